@@ -1,0 +1,36 @@
+# One object library a module, so that a unity build never mixes modules. docs/architecture.md gives their order.
+add_library(klog_common INTERFACE)
+target_include_directories(klog_common INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(klog_common INTERFACE KLOG_VERSION="${PROJECT_VERSION}")
+target_link_libraries(klog_common INTERFACE
+  fmt::fmt Threads::Threads PkgConfig::Codecs ZLIB::ZLIB Boost::headers nlohmann_json::nlohmann_json)
+
+# Compiles the sources under `directory` as the object library `target`, all with one precompiled header.
+function(klog_objects target directory)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${directory}/*.cpp)
+  add_library(${target} OBJECT ${sources})
+  target_link_libraries(${target} PUBLIC klog_common)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_BATCH_SIZE 16)
+  if(NOT target STREQUAL klog_base)
+    target_precompile_headers(${target} REUSE_FROM klog_base)
+  endif()
+endfunction()
+
+klog_objects(klog_base base)
+target_precompile_headers(klog_base PRIVATE
+  <algorithm> <array> <chrono> <deque> <expected> <functional> <map> <memory> <optional> <set> <span> <string>
+  <unordered_map> <variant> <vector> <fmt/format.h>)
+
+add_library(libklog $<TARGET_OBJECTS:klog_base>)
+set_target_properties(libklog PROPERTIES OUTPUT_NAME klog)
+target_link_libraries(libklog PUBLIC klog_common)
+
+set(KLOG_MODULES runtime config record protocol net log raft metadata client controller replication text broker
+    devcluster bench tools CACHE STRING "The modules to build")
+foreach(module ${KLOG_MODULES})
+  file(GLOB_RECURSE present CONFIGURE_DEPENDS ${module}/*.cpp)
+  if(present)
+    klog_objects(klog_${module} ${module})
+    target_sources(libklog PRIVATE $<TARGET_OBJECTS:klog_${module}>)
+  endif()
+endforeach()

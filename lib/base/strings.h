@@ -1,0 +1,40 @@
+// Small things that parsers and error messages share. Letter case means ASCII's.
+#pragma once
+
+#include <charconv>
+#include <concepts>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace klog {
+
+std::string_view trim(std::string_view text);
+std::string to_lower(std::string_view text);
+std::string to_upper(std::string_view text);
+// The trimmed items of a list such as "a, b,,c", without the empty ones.
+std::vector<std::string_view> split_list(std::string_view text, char separator = ',');
+
+// A decimal number that is the whole text and fits T.
+template <std::integral T>
+std::optional<T> parse_integer(std::string_view text) {
+  T value{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
+// The length of the UTF-8 character at the start of `bytes`; 0 if there is no valid one.
+std::size_t utf8_length(std::string_view bytes);
+bool is_utf8(std::string_view bytes);
+// Safe for a terminal or a log line: control characters and bytes that are not UTF-8 become \n, \t, \r or \xNN.
+std::string printable(std::string_view bytes);
+// Somebody's text inside a message: printable, in single quotes, and cut if it is very long.
+std::string quote(std::string_view bytes);
+
+// The candidate that `word` is most likely a misspelling of, if any is close.
+std::optional<std::string_view> nearest(std::string_view word, std::span<const std::string_view> candidates);
+
+}  // namespace klog
