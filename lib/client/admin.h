@@ -1,0 +1,65 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "client/descriptions.h"
+#include "client/offsets.h"
+#include "client/settings.h"
+#include "runtime/runtime.h"
+
+namespace klog::client {
+
+struct NewTopic {
+  std::string name;
+  std::optional<std::int32_t> partitions;  // The broker's defaults, unless given.
+  std::optional<std::int16_t> replicas;
+  std::vector<std::pair<std::string, std::string>> configs;
+};
+
+enum class Election : std::int8_t { preferred = 0, unclean = 1 };
+
+struct ElectionOutcome {
+  TopicPartition partition;
+  std::optional<Error> error;  // `election_not_needed` where the right replica led already.
+};
+
+// Asks about a cluster and changes it. Each call retries passing faults until `timeout`, and calls may overlap.
+// Threads: the loop only. `done` never runs inside the call, and must not destroy the client; destruction cancels it.
+class Admin {
+ public:
+  template <class T>
+  using Done = Callback<Result<T>>;
+
+  Admin(Runtime runtime, Settings settings);
+  ~Admin();
+
+  void describe_cluster(Done<ClusterInfo> done);
+  void describe_quorum(Done<QuorumInfo> done);
+  // All of them, internal ones too, by name.
+  void list_topics(Done<std::vector<TopicInfo>> done);
+  // Never creates it: a missing topic is `unknown_topic_or_partition`.
+  void describe_topic(std::string name, Done<TopicInfo> done);
+  // By name.
+  void describe_configs(std::string topic, Done<std::vector<ConfigEntry>> done);
+  // An offset for each query, in order; nothing where no record is as new as the time asked for.
+  // It waits for partitions that have no leader.
+  void list_offsets(std::vector<OffsetQuery> queries, Done<std::vector<std::optional<Offset>>> done);
+
+  // These two finish when the new partitions have leaders that serve.
+  void create_topic(NewTopic topic, Done<TopicInfo> done);
+  void grow_topic(std::string name, std::int32_t partitions, Done<TopicInfo> done);
+  void delete_topic(std::string name, Done<void> done);
+  // Without a list, for every partition that needs it.
+  void elect_leaders(Election kind, std::optional<std::vector<TopicPartition>> partitions,
+                     Done<std::vector<ElectionOutcome>> done);
+
+ private:
+  class Engine;
+  std::unique_ptr<Engine> engine_;
+};
+
+}  // namespace klog::client

@@ -1,0 +1,69 @@
+// Producer, Consumer and Admin for ordinary threads. Their headers say what each call means.
+// Every call that waits can be ended by LoopThread::interrupt(), and then fails with `cancelled`.
+// Threads: one caller at a time for each client, and never the loop thread.
+#pragma once
+
+#include "client/admin.h"
+#include "client/consumer.h"
+#include "client/loop_thread.h"
+#include "client/producer.h"
+
+namespace klog::client {
+
+class BlockingProducer {
+ public:
+  // `on_delivery` runs on the loop thread, so it must be quick. It is not called after destruction.
+  BlockingProducer(LoopThread& thread, Settings settings, Callback<const Delivery&> on_delivery);
+  ~BlockingProducer();
+
+  // Waits while the buffer is full; an interrupted call takes none of its records. Nothing is held back for a later
+  // call, and a few hundred records a call cost less than one at a time.
+  Status send(std::string_view topic, std::span<const OutgoingRecord> records);
+  Status send(std::string_view topic, const OutgoingRecord& record) { return send(topic, {&record, 1}); }
+  // Returns when every record has been reported, whether written or failed.
+  Status flush();
+  Result<std::size_t> count_partitions(std::string topic);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+class BlockingConsumer {
+ public:
+  BlockingConsumer(LoopThread& thread, Settings settings);
+  ~BlockingConsumer();
+
+  void assign(std::vector<Assignment> assignments);
+  // Nothing if `limit` passes first, or the consumer has finished. When interrupted it fails even with records at hand.
+  Result<std::optional<Fetched>> poll(Duration limit = forever);
+  bool finished() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+class BlockingAdmin {
+ public:
+  BlockingAdmin(LoopThread& thread, Settings settings);
+  ~BlockingAdmin();
+
+  Result<ClusterInfo> describe_cluster();
+  Result<QuorumInfo> describe_quorum();
+  Result<std::vector<TopicInfo>> list_topics();
+  Result<TopicInfo> describe_topic(std::string name);
+  Result<std::vector<ConfigEntry>> describe_configs(std::string topic);
+  Result<std::vector<std::optional<Offset>>> list_offsets(std::vector<OffsetQuery> queries);
+  Result<TopicInfo> create_topic(NewTopic topic);
+  Result<TopicInfo> grow_topic(std::string name, std::int32_t partitions);
+  Status delete_topic(std::string name);
+  Result<std::vector<ElectionOutcome>> elect_leaders(Election kind,
+                                                     std::optional<std::vector<TopicPartition>> partitions);
+
+ private:
+  LoopThread& thread_;
+  std::unique_ptr<Admin> admin_;
+};
+
+}  // namespace klog::client

@@ -1,0 +1,57 @@
+// What a cluster says about itself.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/address.h"
+#include "base/ids.h"
+#include "base/uuid.h"
+
+namespace klog::client {
+
+struct BrokerInfo {
+  NodeId id{};
+  Address address;
+  std::optional<std::string> rack;
+};
+
+struct ClusterInfo {
+  std::string id;
+  std::vector<BrokerInfo> brokers;  // The live ones, by id.
+};
+
+struct PartitionInfo {
+  PartitionId id{};
+  std::optional<NodeId> leader;
+  std::optional<Epoch> leader_epoch;
+  std::vector<NodeId> replicas, isr, offline_replicas;
+};
+
+struct TopicInfo {
+  std::string name;
+  TopicId id;
+  bool internal = false;
+  std::vector<PartitionInfo> partitions;  // By id, from 0.
+};
+
+struct ConfigEntry {
+  std::string name;
+  std::optional<std::string> value;  // Nothing for a secret.
+  bool set_on_topic = false;         // Else it comes from the broker's settings or a default.
+};
+
+// The Raft quorum that holds the metadata.
+struct QuorumInfo {
+  struct Member {
+    NodeId id{};
+    std::optional<Offset> end_offset;
+  };
+  std::optional<NodeId> leader;  // The active controller.
+  Epoch epoch{};
+  Offset high_watermark{};
+  std::vector<Member> voters, observers;
+};
+
+}  // namespace klog::client

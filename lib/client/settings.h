@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "base/address.h"
+#include "base/result.h"
+#include "base/time.h"
+#include "client/partitioner.h"
+#include "record/codec.h"
+
+namespace klog::client {
+
+// Who must have a record before it counts as written. The numbers are the wire's.
+enum class Acks : std::int16_t { none = 0, leader = 1, all = -1 };
+
+// Where a consumer goes when the log does not hold its position.
+enum class OffsetReset : std::uint8_t { earliest, latest, fail };
+
+// All that a producer, a consumer or an admin client can be told. docs/client.md gives the keys.
+struct Settings {
+  std::vector<Address> bootstrap;
+  std::string client_id = "klog";
+  Duration timeout = 30s;          // For an admin call with its retries, and for a consumer that cannot read.
+  Duration request_timeout = 30s;  // A broker that is silent for this long loses its connection.
+  Duration connect_timeout = 5s;
+  Duration retry_backoff = 5ms;  // The first pause after a failure. Later ones grow, up to the maximum.
+  Duration retry_backoff_max = 1s;
+  Duration metadata_max_age = 5min;
+  bool random_versions = false;  // For tests: each request takes any version that both sides know.
+
+  Acks acks = Acks::all;
+  std::optional<bool> idempotence;  // Unless set, on wherever the other settings allow it.
+  record::Codec codec = record::Codec::none;
+  Duration linger = 5ms;
+  std::size_t batch_size = 1 << 20;  // Before compression. Batches stay within what a broker takes by default.
+  std::size_t buffer_memory = 32 << 20;
+  std::size_t max_in_flight = 5;  // Requests to one broker.
+  Duration delivery_timeout = 2min;
+  bool auto_create_topics = true;  // By producing, where the broker allows it. Consumers never create topics.
+  Partitioning partitioning = Partitioning::murmur2;
+  CustomPartitioner partitioner;  // If set, it replaces `partitioning`.
+
+  bool read_committed = true;
+  bool check_crcs = true;
+  OffsetReset offset_reset = OffsetReset::earliest;
+  Duration fetch_max_wait = 500ms;
+  std::size_t fetch_min_bytes = 1;
+  std::size_t fetch_max_bytes = 8 << 20;
+  std::size_t partition_fetch_bytes = 1 << 20;
+  std::size_t prefetch_bytes = 16 << 20;  // No fetch starts while this much waits to be polled.
+
+  bool idempotent() const { return idempotence.value_or(acks == Acks::all && max_in_flight <= 5); }
+
+  // Sets keys in the Java client's or librdkafka's spelling; of two equal keys the later counts. Returns a warning for
+  // each key that klog cannot honour. A bad value, or security that klog cannot give, is `invalid_config`.
+  Result<std::vector<std::string>> apply(std::span<const std::pair<std::string, std::string>> pairs);
+  // Refuses settings that contradict each other. Call it when all are set.
+  Status check() const;
+};
+
+// "a:9092,b:9093". The port defaults to 9092, and a prefix "PLAINTEXT://" is allowed.
+Result<std::vector<Address>> parse_bootstrap(std::string_view list);
+
+}  // namespace klog::client
