@@ -1,0 +1,98 @@
+#include "config/broker_config.h"
+
+#include <algorithm>
+
+#include "base/strings.h"
+#include "config/endpoints.h"
+#include "config/settings.h"
+
+namespace klog::config {
+namespace {
+
+// Another name of Kafka's for a setting, which counts only where the setting itself is absent.
+struct Alias {
+  std::string_view name, of;
+  std::int64_t unit = 0;  // Milliseconds, if it counts in something larger.
+};
+constexpr Alias aliases[] = {
+    {.name = "broker.id", .of = "node.id"},
+    {.name = "log.dir", .of = "log.dirs"},
+    {.name = "log.roll.hours", .of = "log.roll.ms", .unit = 3'600'000},
+};
+
+Status resolve_aliases(Properties& properties) {
+  for (const Alias& alias : aliases) {
+    auto entry = properties.extract(std::string{alias.name});
+    if (!entry) continue;
+    if (alias.unit != 0) {
+      const Setting count{.type = Type::int32, .min = 1};
+      const Value value = KLOG_TRY(count.parse(alias.name, entry.mapped()));
+      entry.mapped() = std::to_string(value.number * alias.unit);
+    }
+    properties.emplace(alias.of, entry.mapped());
+  }
+  return {};
+}
+
+bool is_kafka_setting(std::string_view name) {
+  return name.starts_with("listener.name.") || std::ranges::count(kafka_setting_names(), name) > 0;
+}
+
+Status apply_setting(BrokerConfig& config, const std::string& name, std::string_view text) {
+  const auto found = find_broker_setting(name);
+  if (!found && !is_kafka_setting(name)) return fail(found.error());
+  if (!found || !(*found)->has_effect()) {
+    config.warnings.push_back(fmt::format("{} is a Kafka setting that has no effect in klog", printable(name)));
+  }
+  if (!found) return {};
+
+  const Setting& setting = **found;
+  const Value value = KLOG_TRY(setting.parse(name, text));
+  setting.apply(config, value);
+  setting.apply(config.topic_defaults, value);
+  config.given.emplace(name, value.text);
+  return {};
+}
+
+Status choose_data_directory(BrokerConfig& config) {
+  const auto directories = split_list(config.text_of("log.dirs"));
+  if (directories.size() != 1) {
+    return fail(ErrorCode::invalid_config, fmt::format("log.dirs names {} directories", directories.size()),
+                "a klog node keeps its data in exactly one");
+  }
+  config.data_directory = directories.front();
+  return {};
+}
+
+}  // namespace
+
+BrokerConfig::BrokerConfig() {
+  for (const Setting& setting : settings()) {
+    if (setting.applies_to<BrokerConfig>()) setting.apply(*this, *setting.parse(setting.name, setting.default_value));
+  }
+}
+
+Result<BrokerConfig> BrokerConfig::parse(const Properties& properties) {
+  Properties resolved = properties;
+  KLOG_TRY(resolve_aliases(resolved));
+  BrokerConfig config;
+  for (const auto& [name, text] : resolved) KLOG_TRY(apply_setting(config, name, text));
+
+  if (!config.is_broker && !config.is_controller) {
+    return fail(ErrorCode::invalid_config, "process.roles is empty", "set it to broker, controller or both");
+  }
+  if (config.heartbeat_interval >= config.session_timeout) {
+    return fail(ErrorCode::invalid_config, "broker.heartbeat.interval.ms is not below broker.session.timeout.ms",
+                "a broker would be fenced between its heartbeats, so lower the first or raise the second");
+  }
+  KLOG_TRY(choose_data_directory(config));
+  KLOG_TRY(resolve_endpoints(config));
+  return config;
+}
+
+std::string_view BrokerConfig::text_of(std::string_view name) const {
+  const auto found = given.find(name);
+  return found != given.end() ? found->second : find_broker_setting(name).value()->default_value;
+}
+
+}  // namespace klog::config
