@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+
+#include "base/callback.h"
+#include "runtime/runtime.h"
+
+namespace klog {
+
+// The real Runtime: one thread in epoll, POSIX files, worker threads that start on first use, and a log on stderr.
+// Making one also prepares the process: SIGPIPE is ignored, the limit on open files is raised, and malloc is tuned.
+// Destroy all that was given its Runtime first. The destructor waits for running jobs and drops the rest.
+// Threads: "the loop" is the thread inside run(), or the owner's while none is. Only post() and stop() are for any.
+class EventLoop {
+ public:
+  EventLoop();
+  ~EventLoop();
+
+  Runtime runtime();
+
+  // Handles events until stop(), and sleeps when there are none. It may be called again afterwards.
+  void run();
+  // Ends run() after the present turn, whose deferred tasks and sends still happen. Before run(), it ends the next.
+  void stop();
+  // Runs `task` on the loop. Tasks from one thread run in order.
+  void post(Callback<> task);
+  // From now on the signal does not end the process: it runs `handler` on the loop.
+  void on_signal(int signal, Callback<> handler);
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace klog
