@@ -1,0 +1,23 @@
+// The codecs of the requests that administer a cluster.
+#include "protocol/instantiate.h"
+#include "protocol/messages/create_partitions.h"
+#include "protocol/messages/create_topics.h"
+#include "protocol/messages/delete_topics.h"
+#include "protocol/messages/describe_cluster.h"
+#include "protocol/messages/describe_configs.h"
+#include "protocol/messages/describe_quorum.h"
+#include "protocol/messages/describe_topic_partitions.h"
+#include "protocol/messages/elect_leaders.h"
+
+namespace klog::protocol {
+
+KLOG_INSTANTIATE_API(CreateTopicsRequest);
+KLOG_INSTANTIATE_API(DeleteTopicsRequest);
+KLOG_INSTANTIATE_API(CreatePartitionsRequest);
+KLOG_INSTANTIATE_API(DescribeTopicPartitionsRequest);
+KLOG_INSTANTIATE_API(DescribeConfigsRequest);
+KLOG_INSTANTIATE_API(DescribeClusterRequest);
+KLOG_INSTANTIATE_API(DescribeQuorumRequest);
+KLOG_INSTANTIATE_API(ElectLeadersRequest);
+
+}  // namespace klog::protocol
