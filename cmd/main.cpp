@@ -1,3 +1,62 @@
-#include <fmt/format.h>
+#include <algorithm>
+#include <csignal>
 
-int main() { fmt::print("klog {}\n", KLOG_VERSION); }
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "cmd/help.h"
+#include "cmd/output.h"
+#include "cmd/parser.h"
+
+namespace klog::cmd {
+namespace {
+
+void prepare_process() {
+  // A closed stdin, stdout or stderr would give its number to the first socket or log file that we open.
+  for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; ++fd) {
+    if (::fcntl(fd, F_GETFD) < 0) ::open("/dev/null", O_RDWR);
+  }
+  // Writing to a closed pipe becomes an error to handle. Children would inherit SIG_IGN, but not a handler.
+  std::signal(SIGPIPE, [](int) {});
+}
+
+// A guess that serves while the words are not parsed, or cannot be.
+bool mentions_json(const std::vector<std::string>& words) {
+  for (auto word = words.begin(); word != words.end() && *word != "--"; ++word) {
+    if (*word == "--json" || *word == "--output=json") return true;
+    if (*word == "json" && word != words.begin() && word[-1] == "--output") return true;
+  }
+  return false;
+}
+
+Result<int> run_command_line(std::vector<std::string> words) {
+  report_as_json(mentions_json(words));
+  if (!words.empty() && (words.front() == "--version" || words.front() == "version")) {
+    print_line(mentions_json(words) ? R"({"version":")" KLOG_VERSION R"("})" : "klog " KLOG_VERSION);
+    return exit_done;
+  }
+
+  const Command root = root_command();
+  const Selection selection = KLOG_TRY(select_command(root, std::move(words)));
+  if (selection.wants_help) {
+    print(help_text(*selection.command, selection.path));
+    return exit_done;
+  }
+
+  const Result<Arguments> args = parse_arguments(selection);
+  if (!args) {
+    const Error& error = args.error();
+    return usage_error(error.cause, error.fix.empty() ? fmt::format("see '{} --help'", selection.path) : error.fix);
+  }
+  report_as_json(args->json());
+  return selection.command->run(*args);
+}
+
+}  // namespace
+}  // namespace klog::cmd
+
+int main(int argc, char** argv) {
+  klog::cmd::prepare_process();
+  const klog::Result<int> status = klog::cmd::run_command_line({argv + std::min(argc, 1), argv + argc});
+  return status ? *status : klog::cmd::report(status.error());
+}

@@ -1,0 +1,14 @@
+#include "cmd/commands.h"
+
+namespace klog::cmd {
+
+Command root_command() {
+  std::vector<Command> commands;
+  // In the order of the help.
+  return {.name = "klog",
+          .summary = "Apache Kafka's design in one binary: a broker, a local cluster, and the tools to use them",
+          .flags = {{"--version", "", "Show the version"}},
+          .subcommands = std::move(commands)};
+}
+
+}  // namespace klog::cmd

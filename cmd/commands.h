@@ -1,0 +1,16 @@
+// The commands under `klog`, each defined in the file of its name.
+#pragma once
+
+#include "cmd/command.h"
+
+namespace klog::cmd {
+
+Command produce_command();
+Command consume_command();
+Command topics_command();
+Command broker_command();
+Command dev_cluster_command();
+Command dump_segment_command();
+Command bench_command();
+
+}  // namespace klog::cmd

@@ -1,0 +1,134 @@
+#include "cmd/output.h"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
+
+#include <poll.h>
+#include <unistd.h>
+
+#include "base/assert.h"
+#include "base/json_writer.h"
+#include "base/strings.h"
+#include "cmd/arguments.h"
+
+namespace klog::cmd {
+namespace {
+
+std::atomic<bool> stderr_is_json = false;
+
+// 0, or the errno of the failure.
+int write_fully(int fd, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = ::write(fd, bytes.data(), bytes.size());
+    if (written >= 0) {
+      bytes.remove_prefix(static_cast<std::size_t>(written));
+    } else if (errno == EAGAIN) {  // Our parent made the descriptor non-blocking.
+      pollfd writable{.fd = fd, .events = POLLOUT};
+      ::poll(&writable, 1, -1);
+    } else if (errno != EINTR) {
+      return errno;
+    }
+  }
+  return 0;
+}
+
+// A message may hold a broker's or a file's words, so all control characters but line ends are escaped.
+void write_stderr(std::string_view message) {
+  std::string text;
+  for (std::size_t end = 0; end != std::string_view::npos; message.remove_prefix(end + 1)) {
+    end = message.find('\n');
+    text += printable(message.substr(0, end)) + "\n";
+  }
+  write_fully(STDERR_FILENO, text);
+}
+
+std::size_t width_of(std::string_view cell) {
+  return static_cast<std::size_t>(std::ranges::count_if(cell, [](char byte) { return (byte & 0xc0) != 0x80; }));
+}
+
+}  // namespace
+
+void report_as_json(bool json) { stderr_is_json = json; }
+
+Status write_stdout(std::string_view bytes) {
+  const int failure = write_fully(STDOUT_FILENO, bytes);
+  if (failure == 0) return {};
+  return fail(failure == EPIPE ? ErrorCode::cancelled : ErrorCode::io_error,
+              fmt::format("cannot write to standard output: {}", std::generic_category().message(failure)));
+}
+
+void print(std::string_view bytes) {
+  const Status written = write_stdout(bytes);
+  // Not exit(): other threads may still be running.
+  if (!written) ::_exit(written.error().code == ErrorCode::cancelled ? exit_done : report(written.error()));
+}
+
+void print_line(std::string_view line) { print(fmt::format("{}\n", line)); }
+
+bool stdout_is_terminal() {
+  static const bool terminal = ::isatty(STDOUT_FILENO) == 1;
+  return terminal;
+}
+
+std::string shown(std::string_view bytes) { return stdout_is_terminal() ? printable(bytes) : std::string{bytes}; }
+
+void note(std::string_view message) {
+  if (!stderr_is_json) write_stderr(message);
+}
+
+void warn(std::string_view message) {
+  if (!stderr_is_json) return write_stderr(fmt::format("klog: warning: {}", message));
+  std::string line;
+  JsonWriter{line}.begin_object().field("warning", message).end_object();
+  write_fully(STDERR_FILENO, line + "\n");
+}
+
+int report(const Error& error) {
+  if (stderr_is_json) {
+    std::string line;
+    JsonWriter{line}.begin_object().field("error", error.code).field("message", error.message()).end_object();
+    write_fully(STDERR_FILENO, line + "\n");
+  } else {
+    write_stderr(fmt::format("klog: {}", error));
+  }
+  if (error.code == ErrorCode::invalid_usage) return exit_usage;
+  return error.code == ErrorCode::cluster_unreachable ? exit_unreachable : exit_failed;
+}
+
+Status confirm(std::string_view question) {
+  if (::isatty(STDIN_FILENO) != 1) return {};
+  write_fully(STDERR_FILENO, fmt::format("{} [y/N] ", printable(question)));
+  std::array<char, 64> line{};
+  const bool answered = std::fgets(line.data(), static_cast<int>(line.size()), stdin) != nullptr;
+  const std::string answer = to_lower(trim(answered ? line.data() : ""));
+  if (answer == "y" || answer == "yes") return {};
+  return fail(ErrorCode::cancelled, "nothing was changed", "answer yes, or pass --yes");
+}
+
+void Table::add_row(std::vector<std::string> cells) {
+  KLOG_ASSERT(cells.size() == rows_.front().size(), cells.size(), rows_.front().size());
+  for (std::string& cell : cells) cell = printable(cell);
+  rows_.push_back(std::move(cells));
+}
+
+void Table::print() const {
+  std::vector<std::size_t> widths(rows_.front().size());
+  for (const auto& row : rows_) {
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], width_of(row[i]));
+  }
+  const bool colour = stdout_is_terminal() && !environment("NO_COLOR") && environment("TERM") != "dumb";
+  std::string text;
+  for (const auto& row : rows_) {
+    std::string line;
+    for (std::size_t i = 0; i < row.size(); ++i) line.append(row[i]).append(widths[i] - width_of(row[i]) + 2, ' ');
+    line.resize(line.find_last_not_of(' ') + 1);
+    text += colour && text.empty() ? fmt::format("\x1b[1m{}\x1b[0m\n", line) : line + "\n";
+  }
+  cmd::print(text);
+}
+
+}  // namespace klog::cmd

@@ -1,0 +1,61 @@
+// What every command prints with. Only data goes to stdout; progress, summaries and errors go to stderr.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+
+namespace klog::cmd {
+
+inline constexpr int exit_done = 0;
+inline constexpr int exit_failed = 1;
+inline constexpr int exit_usage = 2;        // For ErrorCode::invalid_usage.
+inline constexpr int exit_unreachable = 3;  // For ErrorCode::cluster_unreachable.
+inline constexpr int exit_problem_found = 4;
+constexpr int exit_on_signal(int signal) { return 128 + signal; }
+
+// Chooses whether errors and warnings are JSON. main() calls it before a command runs.
+void report_as_json(bool json);
+
+// Writes to stdout at once, so gather lines that come in their thousands. Fails with `cancelled` on a closed pipe.
+Status write_stdout(std::string_view bytes);
+// The same, but a failure ends the process: quietly if the pipe is closed, else with the error.
+void print(std::string_view bytes);
+// One line; for JSON Lines, what a JsonWriter wrote.
+void print_line(std::string_view line);
+
+bool stdout_is_terminal();
+// Somebody's bytes for stdout: control characters are escaped on a terminal, and exact in a pipe.
+std::string shown(std::string_view bytes);
+
+// A line of progress or a summary, on stderr. Left out under JSON output, where each line of stderr is an object.
+void note(std::string_view message);
+// "klog: warning: ..." or {"warning":"..."}, on stderr.
+void warn(std::string_view message);
+// "klog: cause; fix" or {"error":"CODE","message":"..."}, on stderr. Gives the exit status for the error's code.
+int report(const Error& error);
+
+// Asks on the terminal, and fails unless the answer is yes. Succeeds without asking when stdin is not a terminal.
+Status confirm(std::string_view question);
+
+// Text in aligned columns. Control characters in cells are always escaped.
+class Table {
+ public:
+  explicit Table(std::vector<std::string> headings) { rows_.push_back(std::move(headings)); }
+
+  // One cell for each heading, of anything that fmt can format.
+  template <class... Cells>
+  void add(const Cells&... cells) {
+    add_row({fmt::format("{}", cells)...});
+  }
+  void add_row(std::vector<std::string> cells);
+  // The headings are bold on a terminal, unless NO_COLOR is set.
+  void print() const;
+
+ private:
+  std::vector<std::vector<std::string>> rows_;
+};
+
+}  // namespace klog::cmd
