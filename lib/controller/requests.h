@@ -1,0 +1,290 @@
+// What a broker asks of the active controller, through ControlPlane::call(). Results come in the order of the request's
+// items, and `error` is empty where an item succeeded. These go between nodes, so a new field takes a Tag.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "metadata/records.h"
+
+namespace klog::controller {
+
+// Leaders ask for new ISRs.
+//
+// Any response settles every proposal in it, and every earlier try of the same proposal: none can commit later. An
+// error does not say that an earlier try failed, so do not undo anything: drop the proposal, and take the ISR from
+// `state` or from the image. A failed call settles nothing: keep the proposal, and call again.
+struct AlterPartitions {
+  struct Member {
+    NodeId id{};
+    BrokerEpoch epoch{};  // From the fetch that showed it to be in sync. Checked only for members that join.
+
+    static void fields(auto& self, auto& visit) {
+      visit("id", self.id);
+      visit("epoch", self.epoch);
+    }
+  };
+  struct Proposal {
+    metadata::PartitionKey key;
+    Epoch leader_epoch{};
+    PartitionEpoch partition_epoch{};
+    std::vector<Member> isr;  // With the leader.
+
+    static void fields(auto& self, auto& visit) {
+      visit("key", self.key);
+      visit("leader_epoch", self.leader_epoch);
+      visit("partition_epoch", self.partition_epoch);
+      visit("isr", self.isr);
+    }
+  };
+  struct Outcome {
+    metadata::PartitionKey key;
+    std::optional<Error> error;
+    std::optional<metadata::Partition> state;  // Afterwards; empty if the partition does not exist.
+
+    static void fields(auto& self, auto& visit) {
+      visit("key", self.key);
+      visit("error", self.error);
+      visit("state", self.state);
+    }
+  };
+  struct Response {
+    std::vector<Outcome> partitions;
+
+    static void fields(auto& self, auto& visit) { visit("partitions", self.partitions); }
+  };
+
+  NodeId broker{};  // These two are filled in by call().
+  BrokerEpoch broker_epoch{};
+  std::vector<Proposal> partitions;
+
+  static void fields(auto& self, auto& visit) {
+    visit("broker", self.broker);
+    visit("broker_epoch", self.broker_epoch);
+    visit("partitions", self.partitions);
+  }
+};
+
+// A block of ids that no other call ever gets.
+struct AllocateProducerIds {
+  struct Response {
+    ProducerId first{};
+    std::int32_t count = 0;
+
+    static void fields(auto& self, auto& visit) {
+      visit("first", self.first);
+      visit("count", self.count);
+    }
+  };
+
+  static void fields(auto&, auto&) {}
+};
+
+// How creating, growing or deleting one topic went.
+struct TopicOutcome {
+  std::string name;
+  TopicId id;
+  std::optional<Error> error;
+  std::int32_t partitions = -1;  // After creating or growing.
+  std::int16_t replication_factor = -1;
+
+  static void fields(auto& self, auto& visit) {
+    visit("name", self.name);
+    visit("id", self.id);
+    visit("error", self.error);
+    visit("partitions", self.partitions);
+    visit("replication_factor", self.replication_factor);
+  }
+};
+
+struct TopicsResponse {
+  std::vector<TopicOutcome> topics;
+
+  static void fields(auto& self, auto& visit) { visit("topics", self.topics); }
+};
+
+struct CreateTopics {
+  using Response = TopicsResponse;
+  struct Assignment {
+    PartitionId partition{};
+    metadata::Nodes replicas;
+
+    static void fields(auto& self, auto& visit) {
+      visit("partition", self.partition);
+      visit("replicas", self.replicas);
+    }
+  };
+  struct Topic {
+    std::string name;
+    std::int32_t partitions = -1;          // -1: num.partitions, or as many as are assigned.
+    std::int16_t replication_factor = -1;  // -1: default.replication.factor, or as assigned.
+    std::vector<Assignment> assignments;
+    metadata::Configs configs;
+    TopicId id;  // Picked by call(), so that a second try recognises the work of the first.
+
+    static void fields(auto& self, auto& visit) {
+      visit("name", self.name);
+      visit("partitions", self.partitions);
+      visit("replication_factor", self.replication_factor);
+      visit("assignments", self.assignments);
+      visit("configs", self.configs);
+      visit("id", self.id);
+    }
+  };
+
+  std::vector<Topic> topics;
+  bool validate_only = false;
+
+  static void fields(auto& self, auto& visit) {
+    visit("topics", self.topics);
+    visit("validate_only", self.validate_only);
+  }
+};
+
+struct CreatePartitions {
+  using Response = TopicsResponse;
+  struct Topic {
+    std::string name;
+    std::int32_t count = 0;                                   // The new total.
+    std::optional<std::vector<metadata::Nodes>> assignments;  // For the new partitions.
+
+    static void fields(auto& self, auto& visit) {
+      visit("name", self.name);
+      visit("count", self.count);
+      visit("assignments", self.assignments);
+    }
+  };
+
+  std::vector<Topic> topics;
+  bool validate_only = false;
+  bool retried = false;  // Set by call() once an earlier try may have committed: finding the work done is a success.
+
+  static void fields(auto& self, auto& visit) {
+    visit("topics", self.topics);
+    visit("validate_only", self.validate_only);
+    visit("retried", self.retried);
+  }
+};
+
+struct DeleteTopics {
+  using Response = TopicsResponse;
+  // One of the two.
+  struct Topic {
+    std::optional<std::string> name;
+    TopicId id;
+
+    static void fields(auto& self, auto& visit) {
+      visit("name", self.name);
+      visit("id", self.id);
+    }
+  };
+
+  std::vector<Topic> topics;
+  bool retried = false;  // As in CreatePartitions.
+
+  static void fields(auto& self, auto& visit) {
+    visit("topics", self.topics);
+    visit("retried", self.retried);
+  }
+};
+
+struct ElectLeaders {
+  struct Topic {
+    std::string name;
+    std::vector<PartitionId> partitions;
+
+    static void fields(auto& self, auto& visit) {
+      visit("name", self.name);
+      visit("partitions", self.partitions);
+    }
+  };
+  struct Outcome {
+    PartitionId partition{};
+    std::optional<Error> error;
+
+    static void fields(auto& self, auto& visit) {
+      visit("partition", self.partition);
+      visit("error", self.error);
+    }
+  };
+  struct TopicOutcomes {
+    std::string name;
+    std::vector<Outcome> partitions;
+
+    static void fields(auto& self, auto& visit) {
+      visit("name", self.name);
+      visit("partitions", self.partitions);
+    }
+  };
+  struct Response {
+    std::vector<TopicOutcomes> topics;
+
+    static void fields(auto& self, auto& visit) { visit("topics", self.topics); }
+  };
+
+  bool unclean = false;                      // Any live replica where there is no leader; else the preferred ones.
+  std::optional<std::vector<Topic>> topics;  // Without a list: every partition that needs the election.
+
+  static void fields(auto& self, auto& visit) {
+    visit("unclean", self.unclean);
+    visit("topics", self.topics);
+  }
+};
+
+struct DescribeQuorum {
+  struct Replica {
+    NodeId id{};
+    Uuid directory;
+    Offset end_offset = none_of<Offset>;
+    Timestamp last_heard = none_of<Timestamp>;
+    Timestamp last_caught_up = none_of<Timestamp>;
+    std::optional<Address> address;  // Of voters.
+
+    static void fields(auto& self, auto& visit) {
+      visit("id", self.id);
+      visit("directory", self.directory);
+      visit("end_offset", self.end_offset);
+      visit("last_heard", self.last_heard);
+      visit("last_caught_up", self.last_caught_up);
+      visit("address", self.address);
+    }
+  };
+  struct Response {
+    NodeId leader{};
+    Epoch leader_epoch{};
+    Offset high_watermark{};
+    std::vector<Replica> voters, observers;
+
+    static void fields(auto& self, auto& visit) {
+      visit("leader", self.leader);
+      visit("leader_epoch", self.leader_epoch);
+      visit("high_watermark", self.high_watermark);
+      visit("voters", self.voters);
+      visit("observers", self.observers);
+    }
+  };
+
+  static void fields(auto&, auto&) {}
+};
+
+// The place in these lists is the type's number between nodes: add at the end.
+using Request = std::variant<AlterPartitions, AllocateProducerIds, CreateTopics, CreatePartitions, DeleteTopics,
+                             ElectLeaders, DescribeQuorum>;
+using Response = std::variant<AlterPartitions::Response, AllocateProducerIds::Response, TopicsResponse,
+                              ElectLeaders::Response, DescribeQuorum::Response>;
+
+// How far a replica's log goes. The later epoch wins, then the longer log; a replica without batches has the defaults.
+struct LogEnd {
+  Epoch last_epoch = none_of<Epoch>;  // Of its last batch.
+  Offset end_offset{};
+
+  auto operator<=>(const LogEnd&) const = default;
+  static void fields(auto& self, auto& visit) {
+    visit("last_epoch", self.last_epoch);
+    visit("end_offset", self.end_offset);
+  }
+};
+
+}  // namespace klog::controller
