@@ -1,0 +1,93 @@
+// What the logs of one Store share.
+// Threads: the loop only.
+#pragma once
+
+#include <array>
+#include <deque>
+#include <optional>
+#include <string>
+
+#include "log/cache.h"
+#include "log/index.h"
+#include "runtime/runtime.h"
+
+namespace klog::log {
+
+struct StoreOptions {
+  std::string directory;  // It exists.
+  // Whether the last run ended with a close() that went well. If so, a torn tail is damage.
+  bool stopped_cleanly = false;
+  // Called once, and never from inside a call. Writes fail from then on: stop, and start again as unclean.
+  Callback<const Error&> on_fatal;
+
+  Duration checkpoint_interval = 60s;
+  Duration high_watermark_interval = 5s;
+  Duration producer_expiry = 24h;
+
+  std::size_t max_open_files = 0;  // 0 takes a quarter of the process's descriptors.
+  std::size_t max_index_bytes = 32 << 20;
+  std::size_t max_tail_bytes = 64 << 20;  // Of batches kept in memory for followers.
+};
+
+// The one timer of a Store. It runs only while some chore is due.
+class Agenda {
+ public:
+  enum class Chore : std::uint8_t { flush, save_high_watermarks, checkpoint, expire_producers };
+
+  Agenda(Clock& clock, Callback<Chore> run) : clock_{clock}, timer_{clock}, run_{std::move(run)} {}
+
+  // Has the chore run after `delay`, unless it is due anyway. Cheap enough for every append.
+  void within(Chore chore, Duration delay) {
+    if (!due_[std::to_underlying(chore)]) by(chore, clock_.now() + delay);
+  }
+  // Has the chore run at `when`, unless it is due earlier.
+  void by(Chore chore, Instant when);
+  // Drops all chores, present and future.
+  void stop();
+
+ private:
+  void ring();
+  void wind();
+
+  Clock& clock_;
+  Timer timer_;
+  Callback<Chore> run_;
+  std::array<std::optional<Instant>, 4> due_;
+  bool stopped_ = false;
+};
+
+// Admits a few tasks at a time to a lane, because each holds files open until it is done.
+class Turnstile {
+ public:
+  explicit Turnstile(std::size_t limit) : free_{limit} {}
+
+  // `start` says whether it started something. If so, that calls leave() when it ends.
+  void enter(std::move_only_function<bool()> start);
+  void leave();
+
+ private:
+  void admit();
+
+  std::size_t free_;
+  std::deque<std::move_only_function<bool()>> waiting_;
+};
+
+struct Context {
+  Context(Runtime runtime, StoreOptions options, Callback<Agenda::Chore> run_chore);
+
+  // Records an error after which the disk cannot be trusted, and returns it.
+  std::unexpected<Error> fatal(Error error);
+
+  Runtime runtime;
+  StoreOptions options;
+  Cache<File> files;
+  Cache<const PerIndex<std::string>> indexes;
+  std::size_t tail_bytes = 0;
+  Agenda agenda;
+  Turnstile commits{16}, checkpoints{2};
+  std::optional<Error> failure;
+  Callback<> after_flush;  // For a Store that is closing: a flush has ended, or the disk has failed.
+  Lifetime lifetime;
+};
+
+}  // namespace klog::log

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <vector>
+
+#include "log/batch_info.h"
+#include "log/types.h"
+
+namespace klog::log {
+
+// What a partition remembers of its idempotent producers: a function of the batches applied, and of expiry.
+class Producers {
+ public:
+  // As many as a client may have in flight.
+  static constexpr std::size_t batches_remembered = 5;
+
+  struct Batch {
+    std::int32_t base_sequence = 0;
+    std::int32_t count = 0;
+    Offset base_offset{};
+    Timestamp max_timestamp{};
+
+    static void fields(auto& self, auto& visit) {
+      visit("base_sequence", self.base_sequence);
+      visit("count", self.count);
+      visit("base_offset", self.base_offset);
+      visit("max_timestamp", self.max_timestamp);
+    }
+  };
+  struct Producer {
+    ProducerEpoch epoch{};
+    Timestamp last_seen{};                    // By the broker's clock, since a client's timestamps can be anything.
+    std::optional<Offset> transaction_start;  // While one is open.
+    std::vector<Batch> batches;               // Of this epoch, oldest first.
+
+    static void fields(auto& self, auto& visit) {
+      visit("epoch", self.epoch);
+      visit("last_seen", self.last_seen);
+      visit("transaction_start", self.transaction_start);
+      visit("batches", self.batches);
+    }
+  };
+  using Table = std::map<ProducerId, Producer>;
+
+  Producers() = default;
+  explicit Producers(Table table);
+
+  // Whether a leader may append the batch: an error if not, the original if it is a retry, and otherwise null.
+  Result<const Batch*> check(record::BatchView batch) const;
+  // Returns the start of the transaction that the batch ends, if it ends one.
+  std::optional<Offset> apply(const BatchInfo& batch, Timestamp now);
+  // Forgets those last seen before `horizon`, unless they have a transaction open.
+  void expire(Timestamp horizon);
+
+  const Table& table() const { return table_; }
+  std::optional<Offset> first_open_transaction() const {
+    return open_transactions_.empty() ? std::nullopt : std::optional{*open_transactions_.begin()};
+  }
+
+ private:
+  Table table_;
+  std::set<Offset> open_transactions_;
+};
+
+}  // namespace klog::log

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "log/log.h"
+
+namespace klog::log {
+
+// The partitions of one data directory, each in `TOPIC-PARTITION/`. It also keeps `high-watermarks` there, and for a
+// moment `*.deleted`. All other names are left alone. The caller holds the directory's lock.
+// Destroying it without close() is like a crash: nothing is lost but the proof of it.
+// Threads: the loop only.
+class Store {
+ public:
+  // Recovers every partition, and blocks meanwhile. Damage is an error that names file and position.
+  // Logs have the default settings until they are configured.
+  static Result<std::unique_ptr<Store>> open(Runtime runtime, StoreOptions options);
+  ~Store();
+
+  // Null if there is none. A Log stays where it is until it is removed.
+  Log* find(TopicId topic, PartitionId partition) const;
+  // In the order of topic id and partition.
+  std::vector<Log*> logs() const;
+
+  // An empty log, which must not exist yet. One of the same name and another topic id is removed first: its topic was
+  // deleted. Fails with `invalid_topic_exception` for a name that Kafka does not allow.
+  Result<Log*> create(TopicId topic, const TopicPartition& name, const config::TopicConfig& config);
+  // Destroys the Log, if there is one; a worker deletes its files. After a power cut it may be back, so whoever opens
+  // the Store removes the logs that it does not want.
+  Status remove(TopicId topic, PartitionId partition);
+
+  // Makes everything durable. If `done` is told of no error, the stop was clean. No log may be changed after this.
+  void close(Callback<Status> done);
+
+ private:
+  using Key = std::pair<TopicId, PartitionId>;
+
+  Store(Runtime runtime, StoreOptions options);
+
+  Status load();
+  Status load_partition(const TopicPartition& name, const std::map<Key, Offset>& high_watermarks);
+  Status clear_the_way(const TopicPartition& name);
+  Status discard(const TopicPartition& name);
+  void delete_later(std::string path);
+  void run(Agenda::Chore chore);
+  void save_high_watermarks(Callback<> done);
+  void continue_closing();
+
+  Context context_;
+  std::map<Key, std::unique_ptr<Log>> logs_;
+  std::map<TopicPartition, Key> keys_;
+  Callback<Status> on_closed_;
+  std::vector<Key> closing_;  // The logs that close() still waits for.
+};
+
+}  // namespace klog::log
