@@ -34,6 +34,7 @@ class SimConnection final : public Connection {
     socket_->max_frame_size_ = max_frame_size;
     socket_->pump();
   }
+  void set_max_frame_size(std::size_t size) override { socket_->max_frame_size_ = size; }
   void set_reading(bool on) override {
     socket_->reading_ = on;
     socket_->pump();
