@@ -31,3 +31,9 @@ file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit un
 foreach(module ${modules})
   klog_test(unit_${module} unit/${module}/*.cpp)
 endforeach()
+
+# The tests of the real binary are in Python. They take longest, so ctest starts them first.
+foreach(suite cli interop)
+  add_test(NAME ${suite} COMMAND ${PROJECT_SOURCE_DIR}/scripts/pytest tests/${suite} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${suite} PROPERTIES ENVIRONMENT KLOG_BIN=$<TARGET_FILE:klog> SKIP_RETURN_CODE 77 COST 1000)
+endforeach()

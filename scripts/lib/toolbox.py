@@ -27,6 +27,12 @@ def wait_until(probe: Callable[[], T | None], what: str, timeout: float = 60, st
     return result
 
 
+def assignment(text: str) -> tuple[str, str]:
+    """The argparse type of KEY=VALUE."""
+    key, value = text.split("=", 1)
+    return key, value
+
+
 def build_go(package: Path, directory: Path) -> Path:
     """Builds the Go program in `package` into `directory`, and returns it."""
     program = directory / package.name

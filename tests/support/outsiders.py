@@ -18,6 +18,13 @@ def require(*programs):
             pytest.skip(f"{program} is not installed")
 
 
+def require_kafka():
+    require("java")
+    if not apache_kafka.fetched():
+        require("mvn")
+        apache_kafka.classpath()
+
+
 def _refuse_skip(report):
     if report.skipped and os.environ.get("KLOG_TEST_NO_SKIPS"):
         report.outcome = "failed"
@@ -38,10 +45,7 @@ def pytest_make_collect_report():
 @pytest.fixture(scope="session")
 def kafka_jars():
     """The folder of Kafka's jars. Ask for it before running `apache_kafka.java(...)`."""
-    require("java")
-    if not apache_kafka.fetched():
-        require("mvn")
-        apache_kafka.classpath()
+    require_kafka()
     return apache_kafka.JARS
 
 

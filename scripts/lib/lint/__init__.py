@@ -1,0 +1,1 @@
+"""The checks of scripts/lint that are more than one command."""
