@@ -1,0 +1,58 @@
+package main
+
+import (
+	"context"
+	"io"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// firstAck is started before the cluster. It creates a topic as soon as it can, writes a record, and tells when.
+func firstAck(o options) result {
+	client := o.connect()
+	report(result{"ready": true})
+	o.awaitBrokers(client)
+	o.persist(func() error { return o.createTopic(client) })
+	check(client.ProduceSync(context.Background(), kgo.StringRecord("first")).FirstErr())
+	return result{"unix_ns": time.Now().UnixNano()}
+}
+
+// stall writes one record at a time to partition 0, and finds the longest wait between two acknowledgements.
+// The caller kills a broker once this has reported that it is ready, and then closes the standard input.
+func stall(o options) result {
+	const steady = 200 // Records before the kill, and again after it.
+	client := o.connect()
+	values := newValues(o.recordSize)
+	sum := make(checksum, 1)
+	records := 0
+	var last time.Time
+	var longest time.Duration
+	write := func() {
+		check(client.ProduceSync(context.Background(), kgo.SliceRecord(values.at(records))).FirstErr())
+		sum.add(0, values.at(records))
+		records++
+		longest, last = max(longest, time.Since(last)), time.Now()
+		time.Sleep(time.Millisecond)
+	}
+
+	for range steady {
+		write()
+	}
+	longest = 0
+	var killed atomic.Bool
+	go func() {
+		must(io.ReadAll(os.Stdin))
+		killed.Store(true)
+	}()
+	report(result{"ready": true})
+	for !killed.Load() {
+		write()
+	}
+	for range steady {
+		write()
+	}
+	return result{"records": records, "checksum": sum.String(), "longest_seconds": longest.Seconds()}
+}

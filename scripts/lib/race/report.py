@@ -1,0 +1,96 @@
+"""The figures, their goals, and the table that they make."""
+
+import math
+import statistics
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+
+from race.workloads import WORKLOADS
+
+Samples = dict[str, dict[str, list[float]]]  # By figure, then by system.
+
+
+@dataclass(frozen=True)
+class Figure:
+    """Its goal bounds klog's median divided by Kafka's."""
+
+    name: str
+    title: str
+    at_least: float | None = None
+    at_most: Fraction | None = None
+
+    def goal(self) -> str | None:
+        if self.at_least:
+            return f"at least {self.at_least:g}"
+        return f"at most {self.at_most}" if self.at_most else None
+
+    def holds(self, ratio: float) -> bool:
+        return (self.at_least or 0) <= ratio <= (self.at_most or math.inf)
+
+
+def _figures() -> Iterator[Figure]:
+    for workload in WORKLOADS:
+        name = workload.name
+        yield Figure(f"{name}.rate", f"**{workload.title}**: records/s", at_least=1.5)
+        yield Figure(f"{name}.cpu", "Broker CPU a record, µs", at_most=Fraction(1, 2))
+        yield Figure(f"{name}.jit", "JIT compilers' share of that, %")
+        yield Figure(f"{name}.client_cpu", "Client CPU a record, µs")
+        yield Figure(f"{name}.read_rate", "Read back, records/s")
+    yield Figure("start", "**Start** to first acknowledgement, s", at_most=Fraction(1, 20))
+    yield Figure("memory", "**Memory** after the start, MB", at_most=Fraction(1, 20))
+    yield Figure("loaded_memory", "Memory after the load, MB")
+    yield Figure("idle_cpu", "**Idle** CPU, % of a core")
+    yield Figure("stall", "**Stall** after SIGKILL of a leader, s", at_most=Fraction(1, 10))
+    yield Figure("controller_stall", "Stall when it is also the controller, s", at_most=Fraction(1, 10))
+    yield Figure("command", "**Command** start-up, ms")
+
+
+@dataclass
+class Row:
+    figure: str
+    title: str
+    medians: dict[str, float]
+    ratio: float | None
+    goal: str | None
+    holds: bool | None
+
+
+def summarise(samples: Samples) -> list[Row]:
+    rows = []
+    for figure in _figures():
+        if medians := {system: statistics.median(values) for system, values in samples.get(figure.name, {}).items()}:
+            ratio = medians["klog"] / medians["kafka"] if "klog" in medians and medians.get("kafka") else None
+            holds = figure.holds(ratio) if figure.goal() and ratio is not None else None
+            rows.append(Row(figure.name, figure.title, medians, ratio, figure.goal(), holds))
+    return rows
+
+
+def number(value: float) -> str:
+    """Three significant digits, and never an exponent."""
+    if value == 0:
+        return "0"
+    decimals = 2 - math.floor(math.log10(value))
+    return f"{round(value, decimals):,.{max(decimals, 0)}f}"
+
+
+def _spread(values: list[float] | None) -> str:
+    if not values:
+        return ""
+    median = number(statistics.median(values))
+    return f"{median} ({number(min(values))} to {number(max(values))})" if len(values) > 1 else median
+
+
+def _ratio(ratio: float | None) -> str:
+    if ratio is None:
+        return ""
+    return f"1/{number(1 / ratio)}" if 0 < ratio < 0.8 else number(ratio)
+
+
+def markdown(samples: Samples) -> str:
+    table = [["Median (range)", "klog", "Kafka", "klog / Kafka", "Goal", "Holds"], ["---"] * 6]
+    for row in summarise(samples):
+        spreads = [_spread(samples[row.figure].get(system)) for system in ("klog", "kafka")]
+        verdict = {None: "", True: "yes", False: "**no**"}[row.holds]
+        table.append([row.title, *spreads, _ratio(row.ratio), row.goal or "", verdict])
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in table)

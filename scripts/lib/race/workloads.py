@@ -1,0 +1,19 @@
+"""What is written in the throughput runs."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    title: str
+    records: int  # Few enough that three replicas stay under 2 GB, and so in the page cache.
+    record_size: int
+    batch_size: int
+    partitions: int = 6
+
+
+WORKLOADS = [
+    Workload("1KiB", "1 KiB records, batches up to 1 MB", records=600_000, record_size=1024, batch_size=1_000_000),
+    Workload("100B", "100 B records, 16 KiB batches", records=3_000_000, record_size=100, batch_size=16_384),
+]
