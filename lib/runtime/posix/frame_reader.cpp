@@ -1,0 +1,40 @@
+#include "runtime/posix/frame_reader.h"
+
+#include <new>
+
+#include "base/endian.h"
+
+namespace klog::posix {
+
+Result<std::optional<Bytes>> FrameReader::next(std::string_view& input) {
+  const auto fill = [&](std::span<char> target) {
+    const std::size_t count = input.copy(target.data(), target.size());
+    input.remove_prefix(count);
+    filled_ += count;
+    return count == target.size();
+  };
+  if (!frame_) {
+    if (!fill(std::span{length_}.subspan(filled_))) return std::nullopt;
+    KLOG_TRY(begin_frame());
+  }
+  if (!fill(gap())) return std::nullopt;
+  filled_ = 0;
+  return std::exchange(frame_, std::nullopt);
+}
+
+Status FrameReader::begin_frame() {
+  const auto length = load_big<std::int32_t>(length_.data());
+  if (length < 0 || std::cmp_greater(length, max_frame_size_)) {
+    return fail(ErrorCode::message_too_large,
+                fmt::format("sent a frame of {} bytes, and the limit is {}", length, max_frame_size_));
+  }
+  try {
+    frame_ = Bytes::allocate(static_cast<std::size_t>(length));
+  } catch (const std::bad_alloc&) {
+    return fail(ErrorCode::message_too_large, fmt::format("sent a frame of {} bytes, and memory is short", length));
+  }
+  filled_ = 0;
+  return {};
+}
+
+}  // namespace klog::posix

@@ -1,0 +1,25 @@
+#include "runtime/posix/heap.h"
+
+#include <mutex>
+
+#include <malloc.h>
+
+namespace klog::posix {
+
+Heap::Heap(Clock& clock) : timer_{clock} {
+  static std::once_flag tuned;
+  std::call_once(tuned, [] {
+    ::mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    ::mallopt(M_TRIM_THRESHOLD, 128 << 20);
+  });
+}
+
+void Heap::check_later() {
+  traffic_ = 0;
+  timer_.after(2s, [this] {
+    if (traffic_ >= busy_bytes) return check_later();
+    ::malloc_trim(0);
+  });
+}
+
+}  // namespace klog::posix

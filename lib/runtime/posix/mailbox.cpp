@@ -1,0 +1,30 @@
+#include "runtime/posix/mailbox.h"
+
+#include <sys/eventfd.h>
+
+#include "base/assert.h"
+
+namespace klog::posix {
+
+Mailbox::Mailbox() : bell_{::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)} {
+  KLOG_ASSERT(bell_.get() >= 0, describe_errno(errno));
+}
+
+void Mailbox::post(Callback<> task) {
+  std::unique_lock lock{mutex_};
+  const bool first = tasks_.empty();
+  tasks_.push_back(std::move(task));
+  lock.unlock();
+  if (first) wake();
+}
+
+void Mailbox::wake() { ::eventfd_write(bell_.get(), 1); }
+
+std::vector<Callback<>> Mailbox::take() {
+  eventfd_t rings = 0;
+  ::eventfd_read(bell_.get(), &rings);
+  const std::lock_guard lock{mutex_};
+  return std::exchange(tasks_, {});
+}
+
+}  // namespace klog::posix

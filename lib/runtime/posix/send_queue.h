@@ -1,0 +1,38 @@
+#pragma once
+
+#include <array>
+#include <deque>
+
+#include "base/time.h"
+#include "runtime/payload.h"
+
+namespace klog::posix {
+
+// The frames that wait for one socket. Buffers of many frames leave in one call, and large file regions by sendfile.
+class SendQueue {
+ public:
+  void push(Payload frame);
+  void clear() { *this = {}; }
+  std::size_t bytes() const { return bytes_; }
+  bool empty() const { return frames_.empty(); }
+
+  // Writes until all is gone, the socket is full, or `budget` bytes have left. Never blocks on the socket.
+  Status write_to(int socket, std::size_t budget);
+
+ private:
+  struct Frame {
+    std::array<char, 4> length;
+    Payload payload;
+    Instant queued;  // Only if it has a file region.
+  };
+  class Gathered;
+
+  Status gather(Gathered& gathered) const;
+  void consume(std::size_t count);
+
+  std::deque<Frame> frames_;
+  std::size_t bytes_ = 0;
+  std::size_t sent_of_first_ = 0;
+};
+
+}  // namespace klog::posix
