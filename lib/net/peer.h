@@ -21,6 +21,12 @@ struct Identity {
   Uuid directory;    // New with every empty data directory.
 
   bool operator==(const Identity&) const = default;
+  static void fields(auto& self, auto& visit) {
+    visit("cluster", self.cluster);
+    visit("node", self.node);
+    visit("incarnation", self.incarnation);
+    visit("directory", self.directory);
+  }
 };
 
 // Each has connections of its own, so that a vote never queues behind partition data.
@@ -43,7 +49,7 @@ class Link {
   };
 
   // Call it once, before returning to the loop.
-  void start(Handlers handlers) { handlers_ = std::move(handlers); }
+  void start(Handlers handlers) { handlers_ = std::make_shared<Handlers>(std::move(handlers)); }
 
   // Ignored after a close.
   void send(Payload message) { connection_->send(std::move(message)); }
@@ -65,7 +71,7 @@ class Link {
   void establish(const Identity& peer, PeerVersion version);
 
   std::unique_ptr<Connection> connection_;
-  Handlers handlers_;
+  std::shared_ptr<Handlers> handlers_;  // Shared with the call in progress, which may replace or destroy them.
   Identity peer_;
   PeerVersion version_{};
 };

@@ -2,7 +2,7 @@
 
 #include <memory>
 #include <optional>
-#include <string>
+#include <set>
 
 #include "net/peer.h"
 #include "runtime/runtime.h"
@@ -56,9 +56,12 @@ class Dialer {
   void hear_answer(const Bytes& frame);
   void come_up(const Identity& peer, PeerVersion version);
   void go_down(const Error& error);
-  void refused(const Error& error);
-  void retry_later();
-  void hang_up();
+  void fail_attempt(const Error& error);
+  void be_refused(const Error& error);
+  bool report_crash();
+  void complain(const Error& error);
+  void dial_after(Duration delay);
+  Duration backoff() const;
 
   Runtime runtime_;
   const Identity& self_;
@@ -71,10 +74,9 @@ class Dialer {
   Instant since_;                      // When the link last came up or went down.
   int short_lives_ = 0;                // Links in a row that closed soon after they came up.
   std::optional<Identity> last_peer_;  // Until it is found to have crashed.
-  std::string last_refusal_;
-  Timer timer_;  // The next attempt, or the deadline of this one.
+  std::set<ErrorCode> complaints_;     // What was logged since the link was last up.
+  Timer timer_;                        // The next attempt, or the deadline of this one.
   Lifetime attempt_;
-  Lifetime lifetime_;
 };
 
 }  // namespace klog::net

@@ -1,0 +1,80 @@
+#include "net/peer_server.h"
+
+#include "net/peer_handshake.h"
+
+namespace klog::net {
+namespace {
+
+constexpr std::size_t max_visitors = 256;
+// Whoever is refused tends to come back several times a second.
+constexpr Duration complaint_interval = 10min;
+constexpr std::size_t max_complaints = 64;
+
+}  // namespace
+
+Result<std::unique_ptr<PeerServer>> PeerServer::listen(Runtime runtime, const Identity& self, const Address& address) {
+  std::unique_ptr<PeerServer> server{new PeerServer{runtime, self}};
+  auto listener = runtime.network.listen(address, std::bind_front(&PeerServer::admit, server.get()));
+  server->listener_ = KLOG_TRY(std::move(listener));
+  return server;
+}
+
+void PeerServer::admit(std::unique_ptr<Connection> connection) {
+  // A node is through in a round trip, so the oldest is the least likely to be one.
+  if (visitors_.size() == max_visitors)
+    dismiss(visitors_.begin()->first, "too many connections are in their handshake");
+
+  const std::uint64_t ticket = next_ticket_++;
+  const auto on_close = [this, ticket](const Error& error) {
+    if (error.code == ErrorCode::message_too_large) return dismiss(ticket, "it is not a klog node");
+    visitors_.erase(ticket);
+  };
+  Visitor& visitor = visitors_[ticket];
+  visitor.link.reset(new Link{
+      std::move(connection), {.on_message = std::bind_front(&PeerServer::answer, this, ticket), .on_close = on_close}});
+  visitor.deadline = std::make_unique<Timer>(runtime_.clock);
+  visitor.deadline->after(handshake_timeout, [this, ticket] { dismiss(ticket, "it sent no handshake in time"); });
+}
+
+void PeerServer::answer(std::uint64_t ticket, const Bytes& frame) {
+  Visitor& visitor = visitors_.at(ticket);
+  if (visitor.refused) return void(visitors_.erase(ticket));
+  const Result<Hello> hello = decode_hello(frame);
+  if (!hello) return dismiss(ticket, hello.error().message());
+
+  Result<PeerVersion> version = agree(*hello, self_);
+  const auto service = services_.find(hello->service);
+  if (!version) {
+    complain(*visitor.link, version.error().message());
+  } else if (service == services_.end()) {
+    version = fail(ErrorCode::broker_not_available,
+                   fmt::format("node {} does not run the {} service", self_.node, name_of(hello->service)));
+  }
+  if (!version) {
+    // The dialer hangs up once it has read why.
+    visitor.refused = true;
+    return visitor.link->send(encode(Answer{.server = self_, .refusal = version.error()}));
+  }
+
+  std::unique_ptr<Link> link = std::move(visitor.link);
+  visitors_.erase(ticket);
+  link->establish(hello->dialer, *version);
+  link->send(encode(Answer{.server = self_, .version = *version}));
+  service->second(std::move(link));
+}
+
+void PeerServer::dismiss(std::uint64_t ticket, std::string_view reason) {
+  const Visitor& visitor = visitors_.at(ticket);
+  if (!visitor.refused) complain(*visitor.link, reason);
+  visitors_.erase(ticket);
+}
+
+void PeerServer::complain(const Link& link, std::string_view reason) {
+  const Instant now = runtime_.clock.now();
+  std::erase_if(complaints_, [&](const auto& complaint) { return now - complaint.second >= complaint_interval; });
+  if (complaints_.size() == max_complaints) return;
+  const std::string line = fmt::format("refused a peer connection from {}: {}", link.remote_address().host, reason);
+  if (complaints_.emplace(line, now).second) runtime_.logger.warn("{}", line);
+}
+
+}  // namespace klog::net
