@@ -24,7 +24,7 @@ MARKS = CACHE / "klog" / "tidy"
 
 def _parsing_flags(command: str) -> list[str]:
     """Leaves out g++'s warnings, and its precompiled header, which clang cannot read."""
-    flags = []
+    flags = ["-fmacro-backtrace-limit=1"]
     words = iter(shlex.split(command))
     for word in words:
         if word == "-isystem":
