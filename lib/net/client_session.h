@@ -1,0 +1,100 @@
+// One client's connection. Its requests start in order and are answered in order.
+//
+// A request starts only when all before it are answered, with one exception: one that may overlap starts as soon as
+// all before it have said let_next_start(). That is how produce requests wait for their replicas side by side.
+// Threads: the loop only.
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "runtime/clock.h"
+#include "runtime/network.h"
+
+namespace klog::net {
+
+class ClientServer;
+class ClientSession;
+
+// The right to answer one request, now or later. It may outlive the connection, and then does nothing. No call on it
+// runs another request or destroys anything: that waits for the end of the loop's turn.
+class Responder {
+ public:
+  Responder(Responder&&) = default;
+  Responder& operator=(Responder&&) = delete;
+  // Leaving a request unanswered would stall the client for good, so that closes the connection.
+  ~Responder();
+
+  // An empty payload sends nothing, which is the answer to acks=0.
+  void send(Payload response);
+  // Closes the connection once earlier requests are answered, and logs why.
+  void close(std::string reason);
+  // This request has had its effect, and now only waits.
+  void let_next_start();
+  // Keeps `operation` alive until the request is answered or the connection closes.
+  void adopt(std::shared_ptr<void> operation);
+
+ private:
+  friend class ClientSession;
+  Responder(std::weak_ptr<ClientSession> session, std::uint64_t number)
+      : session_{std::move(session)}, number_{number} {}
+
+  std::weak_ptr<ClientSession> session_;
+  std::uint64_t number_;
+};
+
+// What gives one connection's requests their meaning.
+class Conversation {
+ public:
+  virtual ~Conversation() = default;
+  virtual bool may_overlap(const Bytes& request) const = 0;
+  virtual void handle(Bytes request, Responder responder) = 0;
+};
+
+class ClientSession : public std::enable_shared_from_this<ClientSession> {
+ public:
+  // A connection is not read from while it is past any of these.
+  static constexpr std::size_t max_requests_in_progress = 1024;
+  static constexpr std::size_t max_bytes_in_progress = std::size_t{32} << 20;
+  static constexpr std::size_t max_unsent_bytes = std::size_t{4} << 20;
+
+  ClientSession(ClientServer& server, std::uint64_t id, std::unique_ptr<Connection> connection,
+                std::unique_ptr<Conversation> conversation);
+  ~ClientSession();
+
+  // Sends what is ready and starts what may start, at the end of the loop's turn.
+  void wake() { advance_.request(); }
+  Instant last_active() const { return last_active_; }
+
+ private:
+  friend class Responder;
+
+  struct Slot {
+    std::size_t request_size = 0;
+    bool holds_back = true;
+    std::optional<Result<Payload>> outcome;
+    std::shared_ptr<void> operation;
+  };
+
+  Slot& slot(std::uint64_t number) { return slots_[number - first_number_]; }
+  void receive(Bytes request);
+  bool may_start(const Bytes& request) const;
+  void start(Bytes request);
+  void advance();
+  void close(const Error& why);
+
+  ClientServer& server_;
+  std::uint64_t id_;
+  std::unique_ptr<Connection> connection_;
+  std::unique_ptr<Conversation> conversation_;
+  std::deque<Slot> slots_;  // Requests that have started, oldest first.
+  std::uint64_t first_number_ = 0;
+  std::size_t bytes_in_progress_ = 0;
+  std::optional<Bytes> next_;  // Read but not started. Reading pauses meanwhile.
+  Instant last_active_;
+  Deferred advance_;
+};
+
+}  // namespace klog::net
