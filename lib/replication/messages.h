@@ -1,0 +1,107 @@
+// What a follower and a leader say to each other, on one link for all the partitions that they share.
+//
+// The follower opens a stream for each partition by saying where its log ends. If that lies on the leader's log, the
+// leader sends whatever comes after it, now and in future, as far as the follower's window allows. So a record reaches
+// a follower in one trip, and a partition that does not change is never named again.
+//
+// These go between nodes, so a new field takes a Tag.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "metadata/records.h"
+#include "runtime/payload.h"
+
+namespace klog::replication {
+
+// Chosen by the follower and never used twice on a link, so that what was in flight for a closed stream is ignored.
+enum class StreamId : std::int64_t {};
+
+// From the follower.
+struct Pull {
+  struct Open {
+    StreamId stream{};
+    metadata::PartitionKey key;
+    Epoch leader_epoch{};
+    std::optional<Epoch> last_batch_epoch;
+    Offset end{}, synced{};
+
+    static void fields(auto& self, auto& visit) {
+      visit("stream", self.stream);
+      visit("key", self.key);
+      visit("leader_epoch", self.leader_epoch);
+      visit("last_batch_epoch", self.last_batch_epoch);
+      visit("end", self.end);
+      visit("synced", self.synced);
+    }
+  };
+  struct Progress {
+    StreamId stream{};
+    Offset end{}, synced{};
+
+    static void fields(auto& self, auto& visit) {
+      visit("stream", self.stream);
+      visit("end", self.end);
+      visit("synced", self.synced);
+    }
+  };
+
+  BrokerEpoch broker_epoch{};
+  std::int64_t received_bytes = 0;  // Of batches, since the link came up. This moves the window.
+  std::vector<StreamId> closed;
+  std::vector<Open> opened;
+  std::vector<Progress> progress;
+
+  static void fields(auto& self, auto& visit) {
+    visit("broker_epoch", self.broker_epoch);
+    visit("received_bytes", self.received_bytes);
+    visit("closed", self.closed);
+    visit("opened", self.opened);
+    visit("progress", self.progress);
+  }
+};
+
+// From the leader.
+struct Push {
+  struct Data {
+    StreamId stream{};
+    Offset high_watermark{};
+    Payload batches;  // Whole ones, or none.
+
+    static void fields(auto& self, auto& visit) {
+      visit("stream", self.stream);
+      visit("high_watermark", self.high_watermark);
+      visit("batches", self.batches);
+    }
+  };
+  // Ends a stream whose follower is not on the leader's log. It cuts its own and opens another.
+  struct Divergence {
+    StreamId stream{};
+    // The leader's largest epoch up to the follower's last, which ends at `offset`. Without one, the two logs have
+    // nothing in common, and the follower starts afresh at `offset`.
+    std::optional<Epoch> epoch;
+    Offset offset{};
+
+    static void fields(auto& self, auto& visit) {
+      visit("stream", self.stream);
+      visit("epoch", self.epoch);
+      visit("offset", self.offset);
+    }
+  };
+
+  std::vector<Data> data;
+  std::vector<Divergence> diverged;
+
+  static void fields(auto& self, auto& visit) {
+    visit("data", self.data);
+    visit("diverged", self.diverged);
+  }
+};
+
+Payload encode(const Pull& pull);
+Payload encode(const Push& push);
+Result<Pull> decode_pull(const Bytes& message);
+Result<Push> decode_push(const Bytes& message);
+
+}  // namespace klog::replication

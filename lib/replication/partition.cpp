@@ -1,0 +1,145 @@
+#include "replication/partition.h"
+
+#include "replication/isr_keeper.h"
+
+namespace klog::replication {
+
+void Partition::update(const metadata::Partition& state) {
+  const bool new_epoch = state.leader_epoch != leader_epoch_;
+  leader_ = state.leader;
+  leader_epoch_ = state.leader_epoch;
+  if (new_epoch) step_down();
+  sync_if_due();
+  if (leader_ != context_.self) return;
+
+  if (leadership_) {
+    leadership_->update(state, context_.clock.now());
+  } else {
+    log_->begin_epoch(leader_epoch_);
+    leadership_.emplace(key(), state, log_->end_offset(), context_.clock.now());
+    context_.logger.debug("leading {} in epoch {} from offset {}", log_->name(), leader_epoch_, log_->end_offset());
+  }
+  advance_high_watermark();
+  if (!leadership_->has_enough_replicas(log_->config().min_insync_replicas)) {
+    commit_waiters_.fail_all(ErrorCode::not_enough_replicas_after_append);
+  }
+  context_.isr_keeper.review(*this);
+}
+
+void Partition::retire() {
+  leader_.reset();
+  step_down();
+  lifetime_.cancel();
+  log_ = nullptr;
+}
+
+// A later high watermark could cover other records at these offsets, so nobody may go on waiting for it.
+void Partition::step_down() {
+  if (!leadership_) return;
+  leadership_.reset();
+  commit_waiters_.fail_all(ErrorCode::not_leader_or_follower);
+  sync_waiters_.fail_all(ErrorCode::not_leader_or_follower);
+  committed_.notify();
+  changed_.notify();
+}
+
+ErrorCode Partition::check_leader(std::optional<Epoch> believed) const {
+  if (believed && *believed < leader_epoch_) return ErrorCode::fenced_leader_epoch;
+  if (believed && *believed > leader_epoch_) return ErrorCode::unknown_leader_epoch;
+  return leads() ? ErrorCode::none : ErrorCode::not_leader_or_follower;
+}
+
+Result<log::Appended> Partition::append(record::ValidBatch batch, Acks acks) {
+  if (!leads()) return fail(ErrorCode::not_leader_or_follower);
+  const std::int32_t min_insync_replicas = log_->config().min_insync_replicas;
+  if (acks == Acks::all && !leadership_->has_enough_replicas(min_insync_replicas)) {
+    return fail(ErrorCode::not_enough_replicas,
+                fmt::format("fewer replicas of {} are in sync than its min.insync.replicas of {}", log_->name(),
+                            min_insync_replicas),
+                "start the brokers that are down");
+  }
+  const log::Appended appended = KLOG_TRY(log_->append_as_leader(leader_epoch_, std::move(batch)));
+  if (appended.duplicate) return appended;
+
+  if (leadership_->appended(appended.end_offset, context_.clock.now())) context_.isr_keeper.watch(*this);
+  changed_.notify();
+  sync_if_due();
+  advance_high_watermark();
+  return appended;
+}
+
+bool Partition::is_acknowledged(Offset end, Acks acks) const {
+  if (acks == Acks::all) return log_->high_watermark() >= end;
+  return acks == Acks::none || !needs_sync() || log_->synced_offset() >= end;
+}
+
+void Partition::await_acknowledgement(Offset end, Acks acks, Callback<ErrorCode> done) {
+  (acks == Acks::all ? commit_waiters_ : sync_waiters_).add(end, std::move(done));
+}
+
+std::optional<Push::Divergence> Partition::find_divergence(const Pull::Open& follower) const {
+  if (follower.last_batch_epoch) {
+    const log::EpochEnd ours = log_->end_of_epoch(*follower.last_batch_epoch);
+    if (ours.epoch < *follower.last_batch_epoch || ours.end_offset < follower.end) {
+      return Push::Divergence{.stream = follower.stream, .epoch = ours.epoch, .offset = ours.end_offset};
+    }
+  }
+  if (follower.end < log_->local_start_offset() || follower.end > log_->end_offset()) {
+    return Push::Divergence{.stream = follower.stream, .offset = log_->local_start_offset()};
+  }
+  return std::nullopt;
+}
+
+void Partition::follower_reached(NodeId node, BrokerEpoch run, Offset end, Offset synced) {
+  leadership_->follower_holds(node, run, needs_sync() ? synced : end, context_.clock.now());
+  advance_high_watermark();
+  context_.isr_keeper.review(*this);
+}
+
+void Partition::advance_high_watermark() {
+  const Offset held = needs_sync() ? log_->synced_offset() : log_->end_offset();
+  const std::optional<Offset> limit = leadership_->commit_limit(held, log_->config().min_insync_replicas);
+  if (!limit || *limit <= log_->high_watermark()) return;
+  log_->set_high_watermark(*limit);
+  commit_waiters_.release_up_to(*limit);
+  committed_.notify();
+  changed_.notify();
+}
+
+Status Partition::replicate(const Bytes& batches, Offset leader_high_watermark) {
+  if (!batches.empty()) {
+    KLOG_TRY(log_->append_as_follower(batches));
+    sync_if_due();
+    changed_.notify();
+  }
+  log_->set_high_watermark(leader_high_watermark);
+  return {};
+}
+
+// The cut may leave the log ending in an epoch that the leader never had. The next stream then finds that out.
+Status Partition::cut_back(const Push::Divergence& divergence) {
+  if (!divergence.epoch) {
+    context_.logger.warn("emptying {}: the leader's log starts at offset {}", log_->name(), divergence.offset);
+    return log_->reset_to(divergence.offset);
+  }
+  const Offset cut = std::min(divergence.offset, log_->end_of_epoch(*divergence.epoch).end_offset);
+  context_.logger.info("truncating {} from offset {} to {}, where it parts from the leader of epoch {}", log_->name(),
+                       log_->end_offset(), cut, leader_epoch_);
+  if (cut < log_->high_watermark()) {
+    context_.logger.warn("{} loses committed records from offset {} to {}: its leader does not have them", log_->name(),
+                         cut, log_->high_watermark());
+  }
+  return log_->truncate_to(cut);
+}
+
+void Partition::sync_if_due() {
+  if (!log_->wants_sync()) return;
+  log_->sync(lifetime_.guard([this] {
+    changed_.notify();
+    if (!leads()) return;
+    sync_waiters_.release_up_to(log_->synced_offset());
+    advance_high_watermark();
+  }));
+}
+
+}  // namespace klog::replication

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <optional>
+
+#include "log/log.h"
+#include "net/awake_clock.h"
+#include "replication/leadership.h"
+#include "replication/messages.h"
+#include "replication/signal.h"
+#include "replication/waiters.h"
+
+namespace klog::replication {
+
+class IsrKeeper;
+
+enum class Acks : std::int16_t { all = -1, none = 0, leader = 1 };
+
+// This broker's replica of one partition: its log, and its role as leader or follower.
+// Threads: the loop only.
+class Partition {
+ public:
+  // What all partitions of a broker share. It outlives them.
+  struct Context {
+    NodeId self;
+    Logger& logger;
+    net::AwakeClock& clock;
+    IsrKeeper& isr_keeper;
+  };
+
+  Partition(const Context& context, log::Log& log) : context_{context}, log_{&log} {}
+
+  metadata::PartitionKey key() const { return {log_->topic_id(), log_->name().partition}; }
+  log::Log& log() const { return *log_; }
+  std::optional<NodeId> leader() const { return leader_; }
+  Epoch leader_epoch() const { return leader_epoch_; }
+  bool leads() const { return leadership_.has_value(); }
+
+  // Takes the role that the controller has committed.
+  void update(const metadata::Partition& state);
+  // This broker no longer hosts the partition. Whoever still holds it finds that it does not lead, and must not touch
+  // its log.
+  void retire();
+
+  // Whether this replica may serve a client that believes the leader epoch to be `believed`.
+  ErrorCode check_leader(std::optional<Epoch> believed = std::nullopt) const;
+  // The high watermark has moved, or this replica has stopped leading.
+  Signal& committed() { return committed_; }
+  // The end of the log or how much of it is synced has moved, or any of the above.
+  Signal& changed() { return changed_; }
+
+  // As leader, for producers.
+
+  Result<log::Appended> append(record::ValidBatch batch, Acks acks);
+  // Whether a batch that ends at `end` is as safe as `acks` asks.
+  bool is_acknowledged(Offset end, Acks acks) const;
+  // Calls `done` once it is. After an error the batch may or may not survive.
+  void await_acknowledgement(Offset end, Acks acks, Callback<ErrorCode> done);
+  // Whether the high watermark is sure to be no lower than any that an earlier leader showed.
+  bool knows_high_watermark() const { return log_->high_watermark() >= leadership_->epoch_start(); }
+
+  // As leader, for followers and the controller.
+
+  // Where a follower whose log ends like this must cut it, unless it lies on this log.
+  std::optional<Push::Divergence> find_divergence(const Pull::Open& follower) const;
+  void follower_reached(NodeId node, BrokerEpoch run, Offset end, Offset synced);
+  Leadership& leadership() { return *leadership_; }
+  // The ISR or its followers have changed.
+  void advance_high_watermark();
+
+  // As follower.
+
+  Status replicate(const Bytes& batches, Offset leader_high_watermark);
+  Status cut_back(const Push::Divergence& divergence);
+
+ private:
+  void step_down();
+  // Under flush.messages=1 a record counts only once it is on disk.
+  bool needs_sync() const { return log_->config().flush_messages == 1; }
+  void sync_if_due();
+
+  const Context& context_;
+  log::Log* log_;
+  std::optional<NodeId> leader_;
+  Epoch leader_epoch_ = none_of<Epoch>;
+  std::optional<Leadership> leadership_;
+  Waiters commit_waiters_, sync_waiters_;
+  Signal committed_, changed_;
+  Lifetime lifetime_;
+};
+
+}  // namespace klog::replication

@@ -1,0 +1,132 @@
+#include "replication/replicas.h"
+
+namespace klog::replication {
+
+Replicas::Replicas(const Parts& parts)
+    : parts_{parts},
+      clock_{parts.runtime.clock, std::min(parts.config.replica_lag_time, parts.config.session_timeout) / 4},
+      isr_keeper_{parts.runtime, clock_, parts.control, parts.config.replica_lag_time,
+                  [this](metadata::PartitionKey key) { return find(key).get(); }},
+      context_{.self = parts.self.node, .logger = parts.runtime.logger, .clock = clock_, .isr_keeper = isr_keeper_} {
+  parts.server.serve(net::Service::replication,
+                     lifetime_.guard([this](std::unique_ptr<net::Link> link) { accept_follower(std::move(link)); }));
+}
+
+Replicas::~Replicas() {
+  pullers_.clear();
+  feeds_.clear();
+  for (const auto& [key, partition] : partitions_) partition->retire();
+}
+
+Status Replicas::apply(const metadata::Changes& changes) {
+  if (changes.everything) KLOG_TRY(apply_everything());
+  // Removals come first, since a new topic may have the name of one that is going.
+  for (const metadata::PartitionKey key : changes.partitions) {
+    if (parts_.control.image().partition(key) == nullptr) KLOG_TRY(drop(key));
+  }
+  for (const metadata::PartitionKey key : changes.partitions) KLOG_TRY(reconcile(key));
+
+  if (!changes.brokers.empty()) {
+    // A follower that has caught up may have been waiting only to be unfenced.
+    for (const auto& [key, partition] : partitions_) {
+      if (partition->leads()) isr_keeper_.review(*partition);
+    }
+  }
+  std::erase_if(pullers_, [](const auto& entry) { return entry.second.is_idle(); });
+  for (auto& [follower, feed] : feeds_) feed.retry_early_streams();
+  return {};
+}
+
+Status Replicas::apply_everything() {
+  const metadata::Image& image = parts_.control.image();
+  for (const log::Log* log : parts_.store.logs()) {
+    const metadata::PartitionKey key{log->topic_id(), log->name().partition};
+    if (image.partition(key) == nullptr) KLOG_TRY(drop(key));
+  }
+  for (const auto& [id, topic] : image.topics()) {
+    for (std::int32_t index = 0; index < std::ssize(topic.partitions); ++index) {
+      KLOG_TRY(reconcile({id, PartitionId{index}}));
+    }
+  }
+  return {};
+}
+
+// Changes arrive merged, so this looks only at the final state.
+Status Replicas::reconcile(metadata::PartitionKey key) {
+  const metadata::Image& image = parts_.control.image();
+  const metadata::Partition* state = image.partition(key);
+  if (state == nullptr || !metadata::contains(state->replicas, context_.self)) return drop(key);
+
+  Partition& partition = *KLOG_TRY(host(*image.topic(key.topic), key.partition));
+  // Even under the same leader, a new epoch means that the logs must be compared again.
+  const bool new_epoch = partition.leader_epoch() != state->leader_epoch;
+  if (new_epoch) unfollow(partition);
+  partition.update(*state);
+  if (new_epoch) follow(partition);
+  return {};
+}
+
+Result<Partition*> Replicas::host(const metadata::Topic& topic, PartitionId index) {
+  const metadata::PartitionKey key{topic.id, index};
+  if (const auto hosted = find(key)) return hosted.get();
+
+  const config::TopicConfig config =
+      KLOG_TRY(parts_.config.topic_defaults.with({topic.configs.begin(), topic.configs.end()}));
+  log::Log* log = parts_.store.find(topic.id, index);
+  if (log != nullptr) {
+    log->configure(config);
+  } else {
+    log = KLOG_TRY(parts_.store.create(topic.id, {topic.name, index}, config));
+  }
+  return partitions_.emplace(key, std::make_shared<Partition>(context_, *log)).first->second.get();
+}
+
+Status Replicas::drop(metadata::PartitionKey key) {
+  if (const auto hosted = partitions_.extract(key)) {
+    unfollow(*hosted.mapped());
+    hosted.mapped()->retire();
+  }
+  const log::Log* log = parts_.store.find(key.topic, key.partition);
+  if (log == nullptr) return {};
+  context_.logger.info("deleting {}, which this broker no longer holds", log->name());
+  return parts_.store.remove(key.topic, key.partition);
+}
+
+void Replicas::follow(Partition& partition) {
+  if (!partition.leader() || partition.leads()) return;
+  const metadata::Broker* leader = parts_.control.image().broker(*partition.leader());
+  if (leader == nullptr) return;
+  // A leader's new run may listen elsewhere. Each partition of the old one has a new epoch, and will come through here.
+  const auto known = pullers_.find(leader->id);
+  if (known != pullers_.end() && known->second.leader_run() != leader->epoch) pullers_.erase(known);
+  pullers_.try_emplace(leader->id, parts_.runtime, parts_.config, parts_.self, *parts_.control.broker_epoch(), *leader)
+      .first->second.follow(partition);
+}
+
+void Replicas::unfollow(const Partition& partition) {
+  if (!partition.leader()) return;
+  if (const auto puller = pullers_.find(*partition.leader()); puller != pullers_.end()) {
+    puller->second.unfollow(partition.key());
+  }
+}
+
+void Replicas::accept_follower(std::unique_ptr<net::Link> link) {
+  const NodeId follower = link->peer().node;
+  feeds_.erase(follower);
+  feeds_.try_emplace(follower, parts_.runtime, parts_.config, std::move(link),
+                     Feed::Handlers{.find = [this](metadata::PartitionKey key) { return find(key); },
+                                    .on_heard = [this] { heard_follower_ = clock_.now(); },
+                                    .on_close = [this, follower] { feeds_.erase(NodeId{follower}); }});
+}
+
+std::shared_ptr<Partition> Replicas::find(metadata::PartitionKey key) const {
+  const auto found = partitions_.find(key);
+  return found == partitions_.end() ? nullptr : found->second;
+}
+
+bool Replicas::is_cut_off() {
+  if (parts_.control.in_touch()) return false;
+  return !heard_follower_ || clock_.now() - *heard_follower_ > parts_.config.session_timeout;
+}
+
+}  // namespace klog::replication
