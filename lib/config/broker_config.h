@@ -63,6 +63,7 @@ struct BrokerConfig {
 
   // Logs.
   Duration checkpoint_interval{};
+  Duration high_watermark_interval{};
   Duration producer_expiry{};
 
   // Replication.

@@ -123,6 +123,12 @@ Status resolve_endpoints(BrokerConfig& config) {
   return {};
 }
 
+void move_first_listener(BrokerConfig& config, std::uint16_t port) {
+  ClientListener& first = config.listeners.front();
+  if (first.advertised.port == first.bind.port) first.advertised.port = port;
+  first.bind.port = port;
+}
+
 bool is_wildcard(std::string_view host) { return host.empty() || host == "0.0.0.0" || host == "::"; }
 bool is_loopback(std::string_view host) { return host == "localhost" || host == "::1" || host.starts_with("127."); }
 

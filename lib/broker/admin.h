@@ -1,0 +1,30 @@
+// What the handlers of admin requests share.
+#pragma once
+
+#include <algorithm>
+
+#include "broker/broker.h"
+#include "protocol/messages/describe_configs.h"
+
+namespace klog::broker {
+
+// Passes a request on to the active controller. A client's timeout of zero means "do not wait for the brokers" and not
+// "fail", so the controller always gets some time.
+template <class Request>
+void ask_controller(Broker& broker, Request request, std::int32_t timeout_ms, auto done) {
+  const Duration timeout = timeout_ms > 0 ? std::min<Duration>(from_millis(timeout_ms), 5min) : 5s;
+  broker.control().call(std::move(request), timeout, broker.serving().guard(std::move(done)));
+}
+
+// How one topic of a request fared, which is badly if the whole request failed.
+controller::TopicOutcome outcome_at(const Result<controller::TopicsResponse>& response, std::size_t index);
+
+// Refuses the names of Kafka's internal topics, whose records and settings are the brokers' business.
+Status check_not_reserved(std::string_view topic);
+
+// Every topic setting, with its value for a topic that has these overrides, and where that comes from.
+std::vector<protocol::DescribeConfigsResponse::Config> describe_topic_settings(const config::BrokerConfig& broker,
+                                                                               const metadata::Configs& overrides);
+std::vector<protocol::DescribeConfigsResponse::Config> describe_broker_settings(const config::BrokerConfig& broker);
+
+}  // namespace klog::broker

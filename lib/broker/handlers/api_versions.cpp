@@ -1,0 +1,21 @@
+// ApiVersions. From v5 a client may say whom it believes it has reached.
+#include "broker/broker.h"
+#include "broker/dispatch.h"
+#include "broker/handlers.h"
+
+namespace klog::broker {
+
+void handle(Broker& broker, const ApiVersionsRequest& request, Reply<ApiVersionsResponse> reply) {
+  if (request.cluster_id.has_value() != if_set(request.node_id).has_value()) {
+    return reply.send({.error = ErrorCode::invalid_request});
+  }
+  if (request.cluster_id &&
+      (*request.cluster_id != broker.control().cluster_id().to_string() || request.node_id != broker.id())) {
+    return reply.send({.error = ErrorCode::rebootstrap_required});
+  }
+  ApiVersionsResponse response;
+  for (const Api& api : served_apis()) response.api_keys.push_back(ApiVersionsResponse::ApiVersion::of(api));
+  reply.send(response);
+}
+
+}  // namespace klog::broker

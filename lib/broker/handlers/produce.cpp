@@ -1,0 +1,191 @@
+// Produce: check every batch, append them all, then wait for as much safety as `acks` asks.
+#include "broker/broker.h"
+#include "broker/cluster_view.h"
+#include "broker/handlers.h"
+
+namespace klog::broker {
+namespace {
+
+using replication::Acks;
+
+constexpr Version first_produce_with_zstd = 7;
+constexpr Version first_produce_with_topic_ids = 13;
+// Up to here, running a codec takes less time than a trip to a worker, and even a batch that expands as far as a
+// codec allows holds the loop for milliseconds only.
+constexpr std::size_t max_compressed_bytes_on_loop = 1024;
+
+// One partition's batch on its way to the log. Checking it needs nothing of the loop's.
+struct Delivery {
+  std::size_t topic = 0, partition = 0;  // Its place in the request, and in the response.
+  Bytes records;
+  record::Rules rules;
+  std::optional<Result<record::ValidBatch>> checked;
+};
+using Deliveries = std::vector<Delivery>;
+
+Deliveries check_all(Deliveries deliveries) {
+  for (Delivery& each : deliveries) {
+    if (!each.checked) each.checked = record::validate(each.records, each.rules);
+  }
+  return deliveries;
+}
+
+class Production : public std::enable_shared_from_this<Production> {
+ public:
+  Production(Broker& broker, const ProduceRequest& request, Reply<ProduceResponse> reply)
+      : broker_{broker},
+        reply_{std::move(reply)},
+        acks_{request.acks},
+        timeout_{from_millis(request.timeout_ms)},
+        deadline_{broker.runtime().clock} {}
+
+  void start(const ProduceRequest& request) {
+    Deliveries deliveries = address(request);
+    std::size_t compressed_bytes = 0;
+    for (const Delivery& each : deliveries) {
+      if (!each.checked && record::needs_codec(each.records.view(), each.rules))
+        compressed_bytes += each.records.size();
+    }
+    if (compressed_bytes <= max_compressed_bytes_on_loop) return append_all(check_all(std::move(deliveries)));
+    broker_.runtime().workers.run(
+        Workers::Lane::compute,
+        [deliveries = std::move(deliveries)]() mutable { return check_all(std::move(deliveries)); },
+        broker_.serving().guard(
+            [self = shared_from_this()](Deliveries checked) { self->append_all(std::move(checked)); }));
+  }
+
+ private:
+  ClusterView::TopicRef name_of(const ProduceResponse::Topic& topic) const {
+    if (reply_.version() >= first_produce_with_topic_ids) return {.id = topic.topic_id};
+    return {.name = topic.name};
+  }
+
+  // Lays out the response, and finds the rules that each batch must meet.
+  Deliveries address(const ProduceRequest& request) {
+    const ClusterView view{broker_, reply_.caller()};
+    Deliveries deliveries;
+    for (const ProduceRequest::Topic& topic : request.topic_data) {
+      ProduceResponse::Topic& results = response_.responses.emplace_back(topic.name, topic.topic_id);
+      for (const ProduceRequest::Partition& data : topic.partition_data) {
+        Delivery& delivery = deliveries.emplace_back(response_.responses.size() - 1, results.partition_responses.size(),
+                                                     data.records.flatten().value());
+        results.partition_responses.push_back({.index = data.index, .base_offset = none_of<Offset>});
+        const Result<record::Rules> rules = rules_for(view, name_of(results), data.index, delivery.records);
+        if (rules) {
+          delivery.rules = *rules;
+        } else {
+          delivery.checked = fail(rules.error());
+        }
+      }
+    }
+    return deliveries;
+  }
+
+  Result<record::Rules> rules_for(const ClusterView& view, ClusterView::TopicRef topic, PartitionId index,
+                                  const Bytes& records) const {
+    if (acks_ != Acks::all && acks_ != Acks::leader && acks_ != Acks::none) {
+      return fail(ErrorCode::invalid_required_acks, "acks must be 0, 1 or -1");
+    }
+    const auto partition = view.led_partition(topic, index);
+    if (!partition) return fail(partition.error());
+    // Nothing could ever end the transaction, and it would hide all later records from read_committed.
+    if (records.size() >= record::header_size && record::BatchView{records.data()}.is_transactional()) {
+      return fail(ErrorCode::invalid_txn_state, "klog does not serve transactions");
+    }
+    record::Rules rules = (*partition)->log().rules();
+    rules.allow_zstd = reply_.version() >= first_produce_with_zstd;
+    return rules;
+  }
+
+  void append_all(Deliveries deliveries) {
+    const ClusterView view{broker_, reply_.caller()};
+    for (Delivery& delivery : deliveries) {
+      ProduceResponse::Topic& topic = response_.responses[delivery.topic];
+      ProduceResponse::Partition& result = topic.partition_responses[delivery.partition];
+      const Status appended = append(view, topic, delivery, result);
+      if (appended) continue;
+      refuse(topic, result, appended.error());
+      if (is_retriable(result.error) && delivery.records.size() >= record::header_size) {
+        const record::BatchView batch{delivery.records.data()};
+        if (batch.has_producer()) reply_.caller().refusals.remember(refusal_key(topic, result, batch), batch);
+      }
+    }
+    if (reply_.caller().refusals.is_full()) return reply_.responder().close("too many of its batches were refused");
+    reply_.responder().let_next_start();
+    if (waiting_ == 0) return finish();
+    deadline_.after(timeout_, [this] { finish(); });
+  }
+
+  Status append(const ClusterView& view, ProduceResponse::Topic& topic, Delivery& delivery,
+                ProduceResponse::Partition& result) {
+    if (!*delivery.checked) return fail(delivery.checked->error());
+    const auto led = view.led_partition(name_of(topic), result.index);
+    if (!led) return fail(led.error());
+    replication::Partition& partition = **led;
+
+    if (Refusals& refusals = reply_.caller().refusals; !refusals.empty()) {
+      const record::BatchView batch = (*delivery.checked)->view();
+      const Refusals::Key key = refusal_key(topic, result, batch);
+      if (!partition.log().knows_producer(batch.producer_id()) && refusals.blocks(key, batch)) {
+        return fail(ErrorCode::out_of_order_sequence_number, "an earlier batch was refused, and must come first");
+      }
+      refusals.forget(key);
+    }
+
+    const log::Appended appended = KLOG_TRY(partition.append(**std::move(delivery.checked), acks_));
+    result.base_offset = appended.base_offset;
+    result.log_append_time_ms = or_none(appended.log_append_time);
+    result.log_start_offset = partition.log().start_offset();
+    if (partition.is_acknowledged(appended.end_offset, acks_)) return {};
+
+    ++waiting_;
+    result.error = ErrorCode::request_timed_out;  // Unless it hears better in time.
+    auto done = [self = shared_from_this(), &topic, &result](ErrorCode outcome) {
+      result.error = ErrorCode::none;
+      if (outcome != ErrorCode::none) self->refuse(topic, result, {.code = outcome});
+      if (--self->waiting_ == 0 && self->deadline_.pending()) self->finish();
+    };
+    partition.await_acknowledgement(appended.end_offset, acks_, broker_.serving().guard(std::move(done)));
+    return {};
+  }
+
+  static Refusals::Key refusal_key(const ProduceResponse::Topic& topic, const ProduceResponse::Partition& result,
+                                   record::BatchView batch) {
+    return {batch.producer_id(), result.index, topic.topic_id, topic.name};
+  }
+
+  void refuse(const ProduceResponse::Topic& topic, ProduceResponse::Partition& result, const Error& error) {
+    set_error(result, error);
+    if (error.code == ErrorCode::kafka_storage_error && reply_.version() < 4) {
+      result.error = ErrorCode::not_leader_or_follower;
+    }
+    const ClusterView view{broker_, reply_.caller()};
+    result.current_leader = view.redirect(name_of(topic), result.index, result.error, response_.node_endpoints);
+    last_refusal_ = error;
+  }
+
+  void finish() {
+    deadline_.cancel();
+    if (acks_ != Acks::none) return reply_.send(response_);
+    // Closing the connection is the only way to make such a client look for the leader again.
+    if (last_refusal_) return reply_.responder().close(fmt::format("a batch with acks=0 failed: {}", *last_refusal_));
+    reply_.responder().send({});
+  }
+
+  Broker& broker_;
+  Reply<ProduceResponse> reply_;
+  Acks acks_;
+  Duration timeout_;
+  ProduceResponse response_;
+  std::optional<Error> last_refusal_;
+  int waiting_ = 0;
+  Timer deadline_;
+};
+
+}  // namespace
+
+void handle(Broker& broker, const ProduceRequest& request, Reply<ProduceResponse> reply) {
+  std::make_shared<Production>(broker, request, std::move(reply))->start(request);
+}
+
+}  // namespace klog::broker

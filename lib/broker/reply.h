@@ -1,0 +1,53 @@
+// What a handler gets beside its request: who asks, and the right to answer.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "broker/refusals.h"
+#include "net/client_session.h"
+#include "protocol/framing.h"
+
+namespace klog::broker {
+
+// The client at the other end of a connection.
+struct Caller {
+  std::string listener;
+  std::string principal;
+  std::string arrived_at;  // The host of ours that it connected to.
+  Refusals refusals;
+};
+
+// Move-only, and may be kept for later; the connection sends replies in request order.
+template <class Response>
+class Reply {
+ public:
+  Reply(net::Responder responder, std::shared_ptr<Caller> caller, const protocol::RequestHeader& header)
+      : responder_{std::move(responder)},
+        caller_{std::move(caller)},
+        version_{header.version},
+        correlation_id_{header.correlation_id} {}
+
+  Caller& caller() const { return *caller_; }
+  protocol::Version version() const { return version_; }
+
+  void send(const Response& response) {
+    responder_.send(protocol::encode_response(response, version_, correlation_id_));
+  }
+  // For all else that a request can do to its connection.
+  net::Responder& responder() { return responder_; }
+
+ private:
+  net::Responder responder_;
+  std::shared_ptr<Caller> caller_;
+  protocol::Version version_;
+  std::int32_t correlation_id_;
+};
+
+// Puts an error into any part of a response that has `error` and `error_message`.
+void set_error(auto& part, const Error& error) {
+  part.error = is_local(error.code) ? ErrorCode::invalid_request : error.code;
+  if (!error.cause.empty()) part.error_message = error.message();
+}
+
+}  // namespace klog::broker
