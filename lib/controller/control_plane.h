@@ -70,6 +70,7 @@ class ControlPlane {
 
   // For a clean stop: has this broker's partitions handed over and the broker fenced, then hands over Raft's
   // leadership. Keep serving until `done`, which comes within a few seconds, and soon if there is no quorum.
+  // Call it once.
   virtual void stop(Callback<> done) = 0;
 
  private:

@@ -17,7 +17,7 @@ namespace klog::metadata {
 
 using Nodes = std::vector<NodeId>;
 // The settings that a topic overrides, by Kafka's names.
-using Configs = std::map<std::string, std::string>;
+using Configs = std::map<std::string, std::string, std::less<>>;
 
 // A partition as nodes name it: a topic that is deleted and created again has other partitions.
 struct PartitionKey {

@@ -1,0 +1,67 @@
+#include "controller/narration.h"
+
+#include <fmt/ranges.h>
+
+#include "base/callback.h"
+
+namespace klog::controller {
+namespace {
+
+struct Tally {
+  int elected = 0;
+  int recovered = 0;
+  int leaderless = 0;
+};
+
+void narrate_partition(Logger& logger, const metadata::Image& image, const metadata::PartitionChanged& record,
+                       Tally& tally) {
+  const std::string& topic = image.topic(record.key.topic)->name;
+  const metadata::Partition& last = *image.partition(record.key);
+  const metadata::Partition& next = record.state;
+  logger.debug("{}-{}: leader {} in epoch {}, in sync {}, eligible {}, last known {}", topic, record.key.partition,
+               or_none(next.leader), next.leader_epoch, next.isr, next.eligible, next.last_known);
+
+  if (next.leader == last.leader) return;
+  if (!next.leader) {
+    ++tally.leaderless;
+  } else if (metadata::contains(last.isr, *next.leader) || metadata::contains(last.eligible, *next.leader)) {
+    ++tally.elected;
+  } else if (last.eligible.empty() && metadata::contains(last.last_known, *next.leader)) {
+    ++tally.recovered;
+  } else {
+    logger.warn("broker {} leads {}-{} by an unclean election: acknowledged records may be lost", *next.leader, topic,
+                record.key.partition);
+  }
+}
+
+}  // namespace
+
+void narrate(Logger& logger, const metadata::Image& image, const metadata::Records& records) {
+  using namespace metadata;
+  Tally tally;
+  const Overloaded tell{
+      [&](const BrokerRegistered& record) {
+        logger.info("broker {} registered with epoch {}", record.broker.id, record.broker.epoch);
+      },
+      [&](const BrokerChanged& record) {
+        logger.info("broker {} is {}", record.id, record.fenced ? "fenced" : record.stopping ? "stopping" : "serving");
+      },
+      [&](const TopicCreated& record) {
+        logger.info("created topic '{}' with {} partition(s)", record.topic.name, record.topic.partitions.size());
+      },
+      [&](const TopicGrown& record) {
+        logger.info("added {} partition(s) to topic '{}'", record.added.size(), image.topic(record.id)->name);
+      },
+      [&](const TopicRemoved& record) { logger.info("deleted topic '{}'", image.topic(record.id)->name); },
+      [&](const PartitionChanged& record) { narrate_partition(logger, image, record, tally); },
+      [](const ProducerIdsAllocated&) {}};
+  for (const Record& record : records) std::visit(tell, record);
+
+  if (tally.elected > 0) logger.info("{} partition(s) have a new leader", tally.elected);
+  if (tally.recovered > 0) {
+    logger.info("{} partition(s) had no cleanly stopped replica, and go to the longest log", tally.recovered);
+  }
+  if (tally.leaderless > 0) logger.info("{} partition(s) have no leader until a replica is back", tally.leaderless);
+}
+
+}  // namespace klog::controller

@@ -1,0 +1,144 @@
+#include "controller/partition_change.h"
+
+#include <algorithm>
+
+namespace klog::controller {
+
+using metadata::contains;
+using metadata::Nodes;
+
+namespace {
+
+Nodes those_of(Nodes nodes, auto wanted) {
+  std::erase_if(nodes, std::not_fn(wanted));
+  return nodes;
+}
+
+}  // namespace
+
+PartitionChange::PartitionChange(const View& view, const metadata::Topic& topic, PartitionId index,
+                                 const metadata::Broker* changed)
+    : view_{view},
+      topic_{topic},
+      key_{topic.id, index},
+      changed_{changed},
+      last_{*topic.partition(index)},
+      next_{last_} {}
+
+// All lists are kept in the order of the replicas, which is the order of preference.
+void PartitionChange::set_isr(const Nodes& isr) {
+  const auto in_sync = [&](NodeId node) { return contains(isr, node); };
+  if (isr.size() >= min_isr()) {
+    next_.eligible.clear();
+    next_.last_known.clear();
+  } else {
+    next_.eligible = those_of(next_.replicas, [&](NodeId node) {
+      return !in_sync(node) && (contains(next_.isr, node) || contains(next_.eligible, node));
+    });
+    std::erase_if(next_.last_known, in_sync);
+  }
+  next_.isr = those_of(next_.replicas, in_sync);
+  if (next_.leader && !contains(next_.isr, *next_.leader)) next_.leader.reset();
+}
+
+void PartitionChange::drop_inactive() {
+  Nodes isr = active_among(next_.isr);
+  if (isr.empty() && next_.leader && !broker(*next_.leader).fenced) isr = {*next_.leader};
+  set_isr(isr);
+}
+
+void PartitionChange::distrust(NodeId node) {
+  if (std::erase(next_.eligible, node) == 0) return;
+  next_.last_known =
+      those_of(next_.replicas, [&](NodeId each) { return each == node || contains(next_.last_known, each); });
+}
+
+void PartitionChange::elect() {
+  if (next_.leader) return;
+  if (!next_.isr.empty()) {
+    next_.leader = next_.isr.front();
+  } else if (const Nodes eligible = active_among(next_.eligible); !eligible.empty()) {
+    lead_alone(eligible.front());
+  } else if (next_.eligible.empty() && active_among(next_.last_known) == next_.last_known &&
+             comparable(next_.last_known)) {
+    // The losers stay last-known: if the winner loses its tail before they have caught up, they still hold the data.
+    lead_alone(furthest(next_.last_known));
+  } else if (settings(1).unclean_leader_election && comparable(active_among(next_.replicas))) {
+    elect_unclean();
+  }
+}
+
+void PartitionChange::elect_preferred() { next_.leader = next_.replicas.front(); }
+
+bool PartitionChange::elect_unclean() {
+  const Nodes live = active_among(next_.replicas);
+  if (live.empty()) return false;
+  // The winner's log becomes the truth, so what the others hold no longer counts.
+  next_.eligible.clear();
+  next_.last_known.clear();
+  lead_alone(furthest(live));
+  return true;
+}
+
+void PartitionChange::finish(metadata::Records& records, bool even_unchanged) {
+  if (next_ == last_ && !even_unchanged) return;
+  next_.epoch = successor(last_.epoch);
+  if (next_.leader != last_.leader) next_.leader_epoch = successor(last_.leader_epoch);
+  records.emplace_back(metadata::PartitionChanged{.key = key_, .state = next_});
+}
+
+const metadata::Broker& PartitionChange::broker(NodeId node) const {
+  return changed_ && changed_->id == node ? *changed_ : *view_.image.broker(node);
+}
+
+// An override that this release does not know, from a newer one, must not hide those that it does.
+config::TopicConfig PartitionChange::settings(std::int32_t default_min_isr) const {
+  config::TopicConfig settings = view_.config.topic_defaults;
+  settings.min_insync_replicas = default_min_isr;
+  for (const auto& setting : topic_.configs) settings = settings.with({setting}).value_or(settings);
+  return settings;
+}
+
+// Below this size no leader moves the high watermark. Brokers' defaults may differ, and only the lowest is safe.
+std::size_t PartitionChange::min_isr() const {
+  std::int32_t lowest = std::numeric_limits<std::int32_t>::max();
+  for (const NodeId node : next_.replicas) lowest = std::min(lowest, broker(node).min_insync_replicas);
+  const auto wanted = static_cast<std::size_t>(std::max(settings(lowest).min_insync_replicas, 1));
+  return std::min(wanted, next_.replicas.size());
+}
+
+Nodes PartitionChange::active_among(const Nodes& nodes) const {
+  return those_of(nodes, [&](NodeId node) { return broker(node).active(); });
+}
+
+std::optional<LogEnd> PartitionChange::log_end(NodeId node) const {
+  const auto reports = view_.log_ends.find(key_);
+  if (reports == view_.log_ends.end()) return std::nullopt;
+  const auto found = reports->second.find(node);
+  if (found == reports->second.end()) return std::nullopt;
+  const LogEndReport& report = found->second;
+  if (report.broker_epoch != broker(node).epoch || report.leader_epoch != last_.leader_epoch) return std::nullopt;
+  return report.end;
+}
+
+// Whether enough is known to say which of the nodes has the most.
+bool PartitionChange::comparable(const Nodes& nodes) const {
+  if (nodes.size() <= 1) return !nodes.empty();
+  return std::ranges::all_of(nodes, [&](NodeId node) { return log_end(node).has_value(); });
+}
+
+NodeId PartitionChange::furthest(const Nodes& nodes) const {
+  return *std::ranges::max_element(nodes, {}, [&](NodeId node) { return log_end(node); });
+}
+
+void PartitionChange::lead_alone(NodeId node) {
+  set_isr({node});
+  next_.leader = node;
+}
+
+bool can_restore_preferred(const metadata::Partition& partition) {
+  const NodeId preferred = partition.replicas.front();
+  return partition.leader != preferred && contains(partition.isr, preferred);
+}
+
+}  // namespace klog::controller

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <optional>
+
+#include "controller/decision.h"
+
+namespace klog::controller {
+
+// One partition's next state in the making. Every decision about leaders and ISRs goes through here, so that the
+// eligible replicas and the epochs are kept in one place.
+class PartitionChange {
+ public:
+  // The partition must exist. `changed`, if given, is a broker as it will be once the same entry is replayed.
+  PartitionChange(const View& view, const metadata::Topic& topic, PartitionId index,
+                  const metadata::Broker* changed = nullptr);
+
+  const metadata::Partition& next() const { return next_; }
+
+  // Those who leave stay eligible for as long as the ISR is too small for the high watermark to move.
+  void set_isr(const metadata::Nodes& isr);
+  // Takes fenced and stopping brokers out of the ISR, but for a stopping leader that nobody in it can replace.
+  void drop_inactive();
+  // The node may have lost the end of its log, so it cannot lead unless its log is compared with the others'.
+  void distrust(NodeId node);
+
+  // If there is no leader, picks the best that the topic's settings allow, which may be none.
+  void elect();
+  // The preferred replica must be in the ISR.
+  void elect_preferred();
+  // Gives a partition without a leader the live replica with the most data, whatever that loses. False if none lives.
+  bool elect_unclean();
+
+  // Adds the record, with its epochs raised, if anything has changed or if `even_unchanged`.
+  void finish(metadata::Records& records, bool even_unchanged = false);
+
+ private:
+  const metadata::Broker& broker(NodeId node) const;
+  config::TopicConfig settings(std::int32_t default_min_isr) const;
+  std::size_t min_isr() const;
+  metadata::Nodes active_among(const metadata::Nodes& nodes) const;
+  std::optional<LogEnd> log_end(NodeId node) const;
+  bool comparable(const metadata::Nodes& nodes) const;
+  NodeId furthest(const metadata::Nodes& nodes) const;
+  void lead_alone(NodeId node);
+
+  View view_;
+  const metadata::Topic& topic_;
+  metadata::PartitionKey key_;
+  const metadata::Broker* changed_;
+  const metadata::Partition& last_;
+  metadata::Partition next_;
+};
+
+// Whether the partition's first replica could take over from its leader.
+bool can_restore_preferred(const metadata::Partition& partition);
+
+}  // namespace klog::controller

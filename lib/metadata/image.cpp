@@ -1,0 +1,175 @@
+#include "metadata/image.h"
+
+#include <algorithm>
+
+#include "metadata/topic_name.h"
+
+namespace klog::metadata {
+namespace {
+
+template <class... Args>
+std::unexpected<Error> misfit(fmt::format_string<Args...> format, Args&&... args) {
+  return fail(ErrorCode::corrupt_message, fmt::format(format, std::forward<Args>(args)...));
+}
+
+template <class Map>
+auto* find_in(Map& map, const auto& key) {
+  const auto found = map.find(key);
+  return found == map.end() ? nullptr : &found->second;
+}
+
+}  // namespace
+
+Status Image::replay(const Record& record, Changes& changes) {
+  return std::visit([&](const auto& each) { return apply(each, changes); }, record);
+}
+
+Status Image::replay(const Records& records, Changes& changes) {
+  for (const Record& record : records) KLOG_TRY(replay(record, changes));
+  return {};
+}
+
+Records Image::snapshot() const {
+  Records records;
+  for (const auto& [id, broker] : brokers_) records.emplace_back(BrokerRegistered{broker});
+  for (const auto& [id, topic] : topics_) records.emplace_back(TopicCreated{topic});
+  records.emplace_back(ProducerIdsAllocated{next_producer_id_});
+  return records;
+}
+
+const Broker* Image::broker(NodeId id) const { return find_in(brokers_, id); }
+
+const Topic* Image::topic(TopicId id) const { return find_in(topics_, id); }
+
+const Topic* Image::topic(std::string_view name) const {
+  const TopicId* id = find_in(names_, name);
+  return id ? topic(*id) : nullptr;
+}
+
+const Topic* Image::colliding_topic(std::string_view name) const {
+  const TopicId* id = find_in(folded_names_, fold_topic_name(name));
+  return id ? topic(*id) : nullptr;
+}
+
+const Partition* Image::partition(TopicId id, PartitionId partition) const {
+  const Topic* found = topic(id);
+  return found ? found->partition(partition) : nullptr;
+}
+
+Status Image::apply(const BrokerRegistered& record, Changes& changes) {
+  const Broker& next = record.broker;
+  if (const Broker* last = broker(next.id); last && last->epoch >= next.epoch) {
+    return misfit("broker {} registers with epoch {} after epoch {}", next.id, next.epoch, last->epoch);
+  }
+  brokers_[next.id] = next;
+  changes.brokers.insert(next.id);
+  return {};
+}
+
+Status Image::apply(const BrokerChanged& record, Changes& changes) {
+  Broker* broker = find_in(brokers_, record.id);
+  if (!broker || broker->epoch != record.epoch) {
+    return misfit("broker {} changes, but is not registered with epoch {}", record.id, record.epoch);
+  }
+  broker->fenced = record.fenced;
+  broker->stopping = record.stopping;
+  changes.brokers.insert(record.id);
+  return {};
+}
+
+Status Image::apply(const TopicCreated& record, Changes& changes) {
+  const Topic& wanted = record.topic;
+  // The name becomes a path on every broker, so it is checked once more here.
+  if (const Status valid = validate_topic_name(wanted.name); !valid) return misfit("{}", valid.error().cause);
+  if (!wanted.id || topic(wanted.id) || colliding_topic(wanted.name)) {
+    return misfit("topic '{}' is created, but its name or its id {} is taken", wanted.name, wanted.id);
+  }
+  if (wanted.partitions.empty()) return misfit("topic '{}' is created without partitions", wanted.name);
+  names_[wanted.name] = wanted.id;
+  folded_names_[fold_topic_name(wanted.name)] = wanted.id;
+  Topic& created = topics_[wanted.id] = {.id = wanted.id, .name = wanted.name, .configs = wanted.configs};
+  return add_partitions(created, wanted.partitions, changes);
+}
+
+Status Image::apply(const TopicGrown& record, Changes& changes) {
+  Topic* topic = find_in(topics_, record.id);
+  if (!topic) return misfit("topic {} grows, but does not exist", record.id);
+  return add_partitions(*topic, record.added, changes);
+}
+
+Status Image::apply(const TopicRemoved& record, Changes& changes) {
+  const Topic* removed = topic(record.id);
+  if (!removed) return misfit("topic {} is removed, but does not exist", record.id);
+  PartitionId index{};
+  for (const Partition& partition : removed->partitions) {
+    replica_count_ -= partition.replicas.size();
+    changes.partitions.insert({record.id, std::exchange(index, successor(index))});
+  }
+  partition_count_ -= removed->partitions.size();
+  changes.topics.insert(record.id);
+  names_.erase(removed->name);
+  folded_names_.erase(fold_topic_name(removed->name));
+  topics_.erase(record.id);
+  return {};
+}
+
+Status Image::apply(const PartitionChanged& record, Changes& changes) {
+  const auto [id, index] = record.key;
+  Topic* topic = find_in(topics_, id);
+  if (!topic || !topic->partition(index)) {
+    return misfit("partition {} of topic {} changes, but does not exist", index, id);
+  }
+  Partition& last = topic->partitions[static_cast<std::size_t>(raw(index))];
+  const Partition& next = record.state;
+  const Epoch lowest = next.leader == last.leader ? last.leader_epoch : successor(last.leader_epoch);
+  if (next.epoch <= last.epoch || next.leader_epoch < lowest) {
+    return misfit("{}-{} changes without a new epoch: partition epoch {} to {}, leader epoch {} to {}", topic->name,
+                  index, last.epoch, next.epoch, last.leader_epoch, next.leader_epoch);
+  }
+  KLOG_TRY(check(*topic, index, next));
+  replica_count_ = replica_count_ - last.replicas.size() + next.replicas.size();
+  last = next;
+  changes.partitions.insert(record.key);
+  return {};
+}
+
+Status Image::apply(const ProducerIdsAllocated& record, Changes& /*changes*/) {
+  if (record.next < next_producer_id_) {
+    return misfit("the next producer id falls from {} to {}", next_producer_id_, record.next);
+  }
+  next_producer_id_ = record.next;
+  return {};
+}
+
+Status Image::add_partitions(Topic& topic, const std::vector<Partition>& added, Changes& changes) {
+  changes.topics.insert(topic.id);
+  for (const Partition& partition : added) {
+    const auto index = static_cast<PartitionId>(topic.partitions.size());
+    KLOG_TRY(check(topic, index, partition));
+    topic.partitions.push_back(partition);
+    ++partition_count_;
+    replica_count_ += partition.replicas.size();
+    changes.partitions.insert({topic.id, index});
+  }
+  return {};
+}
+
+// What readers of the image rely on without looking.
+Status Image::check(const Topic& topic, PartitionId index, const Partition& partition) const {
+  const auto broken = [&](std::string_view fault) { return misfit("{}-{} {}", topic.name, index, fault); };
+  const auto registered = [&](NodeId node) { return brokers_.contains(node); };
+  const auto assigned = [&](NodeId node) { return contains(partition.replicas, node); };
+
+  if (partition.replicas.empty()) return broken("has no replicas");
+  if (!std::ranges::all_of(partition.replicas, registered)) return broken("has a replica on an unknown broker");
+  for (const Nodes* nodes :
+       {&partition.adding, &partition.removing, &partition.isr, &partition.eligible, &partition.last_known}) {
+    if (!std::ranges::all_of(*nodes, assigned)) return broken("names a broker that is not among its replicas");
+  }
+  if (partition.leader ? !contains(partition.isr, *partition.leader) : !partition.isr.empty()) {
+    return broken("has an ISR that does not go with its leader");
+  }
+  return {};
+}
+
+}  // namespace klog::metadata
