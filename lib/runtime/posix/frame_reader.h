@@ -15,6 +15,7 @@ namespace klog::posix {
 class FrameReader {
  public:
   explicit FrameReader(std::size_t max_frame_size = 0) : max_frame_size_{max_frame_size} {}
+  void set_max_frame_size(std::size_t size) { max_frame_size_ = size; }
 
   // The missing part of a frame that has begun, for the socket to be read straight into.
   std::span<char> gap() {

@@ -32,6 +32,8 @@ class TcpConnection final : public Connection {
     if (!queue_.empty()) request_write();
   }
 
+  void set_max_frame_size(std::size_t size) override { reader_.set_max_frame_size(size); }
+
   void set_reading(bool on) override {
     reading_ = on;
     if (!socket_ || !handlers_) return;
