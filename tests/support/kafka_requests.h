@@ -1,0 +1,36 @@
+// Every request of Kafka's that klog declares, for tests that hold for all of them.
+#pragma once
+
+#include "protocol/messages/api_versions.h"
+#include "protocol/messages/create_partitions.h"
+#include "protocol/messages/create_topics.h"
+#include "protocol/messages/delete_topics.h"
+#include "protocol/messages/describe_cluster.h"
+#include "protocol/messages/describe_configs.h"
+#include "protocol/messages/describe_quorum.h"
+#include "protocol/messages/describe_topic_partitions.h"
+#include "protocol/messages/elect_leaders.h"
+#include "protocol/messages/fetch.h"
+#include "protocol/messages/find_coordinator.h"
+#include "protocol/messages/init_producer_id.h"
+#include "protocol/messages/list_offsets.h"
+#include "protocol/messages/metadata.h"
+#include "protocol/messages/offset_for_leader_epoch.h"
+#include "protocol/messages/produce.h"
+
+namespace klog::protocol {
+
+template <class... Requests>
+void for_each_of(auto visit) {
+  (visit(Requests{}), ...);
+}
+
+// Calls `visit` with a default value of each.
+void for_each_request(auto visit) {
+  for_each_of<ApiVersionsRequest, CreatePartitionsRequest, CreateTopicsRequest, DeleteTopicsRequest,
+              DescribeClusterRequest, DescribeConfigsRequest, DescribeQuorumRequest, DescribeTopicPartitionsRequest,
+              ElectLeadersRequest, FetchRequest, FindCoordinatorRequest, InitProducerIdRequest, ListOffsetsRequest,
+              MetadataRequest, OffsetForLeaderEpochRequest, ProduceRequest>(visit);
+}
+
+}  // namespace klog::protocol
