@@ -11,15 +11,14 @@ namespace klog::log {
 struct BatchInfo {
   enum class Kind : std::uint8_t { data, transactional, commit, abort, other_control };
 
-  // Takes a whole batch.
+  // The header is enough, except of a control batch.
   static BatchInfo of(record::BatchView batch, std::uint64_t position);
-
-  std::uint64_t end_position() const { return position + size; }
 
   Offset base_offset{}, end_offset{};
   std::uint64_t position = 0;  // In its segment.
   Timestamp max_timestamp{};
   ProducerId producer{};
+  Epoch leader_epoch{};
   std::uint32_t size = 0;
   std::int32_t base_sequence = 0;
   ProducerEpoch producer_epoch{};

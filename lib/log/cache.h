@@ -48,8 +48,6 @@ class Cache {
 
   explicit Cache(std::size_t capacity) : capacity_{capacity} {}
 
-  std::size_t weight() const { return weight_; }
-
  private:
   std::size_t capacity_;
   std::size_t weight_ = 0;

@@ -77,6 +77,7 @@ struct Context {
 
   // Records an error after which the disk cannot be trusted, and returns it.
   std::unexpected<Error> fatal(Error error);
+  Turnstile& turnstile(Workers::Lane lane) { return lane == Workers::Lane::commit ? commits : checkpoints; }
 
   Runtime runtime;
   StoreOptions options;

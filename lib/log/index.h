@@ -16,8 +16,8 @@ inline constexpr std::array index_kinds{IndexKind::offsets, IndexKind::times, In
 
 template <class T>
 struct PerIndex : std::array<T, index_kinds.size()> {
-  T& operator[](IndexKind kind) { return this->at(std::to_underlying(kind)); }
-  const T& operator[](IndexKind kind) const { return this->at(std::to_underlying(kind)); }
+  constexpr T& operator[](IndexKind kind) { return this->at(std::to_underlying(kind)); }
+  constexpr const T& operator[](IndexKind kind) const { return this->at(std::to_underlying(kind)); }
 };
 
 // The batch at `position` ends with this offset.
@@ -74,11 +74,18 @@ struct Entries {
   std::string_view stored, fresh;
 };
 
+// The position of a batch at or before the one that holds the offset.
+inline std::uint64_t floor_position(const Entries<OffsetEntry>& offsets, std::int64_t relative_offset) {
+  const std::size_t before =
+      offsets.count_while([&](OffsetEntry entry) { return entry.relative_offset <= relative_offset; });
+  return before == 0 ? 0 : static_cast<std::uint64_t>(offsets[before - 1].position);
+}
+
 // Chooses the entries of a segment's offset and time indexes, batch by batch, as Kafka does.
 struct Indexer {
   void add(const BatchInfo& batch, Offset segment_base, std::int64_t interval, PerIndex<std::string>& entries);
-  // Ends the time index of a full segment with its largest timestamp, where Kafka looks for that.
-  void finish(Offset segment_base, PerIndex<std::string>& entries);
+  // Indexes the largest timestamp if it is new. Kafka expects to find it in the last entry of a full segment.
+  void index_time(Offset segment_base, PerIndex<std::string>& entries);
 
   std::int64_t size = 0;  // Of the batches so far.
   std::int64_t last_indexed_position = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <array>
+#include <limits>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -17,9 +18,12 @@
 
 namespace klog::log {
 
+class Listing;
 struct Checkpoint;
 struct Flush;
-struct ReadPlan;
+struct IndexLoad;
+struct RebuiltIndex;
+struct SegmentSummary;
 
 // One replica of a partition. A Store makes and owns it. docs/storage-format.md describes its files.
 //
@@ -97,59 +101,78 @@ class Log {
   };
   // The progress of syncs on one lane.
   struct Flusher {
+    bool busy() const { return wanted || running; }
+
     bool wanted = false, running = false;
     Offset covers{};  // What the running one will have made durable.
   };
   struct Replay {
     Offset high_watermark{};
-    Offset intact_below{};          // Damage below this is an error, and above it a torn tail.
-    std::optional<Offset> stop_at;  // Cut the log here.
+    // Damage to what was synced is an error; elsewhere it is a torn tail, and is cut off.
+    bool all_synced = false;
+    Offset synced_below{};
+    Offset stop_at{std::numeric_limits<std::int64_t>::max()};  // Batches that end after this are cut off too.
   };
 
   // log.cpp
+  Timestamp wall_time() const { return context_.runtime.clock.wall_time(); }
   Segment& active() const { return *segments_.back(); }
-  Segment& segment_of(Offset offset) const;
-  bool must_roll(record::BatchView next, std::uint64_t ahead) const;
+  std::size_t segment_number(Offset offset) const;
+  Status check_replicated(std::string_view batches) const;
+  Status write_replicated(std::string_view batches, Timestamp now);
+  bool has_room(record::BatchView batch, std::uint64_t gathered, Timestamp now) const;
   Status roll();
-  Status write(std::string_view batches);
-  void add_batch(record::BatchView batch, std::uint64_t position, Bytes keep, Timestamp now);
+  void add_batch(const BatchInfo& batch, Bytes bytes, Timestamp now);
+  void settle_committed(Timestamp now);
   void settle_one(Timestamp now);
-  void settle_committed();
-  void note_append();
   void expire_producers();
 
   // log_read.cpp
-  Status plan_from_segment(ReadPlan& plan, Segment& segment, Offset limit);
-  Status plan_from_tail(ReadPlan& plan, Offset limit);
   std::vector<AbortedTransaction> aborted_between(Offset from, Offset end) const;
+
+  // log_index.cpp
   void load_index(Segment& segment, Callback<> on_ready);
+  void adopt_index(IndexLoad& load);
+  Status rebuild_index(Segment& segment, RebuiltIndex rebuilt);
+  void call_all(std::vector<Callback<>> callbacks) const;
 
   // log_sync.cpp
+  Flusher& flusher(Workers::Lane lane) { return lane == Workers::Lane::commit ? committer_ : checkpointer_; }
+  bool is_flushing() const { return committer_.busy() || checkpointer_.busy(); }
   void request_flush(Workers::Lane lane);
+  void queue_flush(Workers::Lane lane);
   bool start_flush(Workers::Lane lane);
-  Result<Flush> plan_sync();
+  Status plan_sync(Flush& flush, Offset& covers);
   Status plan_checkpoint(Flush& flush);
+  Status plan_index_writes(Flush& flush, const Segment& segment);
   void finish_flush(Workers::Lane lane, const Flush& flush);
-  Status adopt_checkpoint(const Flush& flush);
-  void flush_if_due();
+  void adopt_checkpoint(const Flush& flush);
+  void renew_checkpoint();
+  void schedule_checkpoint();
   void checkpoint_if_due();
-  bool is_flushed() const;
-  Offset durable_high_watermark() const;
+  void watch_flush_time();
+  void flush_if_due();
 
   // log_recovery.cpp
   Status create();
-  Status open(std::optional<Offset> saved_high_watermark);
-  Status load(const Checkpoint& checkpoint, const std::vector<Disk::Entry>& files, const Replay& replay);
-  Result<bool> restore_segments(const Checkpoint& checkpoint, const std::vector<Disk::Entry>& files);
-  Result<std::optional<Error>> replay_active(const Replay& replay);
-  Status remove_segments_after(Offset base, const std::vector<Disk::Entry>& files);
+  Status open(Offset saved_high_watermark);
+  Result<Checkpoint> read_checkpoint(const Listing& files);
+  Status load(const Checkpoint& checkpoint, const Listing& files, Replay replay);
+  Result<bool> restore_segment(const SegmentSummary& summary, const Listing& files, bool last);
+  Status trim_indexes(const Segment& segment, const Listing& files);
+  Status replay_segments(const Listing& files, const Replay& replay);
+  Status replay_active(std::uint64_t file_size, Offset stop_at);
 
   // log_truncate.cpp
-  Status truncate_tail(Offset offset);
+  Status truncate_unsettled(Offset offset);
   Status truncate_settled(Offset offset);
   Status start_afresh(Offset offset);
-  Result<Checkpoint> write_empty_checkpoint(Offset local_start);
-  void note_cut();
+  Result<Checkpoint> write_empty_checkpoint(Offset first_base);
+  Status remove_segments_after(Offset base, const Listing& files);
+  void note_cut(Offset offset);
+  void save_high_watermark_now();
+  // It must not cover removed batches that a power cut could bring back.
+  Offset high_watermark_to_save() const { return std::min(high_watermark_, unsynced_cut_.value_or(high_watermark_)); }
 
   Context& context_;
   TopicId topic_id_;
@@ -175,6 +198,7 @@ class Log {
   std::optional<Instant> unsynced_since_;  // Kept only under flush.ms.
   Flusher committer_, checkpointer_;
   std::vector<Callback<>> sync_waiters_, next_sync_waiters_;
+  std::map<Offset, std::vector<Callback<>>> index_waiters_;  // By the base of the segment that is loading.
   std::uint64_t generation_ = 0;  // Counts rewinds of settled state, which void what workers were doing.
 
   Lifetime lifetime_;

@@ -51,7 +51,7 @@ class Producers {
   Result<const Batch*> check(record::BatchView batch) const;
   // Returns the start of the transaction that the batch ends, if it ends one.
   std::optional<Offset> apply(const BatchInfo& batch, Timestamp now);
-  // Forgets those last seen before `horizon`, unless they have a transaction open.
+  // Forgets those not seen since `horizon`, unless they have a transaction open.
   void expire(Timestamp horizon);
 
   const Table& table() const { return table_; }

@@ -8,6 +8,8 @@
 
 namespace klog::log {
 
+struct HighWatermarks;
+
 // The partitions of one data directory, each in `TOPIC-PARTITION/`. It also keeps `high-watermarks` there, and for a
 // moment `*.deleted`. All other names are left alone. The caller holds the directory's lock.
 // Destroying it without close() is like a crash: nothing is lost but the proof of it.
@@ -40,19 +42,25 @@ class Store {
   Store(Runtime runtime, StoreOptions options);
 
   Status load();
-  Status load_partition(const TopicPartition& name, const std::map<Key, Offset>& high_watermarks);
-  Status clear_the_way(const TopicPartition& name);
+  Status load_partition(const TopicPartition& name, const HighWatermarks& saved);
+  Result<std::optional<TopicId>> identify(const TopicPartition& name);
+  Log* add(std::unique_ptr<Log> log);
   Status discard(const TopicPartition& name);
+  Status set_aside(const TopicPartition& name);
   void delete_later(std::string path);
   void run(Agenda::Chore chore);
+  HighWatermarks high_watermarks() const;
   void save_high_watermarks(Callback<> done);
   void continue_closing();
+  std::string path_of(std::string_view name) const;
+  std::string path_of(const TopicPartition& name) const;
 
   Context context_;
   std::map<Key, std::unique_ptr<Log>> logs_;
   std::map<TopicPartition, Key> keys_;
   Callback<Status> on_closed_;
   std::vector<Key> closing_;  // The logs that close() still waits for.
+  Deferred check_closing_;
 };
 
 }  // namespace klog::log

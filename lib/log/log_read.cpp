@@ -1,0 +1,178 @@
+// Reading a log by offset and by time, and loading the indexes that this needs.
+#include <algorithm>
+
+#include "log/log.h"
+#include "log/scanner.h"
+#include "log/segment.h"
+
+namespace klog::log {
+namespace {
+
+// Gathers one segment's batches into as few parts of a Payload as possible.
+class Gatherer {
+ public:
+  explicit Gatherer(Payload& out) : out_{out} {}
+
+  std::size_t size() const { return out_.size() + length_; }
+  bool accepts(const Segment* segment) const { return !segment_ || segment_ == segment; }
+
+  Status add(Segment& segment, std::uint64_t position, std::size_t length, bool committed) {
+    if (committed != committed_) KLOG_TRY(finish());
+    if (length_ == 0) position_ = position;
+    length_ += length;
+    segment_ = &segment;
+    committed_ = committed;
+    return {};
+  }
+  Status add(Segment& segment, const Bytes& bytes) {
+    KLOG_TRY(finish());
+    segment_ = &segment;
+    out_.append(bytes);
+    return {};
+  }
+
+  // Uncommitted bytes are copied: they might be truncated and overwritten before sendfile is done with them.
+  Status finish() {
+    if (length_ == 0) return {};
+    auto file = KLOG_TRY(segment_->file());
+    const std::size_t length = std::exchange(length_, 0);
+    if (committed_) {
+      out_.append(FileRegion{.file = std::move(file), .position = position_, .length = length});
+    } else {
+      Bytes copy = KLOG_TRY(file->read_exactly(position_, length));
+      out_.append(std::move(copy));
+    }
+    return {};
+  }
+
+ private:
+  Payload& out_;
+  Segment* segment_ = nullptr;
+  std::uint64_t position_ = 0;
+  std::size_t length_ = 0;
+  bool committed_ = true;
+};
+
+Status gather_tail(const Tail& tail, const ReadRequest& request, Offset limit, Gatherer& gatherer, Read& read,
+                   Offset high_watermark) {
+  for (const auto& [batch, segment, bytes] : tail.from(read.next)) {
+    if (batch.end_offset > limit) break;
+    const bool fits =
+        gatherer.size() + batch.size <= request.max_bytes || (request.at_least_one && gatherer.size() == 0);
+    read.more = !fits || !gatherer.accepts(segment);
+    if (read.more) break;
+    KLOG_TRY(bytes.empty() ? gatherer.add(*segment, batch.position, batch.size, batch.end_offset <= high_watermark)
+                           : gatherer.add(*segment, bytes));
+    read.next = batch.end_offset;
+  }
+  return {};
+}
+
+Result<std::optional<TimedOffset>> search_by_time(Scanner scanner, Timestamp time) {
+  while (true) {
+    const auto header = KLOG_TRY(scanner.next());
+    if (!header) return std::nullopt;
+    if (header->max_timestamp() < time) continue;
+    const record::BatchView batch = KLOG_TRY(scanner.verified());
+    auto reader = KLOG_TRY(record::RecordReader::open(batch));
+    for (record::Record record; reader.next(record);) {
+      if (record.timestamp < time) continue;
+      return TimedOffset{.offset = record.offset, .timestamp = record.timestamp, .leader_epoch = batch.leader_epoch()};
+    }
+    KLOG_TRY(reader.status());
+  }
+}
+
+}  // namespace
+
+Result<Read> Log::read(const ReadRequest& request, Callback<> on_ready) {
+  if (request.from < local_start_offset() || request.from > end_offset()) {
+    return fail(ErrorCode::offset_out_of_range, fmt::format("{} holds offsets {} to {}, and not {}", name_,
+                                                            local_start_offset(), end_offset(), request.from));
+  }
+  const Offset limit = request.up_to == UpTo::end           ? end_offset()
+                       : request.up_to == UpTo::last_stable ? last_stable_
+                                                            : high_watermark_;
+  Read read{.next = request.from};
+  if (request.from >= limit) return read;
+
+  Gatherer gatherer{read.batches};
+  if (request.from < tail_.start()) {
+    Segment& segment = *segments_[segment_number(request.from)];
+    if (segment.load_failure) return fail(*std::exchange(segment.load_failure, std::nullopt));
+    const auto offsets = segment.index().offsets_from(request.from);
+    if (!offsets) {
+      load_index(segment, std::move(on_ready));
+      read.pending = true;
+      return read;
+    }
+    const Segment::Run run = KLOG_TRY(segment.locate(*offsets, request, limit));
+    KLOG_TRY(gatherer.add(segment, run.position, run.length, run.end_offset <= high_watermark_));
+    read.next = run.end_offset;
+    const bool at_segment_end = run.position + run.length == segment.size();
+    read.more = run.limited_by_size || (at_segment_end && read.next < limit);
+  }
+  if (read.next >= tail_.start() && !read.more) {
+    KLOG_TRY(gather_tail(tail_, request, limit, gatherer, read, high_watermark_));
+  }
+  KLOG_TRY(gatherer.finish());
+
+  if (request.up_to == UpTo::last_stable && read.next > request.from)
+    read.aborted = aborted_between(request.from, read.next);
+  return read;
+}
+
+// A transaction is listed in the segment of its marker, which may be far after its records.
+std::vector<AbortedTransaction> Log::aborted_between(Offset from, Offset end) const {
+  std::vector<AbortedTransaction> found;
+  bool all_decided = false;
+  for (std::size_t number = segment_number(from); number < segments_.size() && !all_decided; ++number) {
+    const Entries<AbortEntry> aborts = segments_[number]->index().aborts();
+    std::size_t next = aborts.count_while([&](AbortEntry entry) { return entry.transaction.marker_offset < from; });
+    for (; next < aborts.size() && !all_decided; ++next) {
+      const AbortedTransaction transaction = aborts[next].transaction;
+      if (transaction.first_offset < end) found.push_back(transaction);
+      all_decided = transaction.stable_offset >= end;
+    }
+  }
+  std::ranges::sort(found, {}, &AbortedTransaction::first_offset);
+  return found;
+}
+
+void Log::find_by_time(Timestamp time, Callback<Result<std::optional<TimedOffset>>> done) {
+  using Found = Result<std::optional<TimedOffset>>;
+  const auto answer = [&](Found found) {
+    context_.runtime.clock.defer(
+        lifetime_.guard([done = std::move(done), found = std::move(found)]() mutable { done(std::move(found)); }));
+  };
+  const auto late_enough = std::ranges::find_if(
+      segments_, [&](const auto& segment) { return segment->index().max_timestamp() >= std::max(time, Timestamp{0}); });
+  if (late_enough == segments_.end()) return answer(std::nullopt);
+
+  Segment& segment = **late_enough;
+  if (segment.load_failure) return answer(fail(*std::exchange(segment.load_failure, std::nullopt)));
+  const auto position = segment.index().position_before(time);
+  if (!position) {
+    return load_index(segment, [this, time, done = std::move(done)]() mutable { find_by_time(time, std::move(done)); });
+  }
+  auto file = segment.file();
+  if (!file) return answer(fail(file.error()));
+
+  context_.runtime.workers.run(
+      Workers::Lane::compute,
+      [file = *file, path = segment.path(), from = *position, end = segment.index().covered(), time] {
+        return search_by_time({*file, path, from, end, Scanner::header_window}, time);
+      },
+      lifetime_.guard([this, done = std::move(done)](Found found) mutable {
+        if (found && *found && (*found)->offset >= high_watermark_) found->reset();
+        done(std::move(found));
+      }));
+}
+
+void Log::find_largest_timestamp(Callback<Result<std::optional<TimedOffset>>> done) {
+  Timestamp largest{0};
+  for (const auto& segment : segments_) largest = std::max(largest, segment->index().max_timestamp());
+  find_by_time(largest, std::move(done));
+}
+
+}  // namespace klog::log

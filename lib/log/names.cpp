@@ -1,0 +1,46 @@
+#include "log/names.h"
+
+#include <algorithm>
+
+#include "base/strings.h"
+
+namespace klog::log {
+
+std::string join(std::string_view directory, std::string_view name) { return fmt::format("{}/{}", directory, name); }
+
+std::string segment_file_name(Offset base, std::string_view suffix) { return fmt::format("{:020}{}", base, suffix); }
+
+std::optional<SegmentFile> parse_segment_file_name(std::string_view name) {
+  constexpr std::size_t digits = 20;
+  if (name.size() <= digits || !name.starts_with('0')) return std::nullopt;
+  const auto base = parse_integer<std::int64_t>(name.substr(0, digits));
+  if (!base) return std::nullopt;
+  const std::string_view suffix = name.substr(digits);
+  if (suffix == log_suffix) return SegmentFile{.base = Offset{*base}};
+  for (const IndexKind kind : index_kinds) {
+    if (suffix == index_suffixes[kind]) return SegmentFile{.base = Offset{*base}, .index = kind};
+  }
+  return std::nullopt;
+}
+
+bool is_safe(const TopicPartition& name) {
+  constexpr std::size_t max_length = 249;
+  const auto allowed = [](char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '.' || c == '_' ||
+           c == '-';
+  };
+  return !name.topic.empty() && name.topic.size() <= max_length && name.topic != "." && name.topic != ".." &&
+         std::ranges::all_of(name.topic, allowed) && raw(name.partition) >= 0;
+}
+
+std::optional<TopicPartition> parse_directory_name(std::string_view name) {
+  const std::size_t dash = name.rfind('-');
+  if (dash == std::string_view::npos) return std::nullopt;
+  const auto number = parse_integer<std::int32_t>(name.substr(dash + 1));
+  if (!number) return std::nullopt;
+  TopicPartition parsed{.topic = std::string{name.substr(0, dash)}, .partition = PartitionId{*number}};
+  if (!is_safe(parsed) || fmt::format("{}", parsed) != name) return std::nullopt;
+  return parsed;
+}
+
+}  // namespace klog::log

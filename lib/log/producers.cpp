@@ -1,0 +1,73 @@
+#include "log/producers.h"
+
+namespace klog::log {
+
+Producers::Producers(Table table) : table_{std::move(table)} {
+  for (const auto& [id, producer] : table_) {
+    if (producer.transaction_start) open_transactions_.insert(*producer.transaction_start);
+  }
+}
+
+Result<const Producers::Batch*> Producers::check(record::BatchView batch) const {
+  // A producer that we have forgotten may be at any sequence, and clients cope badly with being refused for it.
+  const auto found = table_.find(batch.producer_id());
+  if (found == table_.end()) return nullptr;
+  const auto& [id, producer] = *found;
+
+  if (batch.producer_epoch() < producer.epoch) {
+    return fail(ErrorCode::invalid_producer_epoch, fmt::format("producer {} sent epoch {} but has reached epoch {}", id,
+                                                               batch.producer_epoch(), producer.epoch));
+  }
+  std::int32_t expected = 0;
+  if (batch.producer_epoch() == producer.epoch && !producer.batches.empty()) {
+    for (const Batch& earlier : producer.batches) {
+      if (earlier.base_sequence == batch.base_sequence() && earlier.count == batch.record_count()) return &earlier;
+    }
+    expected = record::sequence_after(producer.batches.back().base_sequence, producer.batches.back().count);
+  }
+  if (batch.base_sequence() != expected) {
+    return fail(ErrorCode::out_of_order_sequence_number,
+                fmt::format("producer {} sent sequence {} in epoch {}, and the next is {}", id, batch.base_sequence(),
+                            batch.producer_epoch(), expected));
+  }
+  if (producer.transaction_start && !batch.is_transactional()) {
+    return fail(ErrorCode::invalid_txn_state,
+                fmt::format("producer {} has a transaction open, and sent a batch outside it", id));
+  }
+  return nullptr;
+}
+
+std::optional<Offset> Producers::apply(const BatchInfo& batch, Timestamp now) {
+  using Kind = BatchInfo::Kind;
+  if (raw(batch.producer) < 0) return std::nullopt;
+  Producer& producer = table_[batch.producer];
+  producer.last_seen = now;
+  if (batch.producer_epoch != producer.epoch) {
+    producer.epoch = batch.producer_epoch;
+    producer.batches.clear();
+  }
+
+  if (batch.kind == Kind::other_control) return std::nullopt;
+  if (batch.kind == Kind::commit || batch.kind == Kind::abort) {
+    if (producer.transaction_start) open_transactions_.erase(*producer.transaction_start);
+    return std::exchange(producer.transaction_start, std::nullopt);
+  }
+
+  if (batch.kind == Kind::transactional && !producer.transaction_start) {
+    producer.transaction_start = batch.base_offset;
+    open_transactions_.insert(batch.base_offset);
+  }
+  if (producer.batches.size() >= batches_remembered) producer.batches.erase(producer.batches.begin());
+  producer.batches.push_back({.base_sequence = batch.base_sequence,
+                              .count = static_cast<std::int32_t>(batch.end_offset - batch.base_offset),
+                              .base_offset = batch.base_offset,
+                              .max_timestamp = batch.max_timestamp});
+  return std::nullopt;
+}
+
+void Producers::expire(Timestamp horizon) {
+  std::erase_if(
+      table_, [&](const auto& entry) { return entry.second.last_seen <= horizon && !entry.second.transaction_start; });
+}
+
+}  // namespace klog::log

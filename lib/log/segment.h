@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "log/context.h"
+#include "log/segment_index.h"
+
+namespace klog::log {
+
+// One .log file, opened when it is needed, and its indexes.
+// Threads: the loop only.
+class Segment {
+ public:
+  // Whole batches that lie next to each other.
+  struct Run {
+    std::uint64_t position = 0;
+    std::size_t length = 0;
+    Offset end_offset{};
+    bool limited_by_size = false;
+  };
+
+  Segment(Context& context, std::string_view directory, SegmentSummary summary);
+
+  Offset base() const { return index_.summary().base; }
+  // Of its batches. During recovery the file may be longer.
+  std::uint64_t size() const { return size_; }
+  SegmentIndex& index() { return index_; }
+  const SegmentIndex& index() const { return index_; }
+  const std::string& path() const { return path_; }
+  std::string path_of(IndexKind kind) const;
+
+  Result<std::shared_ptr<File>> file() { return open(Disk::Open::existing); }
+  Status create();
+  // Writes bytes that become part of the segment with grow(). A write that fails is taken back.
+  Status write(std::string_view bytes);
+  void grow(std::size_t bytes) { size_ += bytes; }
+  Status truncate(std::uint64_t size);
+
+  // The settled batches that `request` asks for and that end by `limit`. The segment must hold `request.from`.
+  Result<Run> locate(const Entries<OffsetEntry>& offsets, const ReadRequest& request, Offset limit);
+
+  // Why loading the index failed, for the read that comes back to ask.
+  std::optional<Error> load_failure;
+
+ private:
+  Result<std::shared_ptr<File>> open(Disk::Open mode);
+
+  Context& context_;
+  std::string path_;
+  SegmentIndex index_;
+  std::uint64_t size_;
+  Cache<File>::Slot file_;
+};
+
+}  // namespace klog::log
