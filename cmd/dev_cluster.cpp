@@ -1,0 +1,156 @@
+// `klog dev-cluster`, and its verbs that only look.
+#include "cmd/dev_cluster.h"
+
+#include "base/strings.h"
+#include "cmd/commands.h"
+#include "cmd/output.h"
+#include "devcluster/launch.h"
+#include "devcluster/logs.h"
+
+namespace klog::cmd {
+namespace {
+
+using devcluster::ClusterStatus;
+using devcluster::Home;
+
+void print_dev_status_json(const Home& home, const ClusterStatus& status, std::optional<NodeId> controller) {
+  std::string line;
+  JsonWriter json{line};
+  json.begin_object().field("name", home.name()).field("dir", status.layout.directory);
+  json.field("bootstrap", devcluster::bootstrap_text(status.layout)).key("console").null();
+  json.field("controller", controller).field("pid", status.pid).key("brokers").begin_array();
+  for (const NodeId id : status.layout.ids()) write_dev_broker(json, status, id);
+  json.end_array().end_object();
+  print_line(line);
+}
+
+Result<int> dev_status(const Arguments& args) {
+  const Home home = KLOG_TRY(dev_home(args));
+  const ClusterStatus status = KLOG_TRY(home.status());
+  print_dev_status(args, home, status);
+  return exit_done;
+}
+
+std::string shell_quoted(std::string_view text) {
+  std::string quoted = "'";
+  for (const char c : text) quoted += c == '\'' ? std::string_view{R"('\'')"} : std::string_view{&c, 1};
+  return quoted + "'";
+}
+
+Result<int> dev_env(const Arguments& args) {
+  const Home home = KLOG_TRY(dev_home(args));
+  const ClusterStatus status = KLOG_TRY(home.status());
+  const devcluster::Variables variables = devcluster::variables_of(home, status.layout);
+  if (!args.json()) {
+    for (const auto& [name, value] : variables) print_line(fmt::format("export {}={}", name, shell_quoted(value)));
+    return exit_done;
+  }
+  std::string line;
+  JsonWriter json{line};
+  json.begin_object();
+  for (const auto& [name, value] : variables) json.field(name, value);
+  json.end_object();
+  print_line(line);
+  return exit_done;
+}
+
+Result<int> dev_logs(const Arguments& args) {
+  const Home home = KLOG_TRY(dev_home(args));
+  std::vector<NodeId> ids = KLOG_TRY(dev_broker_ids(args));
+  const auto layout = KLOG_TRY(devcluster::load_layout(home.directory()));
+  if (!layout) {
+    return fail(ErrorCode::not_found, fmt::format("there is no dev cluster named '{}'", home.name()),
+                fmt::format("start one with '{}'", home.command("up -d")));
+  }
+  for (const NodeId id : ids) KLOG_TRY(layout->check_has(id));
+  if (ids.empty()) ids = layout->ids();
+
+  const bool as_json = args.json();
+  std::string text;
+  devcluster::read_logs(*layout, ids, [&](NodeId id, std::string_view line) {
+    if (as_json) {
+      JsonWriter{text}.begin_object().field("broker", id).field("line", line).end_object();
+    } else {
+      text += ids.size() > 1 ? fmt::format("{} | {}", id, shown(line)) : shown(line);
+    }
+    text += '\n';
+    if (text.size() > 1 << 16) print(std::exchange(text, {}));
+  });
+  print(text);
+  return exit_done;
+}
+
+}  // namespace
+
+Flag dev_name_flag() { return {"--name", "NAME", "Which dev cluster (default: KLOG_DEV_CLUSTER, else default)"}; }
+
+Result<Home> dev_home(const Arguments& args) {
+  return Home::of(args.text("--name").value_or(environment("KLOG_DEV_CLUSTER").value_or("default")));
+}
+
+Result<std::vector<NodeId>> dev_broker_ids(const Arguments& args) {
+  std::vector<NodeId> ids;
+  for (const std::string& word : args.all("ID")) {
+    const auto id = parse_integer<std::int32_t>(word);
+    if (!id) return usage_error(fmt::format("{} is not a broker's id", quote(word)), "ids are numbers from 1");
+    ids.push_back(NodeId{*id});
+  }
+  return ids;
+}
+
+void write_dev_broker(JsonWriter& json, const ClusterStatus& status, NodeId id) {
+  json.begin_object().field("id", id).field("address", status.layout.address_of(id)).key("http").null();
+  json.field("pid", status.broker(id).pid).field("state", to_string(status.broker(id).state));
+  json.field("dir", status.layout.data_of(id)).end_object();
+}
+
+void print_dev_status(const Arguments& args, const Home& home, const ClusterStatus& status) {
+  const std::optional<NodeId> controller = devcluster::find_controller(status, 1s);
+  if (args.json()) return print_dev_status_json(home, status, controller);
+  print(fmt::format("Name       {}\nBootstrap  {}\nDirectory  {}\n\n", home.name(),
+                    devcluster::bootstrap_text(status.layout), shown(status.layout.directory)));
+  Table table{{"BROKER", "ADDRESS", "STATE", "PID", "QUORUM"}};
+  for (const devcluster::BrokerStatus& broker : status.brokers) {
+    table.add(broker.id, status.layout.address_of(broker.id), to_string(broker.state),
+              broker.pid ? std::to_string(*broker.pid) : "-",
+              broker.id == controller          ? "controller"
+              : status.layout.votes(broker.id) ? "voter"
+                                               : "-");
+  }
+  table.print();
+}
+
+Command dev_cluster_command() {
+  std::vector<Command> verbs{
+      dev_up_command(),
+      dev_run_command(),
+      {.name = "status",
+       .summary = "Show the addresses, the state of each broker, and which is the controller",
+       .flags = {dev_name_flag()},
+       .examples = {{"klog dev-cluster status --json | jq -r .bootstrap", "Print the list that clients connect to"}},
+       .run = dev_status},
+      {.name = "env",
+       .summary = "Print the variables that point clients at the cluster",
+       .flags = {dev_name_flag()},
+       .examples = {{"eval \"$(klog dev-cluster env --name test)\"", "Aim this shell at the cluster named test"}},
+       .run = dev_env},
+      {.name = "logs",
+       .summary = "Print what the brokers have logged, in order of time",
+       .positionals = {{.name = "ID", .help = "Only these brokers", .arity = Arity::any}},
+       .flags = {dev_name_flag()},
+       .examples = {{"klog dev-cluster logs 2 | tail", "See the last that broker 2 did"}},
+       .run = dev_logs}};
+  std::ranges::move(dev_fault_commands(), std::back_inserter(verbs));
+  verbs.push_back(dev_down_command());
+  return {.name = "dev-cluster",
+          .summary = "Run a cluster on this machine, and break it",
+          .details = "A dev cluster is real broker processes under a small supervisor. Without a verb, this is 'up'.",
+          .examples = {{"klog dev-cluster -d --topic orders:6", "Start three brokers in the background, with a topic"},
+                       {"klog dev-cluster kill --leader-of orders:0", "Crash the leader of a partition"},
+                       {"klog dev-cluster run -- pytest", "Run tests against a cluster of their own"},
+                       {"klog dev-cluster down --wipe", "Stop the cluster and delete its data"}},
+          .subcommands = std::move(verbs),
+          .default_subcommand = "up"};
+}
+
+}  // namespace klog::cmd

@@ -1,0 +1,26 @@
+#include "devcluster/discovery.h"
+
+#include "devcluster/home.h"
+
+namespace klog::devcluster {
+
+Result<std::string> state_directory() {
+  if (const std::string own = environment_variable("KLOG_HOME"); !own.empty()) return absolute_path(own);
+  // XDG has a relative path ignored.
+  if (const std::string state = environment_variable("XDG_STATE_HOME"); state.starts_with('/'))
+    return absolute_path(state + "/klog");
+  if (const std::string home = environment_variable("HOME"); !home.empty())
+    return absolute_path(home + "/.local/state/klog");
+  return fail(ErrorCode::not_found, "there is no place for klog's state, as HOME is not set", "set HOME or KLOG_HOME");
+}
+
+Result<std::vector<Address>> running_bootstrap(std::string_view name) {
+  const Result<Home> home = Home::of(name);
+  if (!home && home.error().code == ErrorCode::not_found)
+    return fail(ErrorCode::cluster_unreachable, home.error().cause, home.error().fix);
+  if (!home) return fail(home.error());
+  const ClusterStatus status = KLOG_TRY(home->status());
+  return status.layout.bootstrap();
+}
+
+}  // namespace klog::devcluster

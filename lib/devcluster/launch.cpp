@@ -1,0 +1,168 @@
+#include "devcluster/launch.h"
+
+#include <random>
+
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "runtime/posix_disk.h"
+
+namespace klog::devcluster {
+namespace {
+
+// How long a cluster that is on its way up or down may keep its lock without a supervisor that takes orders.
+constexpr Duration lock_patience = stop_patience + 10s;
+
+// The home's lock, or nothing as soon as `give_up` says so.
+Result<std::optional<Descriptor>> await_lock(const Home& home, const std::function<Result<bool>()>& give_up) {
+  Result<Descriptor> lock;
+  // The folder can also vanish under us, when another command wipes it.
+  const auto is_busy = [&] {
+    return !lock && (lock.error().code == ErrorCode::in_use || lock.error().code == ErrorCode::not_found);
+  };
+  const bool ended = KLOG_TRY(poll_until(lock_patience, [&]() -> Result<bool> {
+    lock = home.lock();
+    return is_busy() ? give_up() : true;
+  }));
+  if (lock) return *std::move(lock);
+  if (ended && is_busy()) return std::nullopt;
+  return fail(lock.error());
+}
+
+// Ends the cluster if it runs, and gives the home's lock.
+Result<Descriptor> shut_down(const Home& home, int signal, bool& was_running) {
+  std::optional<Descriptor> lock = KLOG_TRY(await_lock(home, [&]() -> Result<bool> {
+    const auto status = home.send(ShutDown{signal});
+    if (!status && status.error().code != ErrorCode::cluster_unreachable) return fail(status.error());
+    was_running = was_running || status;
+    return false;
+  }));
+  return *std::move(lock);
+}
+
+Result<Launch> join(const Home& home, const UpOptions& options) {
+  const ClusterStatus status = KLOG_TRY(home.status());
+  KLOG_TRY(check_agrees(home, options, status.layout));
+  Launch launch;
+  launch.ready = KLOG_TRY(await_ready(home, status.running(), options.topics));
+  return launch;
+}
+
+// One start of a cluster that is not running, which remembers enough to be taken back.
+class Attempt {
+ public:
+  Attempt(const Home& home, const UpOptions& options, bool temporary)
+      : home_{home}, options_{options}, temporary_{temporary}, former_directory_{home.directory()} {}
+
+  Result<Launch> run(Descriptor home_lock) {
+    home_lock_ = std::move(home_lock);
+    Result<Launch> launch = start();
+    if (!launch) std::ignore = undo();  // The first error is the one to tell.
+    return launch;
+  }
+
+ private:
+  Result<Launch> start() {
+    const std::string directory = options_.directory ? absolute_path(*options_.directory) : former_directory_;
+    const bool existed = path_exists(directory);
+    previous_ = KLOG_TRY(load_layout(directory));
+    Plan plan = KLOG_TRY(make_plan(home_, options_, directory, previous_));
+    if (!previous_) plan.layout.made_directory = !existed;
+
+    KLOG_TRY(PosixDisk{}.create_directory(directory));
+    if (temporary_ && !existed) ::chmod(directory.c_str(), S_IRWXU);
+    Descriptor directory_lock = KLOG_TRY(lock_directory(directory));
+    written_ = plan.layout;
+    KLOG_TRY(save_layout(plan.layout));
+    KLOG_TRY(home_.remember(directory));
+    leash_ = KLOG_TRY(start_supervisor({.home = home_,
+                                        .layout = plan.layout,
+                                        .home_lock = std::move(home_lock_),
+                                        .directory_lock = std::move(directory_lock),
+                                        .temporary = temporary_ && !previous_}));
+
+    Ready ready = KLOG_TRY(await_ready(home_, plan.layout.ids(), options_.topics));
+    ready.warnings.insert(ready.warnings.begin(), plan.warnings.begin(), plan.warnings.end());
+    return Launch{.ready = std::move(ready), .leash = std::move(leash_), .is_new = !previous_};
+  }
+
+  Status undo() {
+    bool was_running = false;
+    if (!home_lock_) home_lock_ = KLOG_TRY(shut_down(home_, SIGKILL, was_running));
+    if (written_) KLOG_TRY(previous_ ? save_layout(*previous_) : wipe(*written_));
+    if (path_exists(former_directory_)) return home_.remember(former_directory_);
+    home_.remove();
+    return {};
+  }
+
+  const Home& home_;
+  const UpOptions& options_;
+  bool temporary_;
+  std::string former_directory_;
+  Descriptor home_lock_;
+  std::optional<Layout> previous_, written_;
+  std::optional<Leash> leash_;
+};
+
+}  // namespace
+
+Result<Launch> up(const Home& home, const UpOptions& options) {
+  std::optional<Descriptor> lock = KLOG_TRY(await_lock(home, [&] { return home.status().has_value(); }));
+  return lock ? Attempt{home, options, false}.run(*std::move(lock)) : join(home, options);
+}
+
+Result<Launch> up_temporary(const Home& home, UpOptions options) {
+  if (home.status() || path_exists(home.directory())) {
+    return fail(ErrorCode::in_use, fmt::format("there is a dev cluster named '{}' already", home.name()),
+                "pass another --name, or none");
+  }
+  const std::string parent = environment_variable("TMPDIR");
+  if (!options.directory)
+    options.directory = fmt::format("{}/klog-{}", parent.empty() ? "/tmp" : parent, temporary_name());
+  if (!options.port) options.port = 0;
+  Descriptor lock = KLOG_TRY(home.lock());
+  return Attempt{home, options, true}.run(std::move(lock));
+}
+
+std::string temporary_name() {
+  std::random_device random;
+  return fmt::format("run-{:08x}{:04x}", random(), random() & 0xffffU);
+}
+
+Result<int> wait_in_foreground(const Leash& leash, const std::function<void()>& announce) {
+  const sigset_t signals = block_signals({SIGCHLD, SIGINT, SIGTERM});
+  announce();
+  int status = 0;
+  while (::waitpid(leash.supervisor(), &status, WNOHANG) == 0) {
+    const int signal = ::sigwaitinfo(&signals, nullptr);
+    if (signal == SIGINT || signal == SIGTERM) return signal;
+  }
+  if (WIFEXITED(status)) return 0;
+  return fail(ErrorCode::broker_not_available,
+              fmt::format("the supervisor was ended by signal {}, and the brokers with it", WTERMSIG(status)));
+}
+
+Result<Downed> down(const Home& home, Data data) {
+  Downed downed;
+  // Data that is about to be deleted needs no orderly shutdown.
+  const Descriptor home_lock = KLOG_TRY(shut_down(home, data == Data::wipe ? SIGKILL : SIGTERM, downed.was_running));
+  const std::optional<Layout> layout = KLOG_TRY(data == Data::wipe ? load_layout(home.directory()) : std::nullopt);
+  if (layout) {
+    const Descriptor directory_lock = KLOG_TRY(lock_directory(layout->directory));
+    KLOG_TRY(wipe(*layout));
+    downed.wiped = true;
+  }
+  if (data != Data::keep || !path_exists(home.directory())) home.remove();
+  return downed;
+}
+
+Variables variables_of(const Home& home, const Layout& layout) {
+  return {{"KLOG_BROKERS", bootstrap_text(layout)},
+          {"KAFKA_BOOTSTRAP_SERVERS", bootstrap_text(layout)},
+          {"KLOG_DEV_CLUSTER", home.name()}};
+}
+
+std::string bootstrap_text(const Layout& layout) { return fmt::format("{}", fmt::join(layout.bootstrap(), ",")); }
+
+}  // namespace klog::devcluster

@@ -1,0 +1,44 @@
+// A dev cluster's life, from `up` to `down`. Threads: the process must have only one, as it forks.
+#pragma once
+
+#include "devcluster/plan.h"
+#include "devcluster/process.h"
+#include "devcluster/readiness.h"
+#include "devcluster/supervisor.h"
+
+namespace klog::devcluster {
+
+struct Launch {
+  Ready ready;
+  std::optional<Leash> leash;  // None if the cluster was running already.
+  bool is_new = false;         // Its data did not exist before.
+};
+
+// Starts the cluster unless it runs, and returns when it is ready. After a failure, all is as it was before.
+Result<Launch> up(const Home& home, const UpOptions& options);
+// The same for one command's use: on free ports and in a temporary directory unless `options` say otherwise, under a
+// name that is not in use. If this process dies, a new cluster's data is deleted.
+Result<Launch> up_temporary(const Home& home, UpOptions options);
+std::string temporary_name();
+
+// Returns when the cluster was taken down (with 0), or when SIGINT or SIGTERM arrives (with its number).
+// `announce` runs first, once those signals can no longer be missed.
+Result<int> wait_in_foreground(const Leash& leash, const std::function<void()>& announce);
+
+enum class Data : std::uint8_t {
+  keep,
+  disown,  // Kept, while the name is given up.
+  wipe,
+};
+struct Downed {
+  bool was_running = false;
+  bool wiped = false;
+};
+// Returns when no process of the cluster is left. That there is nothing to do is no error.
+Result<Downed> down(const Home& home, Data data);
+
+// What points clients and later commands at the cluster.
+Variables variables_of(const Home& home, const Layout& layout);
+std::string bootstrap_text(const Layout& layout);
+
+}  // namespace klog::devcluster

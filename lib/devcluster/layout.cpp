@@ -1,0 +1,137 @@
+#include "devcluster/layout.h"
+
+#include <unistd.h>
+
+#include "base/crc32c.h"
+#include "base/endian.h"
+#include "config/endpoints.h"
+#include "devcluster/system.h"
+#include "protocol/codec.h"
+#include "runtime/posix_disk.h"
+
+namespace klog::devcluster {
+namespace {
+
+// The state file is this line, the CRC-32C of the rest, and the Layout.
+constexpr std::string_view state_heading = "klog dev-cluster 1\n";
+
+std::string state_path(const std::string& directory) { return directory + "/dev-cluster.state"; }
+
+std::string voters_of(const Layout& layout) {
+  std::vector<std::string> voters;
+  for (const NodeId id : layout.ids()) {
+    if (layout.votes(id)) voters.push_back(fmt::format("{}@{}", id, layout.peer_listener_of(id)));
+  }
+  return fmt::format("{}", fmt::join(voters, ","));
+}
+
+Status save_state(const Layout& layout) {
+  const Bytes body = KLOG_TRY(protocol::encode_own(layout).flatten());
+  std::string content{state_heading};
+  append_big(content, crc32c(body.view()));
+  content += body.view();
+  PosixDisk disk;
+  const auto before = disk.read_file(state_path(layout.directory));
+  return before && before->view() == content ? Status{} : disk.replace_file(state_path(layout.directory), content);
+}
+
+}  // namespace
+
+std::vector<NodeId> Layout::ids() const {
+  std::vector<NodeId> all;
+  for (int id = 1; id <= size(); ++id) all.push_back(NodeId{id});
+  return all;
+}
+
+Status Layout::check_has(NodeId id) const {
+  if (raw(id) >= 1 && raw(id) <= size()) return {};
+  return fail(ErrorCode::invalid_usage, fmt::format("the dev cluster has no broker {}", id),
+              size() == 1 ? "its only broker is 1" : fmt::format("its brokers are 1 to {}", size()));
+}
+
+Address Layout::listener_of(NodeId id) const {
+  return {listen_host, ports[static_cast<std::size_t>(raw(id) - 1)].client};
+}
+Address Layout::peer_listener_of(NodeId id) const {
+  return {"127.0.0.1", ports[static_cast<std::size_t>(raw(id) - 1)].peer};
+}
+
+Address Layout::address_of(NodeId id) const {
+  Address address = listener_of(id);
+  if (config::is_wildcard(address.host)) address.host = address.host == "::" ? "::1" : "127.0.0.1";
+  return address;
+}
+
+std::vector<Address> Layout::bootstrap() const {
+  std::vector<Address> addresses;
+  for (const NodeId id : ids()) addresses.push_back(address_of(id));
+  return addresses;
+}
+
+config::Properties Layout::properties_of(NodeId id) const {
+  config::Properties properties = settings;
+  properties.insert({
+      {"node.id", fmt::format("{}", id)},
+      {"process.roles", votes(id) ? "broker,controller" : "broker"},
+      {"listeners", fmt::format("PLAINTEXT://{},CONTROLLER://{}", listener_of(id), peer_listener_of(id))},
+      {"controller.listener.names", "CONTROLLER"},
+      {"controller.quorum.voters", voters_of(*this)},
+      {"log.dirs", data_of(id)},
+      {"auto.create.topics.enable", "true"},
+      {"default.replication.factor", std::to_string(std::min(size(), 3))},
+      {"min.insync.replicas", size() >= 3 ? "2" : "1"},
+  });
+  if (!advertised_host.empty()) {
+    properties["advertised.listeners"] = fmt::format("PLAINTEXT://{}", Address{advertised_host, listener_of(id).port});
+  }
+  return properties;
+}
+
+Result<std::optional<Layout>> load_layout(const std::string& directory) {
+  const std::string path = state_path(directory);
+  if (!path_exists(path)) return std::nullopt;
+  const Bytes content = KLOG_TRY(PosixDisk{}.read_file(path));
+  constexpr std::size_t start = state_heading.size() + 4;
+  const bool intact = content.size() >= start && content.view().starts_with(state_heading) &&
+                      load_big<std::uint32_t>(content.data() + start - 4) == crc32c(content.view().substr(start));
+  auto layout = protocol::decode_own<Layout>(intact ? content.slice(start) : Bytes{});
+  if (!layout || layout->ports.empty()) {
+    return fail(ErrorCode::corrupt_message, fmt::format("{} is damaged, or comes from a later release", path),
+                "pass another --dir, or delete that file and the numbered folders beside it");
+  }
+  layout->directory = directory;  // It may have been moved or copied.
+  return *std::move(layout);
+}
+
+Status save_layout(const Layout& layout) {
+  KLOG_TRY(save_state(layout));
+  for (const NodeId id : layout.ids()) {
+    KLOG_TRY(PosixDisk{}.create_directory(layout.folder_of(id)));
+    KLOG_TRY(write_file(layout.config_of(id),
+                        "# 'klog dev-cluster up' writes this file anew; --set makes a change that lasts.\n" +
+                            config::format_properties(layout.properties_of(id))));
+  }
+  return {};
+}
+
+Status wipe(const Layout& layout) {
+  PosixDisk disk;
+  // A broker that was started by hand may be using a folder.
+  std::vector<std::unique_ptr<DirectoryLock>> locks;
+  for (const NodeId id : layout.ids()) {
+    auto lock = disk.lock(layout.data_of(id));
+    if (lock) locks.push_back(*std::move(lock));
+    if (!lock && lock.error().code == ErrorCode::in_use) return fail(lock.error());
+  }
+  for (const NodeId id : layout.ids()) {
+    for (const std::string& path : {layout.data_of(id), layout.config_of(id), layout.log_of(id)})
+      KLOG_TRY(disk.remove(path));
+    ::rmdir(layout.folder_of(id).c_str());
+  }
+  KLOG_TRY(disk.remove(state_path(layout.directory)));
+  KLOG_TRY(disk.remove(layout.directory + "/.lock"));
+  if (layout.made_directory) ::rmdir(layout.directory.c_str());
+  return {};
+}
+
+}  // namespace klog::devcluster

@@ -1,0 +1,76 @@
+// What a dev cluster is made of, and its directory:
+//
+//   dev-cluster.state      the Layout
+//   ID/server.properties   a broker's settings, written again by every `up`
+//   ID/broker.log          what it printed, over all its runs
+//   ID/data/               its log.dirs
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/address.h"
+#include "base/ids.h"
+#include "config/properties.h"
+#include "protocol/fields.h"
+
+namespace klog::devcluster {
+
+struct Layout {
+  struct Ports {
+    std::uint16_t client = 0, peer = 0;
+
+    static void fields(auto& self, auto& visit) {
+      visit("client", self.client);
+      visit("peer", self.peer);
+    }
+  };
+
+  std::string directory;        // Absolute.
+  bool made_directory = false;  // Otherwise it was there before, and a wipe leaves it.
+  std::string listen_host = "127.0.0.1";
+  std::string advertised_host;  // Empty to tell each client the host by which it arrived.
+  bool has_free_ports = false;  // The client ports are of our choice, not the user's.
+  std::vector<Ports> ports;     // Of brokers 1 to N.
+  config::Properties settings;  // What the user set, for every broker.
+
+  static void fields(auto& self, auto& visit) {
+    visit("directory", self.directory);
+    visit("made_directory", self.made_directory);
+    visit("listen_host", self.listen_host);
+    visit("advertised_host", self.advertised_host);
+    visit("has_free_ports", self.has_free_ports);
+    visit("ports", self.ports);
+    visit("settings", self.settings);
+  }
+
+  int size() const { return static_cast<int>(ports.size()); }
+  std::vector<NodeId> ids() const;
+  // Fails with `invalid_usage`.
+  Status check_has(NodeId id) const;
+  // The first 1, 3 or 5 brokers vote.
+  int voter_count() const { return size() >= 5 ? 5 : size() >= 3 ? 3 : 1; }
+  bool votes(NodeId id) const { return raw(id) <= voter_count(); }
+
+  Address listener_of(NodeId id) const;
+  Address peer_listener_of(NodeId id) const;
+  // Where a client on this machine connects.
+  Address address_of(NodeId id) const;
+  std::vector<Address> bootstrap() const;
+
+  std::string folder_of(NodeId id) const { return fmt::format("{}/{}", directory, id); }
+  std::string config_of(NodeId id) const { return folder_of(id) + "/server.properties"; }
+  std::string log_of(NodeId id) const { return folder_of(id) + "/broker.log"; }
+  std::string data_of(NodeId id) const { return folder_of(id) + "/data"; }
+  config::Properties properties_of(NodeId id) const;
+};
+
+// Nothing if `directory` holds no dev cluster.
+Result<std::optional<Layout>> load_layout(const std::string& directory);
+// Also writes each broker's server.properties. The caller holds the directory's lock, here and below.
+Status save_layout(const Layout& layout);
+// Deletes the files above and nothing else, then the folders that we made and that are empty.
+Status wipe(const Layout& layout);
+
+}  // namespace klog::devcluster

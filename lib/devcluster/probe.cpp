@@ -1,0 +1,134 @@
+#include "devcluster/probe.h"
+
+#include <algorithm>
+
+#include "base/strings.h"
+#include "devcluster/sockets.h"
+#include "metadata/topic_name.h"
+#include "protocol/framing.h"
+#include "protocol/messages/create_topics.h"
+#include "protocol/messages/describe_quorum.h"
+
+namespace klog::devcluster {
+namespace {
+
+using protocol::MetadataResponse;
+
+constexpr Duration answer_patience = 2s;
+constexpr Duration creation_patience = 30s;
+
+// The brokers are this same program, so there are no versions to negotiate.
+template <class Request>
+Result<typename Request::Response> ask(const Address& broker, const Request& request,
+                                       Duration patience = answer_patience) {
+  const Descriptor socket = KLOG_TRY(connect_to(broker, patience));
+  KLOG_TRY(send_frame(socket, protocol::encode_request(request, Request::api.max_version, 0, "klog-dev-cluster")));
+  const Bytes frame = KLOG_TRY(receive_frame(socket));
+  return protocol::decode_response<typename Request::Response>(frame, Request::api.max_version);
+}
+
+std::optional<NodeId> ask_controller(const Address& broker) {
+  using Request = protocol::DescribeQuorumRequest;
+  const auto answer =
+      ask(broker, Request{.topics = {{.topic_name = std::string{Request::metadata_topic}, .partitions = {{}}}}});
+  if (!answer || answer->topics.empty() || answer->topics[0].partitions.empty()) return std::nullopt;
+  const auto& quorum = answer->topics[0].partitions[0];
+  return quorum.error == ErrorCode::none ? if_set(quorum.leader_id) : std::nullopt;
+}
+
+// Brokers learn of a change at different moments, so this takes the newest of their views.
+Result<std::optional<NodeId>> ask_leader(const ClusterStatus& status, const TopicPartition& name) {
+  std::optional<std::size_t> partition_count;
+  std::optional<MetadataResponse::Partition> newest;
+  for (const NodeId id : status.running()) {
+    const auto answer = ask_metadata(status.layout.address_of(id), std::vector{name.topic});
+    if (!answer || answer->topics.empty() || answer->topics[0].error == ErrorCode::leader_not_available) continue;
+    const auto& partitions = answer->topics[0].partitions;
+    partition_count = std::max(partition_count.value_or(0), partitions.size());
+    const auto found = std::ranges::find(partitions, name.partition, &MetadataResponse::Partition::partition_index);
+    if (found != partitions.end() && (!newest || found->leader_epoch > newest->leader_epoch)) newest = *found;
+  }
+  if (newest || !partition_count) return newest ? if_set(newest->leader_id) : std::nullopt;
+  if (partition_count == 0U) {
+    return fail(ErrorCode::unknown_topic_or_partition, fmt::format("there is no topic {}", quote(name.topic)),
+                "see 'klog topics list'");
+  }
+  return fail(ErrorCode::unknown_topic_or_partition,
+              fmt::format("topic {} has no partition {}", quote(name.topic), name.partition),
+              fmt::format("its partitions are 0 to {}", *partition_count - 1));
+}
+
+Status ask_to_create(const Address& broker, const TopicPlan& topic) {
+  const protocol::CreateTopicsRequest request{.topics = {{.name = topic.name,
+                                                          .num_partitions = topic.partitions.value_or(-1),
+                                                          .replication_factor = topic.replicas.value_or(-1)}}};
+  const auto answer = ask(broker, request, creation_patience);
+  if (!answer) return fail(ErrorCode::network_exception, answer.error().cause);
+  for (const auto& result : answer->topics) {
+    if (result.error == ErrorCode::none || result.error == ErrorCode::topic_already_exists) continue;
+    return fail(result.error, result.error_message.value_or(""));
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<TopicPlan> TopicPlan::parse(std::string_view text) {
+  const auto parts = split_list(text, ':');
+  TopicPlan plan{.name = std::string{text.substr(0, text.find(':'))}};
+  KLOG_TRY(metadata::validate_topic_name(plan.name));
+  if (parts.size() > 1) plan.partitions = parse_integer<std::int32_t>(parts[1]).value_or(0);
+  if (parts.size() > 2) plan.replicas = parse_integer<std::int16_t>(parts[2]).value_or(0);
+  const bool complete = parts.size() <= 3 && std::ranges::count(text, ':') + 1 == std::ssize(parts);
+  if (complete && plan.partitions.value_or(1) > 0 && plan.replicas.value_or(1) > 0) return plan;
+  return fail(ErrorCode::invalid_usage, fmt::format("{} is not NAME[:PARTITIONS[:REPLICAS]]", quote(text)),
+              "write it like orders:6:3, with counts from 1");
+}
+
+Result<MetadataResponse> ask_metadata(const Address& broker, const std::optional<std::vector<std::string>>& topics) {
+  protocol::MetadataRequest request{.allow_auto_topic_creation = false};
+  if (topics) {
+    request.topics.emplace();
+    for (const std::string& name : *topics) request.topics->push_back({.name = name});
+  }
+  return ask(broker, request);
+}
+
+std::optional<NodeId> find_controller(const ClusterStatus& status, Duration patience) {
+  if (!status.has_quorum()) return std::nullopt;
+  std::optional<NodeId> controller;
+  const auto names_a_live_one = [&](NodeId id) {
+    controller = ask_controller(status.layout.address_of(id));
+    return controller && status.runs(*controller);
+  };
+  return *poll_until(patience, [&] { return std::ranges::any_of(status.running(), names_a_live_one); }) ? controller
+                                                                                                        : std::nullopt;
+}
+
+Result<NodeId> find_leader(const ClusterStatus& status, const TopicPartition& partition, Duration patience) {
+  std::optional<NodeId> leader;
+  const auto has_live_leader = [&]() -> Result<bool> {
+    leader = KLOG_TRY(ask_leader(status, partition));
+    return leader && status.runs(*leader);
+  };
+  const bool found = KLOG_TRY(poll_until(status.has_quorum() ? patience : 0s, has_live_leader));
+  if (found) return *leader;
+  return fail(ErrorCode::leader_not_available,
+              fmt::format("partition {} of topic {} has no leader", partition.partition, quote(partition.topic)),
+              "start the brokers that are down");
+}
+
+Status create_topics(const ClusterStatus& status, const std::vector<TopicPlan>& topics) {
+  for (const TopicPlan& topic : topics) {
+    Status created;
+    std::ignore = poll_until(creation_patience, [&] {
+      created = ask_to_create(status.layout.address_of(status.running().front()), topic);
+      return created || !is_retriable(created.error().code);
+    });
+    if (!created)
+      return fail(created.error().code, fmt::format("cannot create topic {}: {}", quote(topic.name), created.error()));
+  }
+  return {};
+}
+
+}  // namespace klog::devcluster

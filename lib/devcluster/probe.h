@@ -1,0 +1,31 @@
+// Questions to a dev cluster's brokers, in Kafka's protocol. Each goes to one broker at its local address, where a
+// client would pick a broker itself and follow advertised addresses, which need not be reachable from this machine.
+#pragma once
+
+#include "devcluster/orders.h"
+#include "protocol/messages/metadata.h"
+
+namespace klog::devcluster {
+
+struct TopicPlan {
+  std::string name;
+  std::optional<std::int32_t> partitions;  // The brokers' defaults, unless given.
+  std::optional<std::int16_t> replicas;
+
+  // NAME[:PARTITIONS[:REPLICAS]]
+  static Result<TopicPlan> parse(std::string_view text);
+};
+
+// What one broker believes, about the given topics or all. It creates none.
+Result<protocol::MetadataResponse> ask_metadata(const Address& broker,
+                                                const std::optional<std::vector<std::string>>& topics);
+
+// The leader of the Raft quorum. It waits up to `patience` for an election, and gives nothing without a quorum.
+std::optional<NodeId> find_controller(const ClusterStatus& status, Duration patience);
+// It waits for an election too.
+Result<NodeId> find_leader(const ClusterStatus& status, const TopicPartition& partition, Duration patience);
+
+// Leaves those that exist as they are.
+Status create_topics(const ClusterStatus& status, const std::vector<TopicPlan>& topics);
+
+}  // namespace klog::devcluster

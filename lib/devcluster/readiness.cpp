@@ -1,0 +1,107 @@
+#include "devcluster/readiness.h"
+
+#include <algorithm>
+
+#include "devcluster/logs.h"
+
+namespace klog::devcluster {
+namespace {
+
+using protocol::MetadataResponse;
+
+constexpr Duration start_patience = 2min;  // A broker may have logs to recover.
+constexpr Duration catch_up_patience = 10s;
+
+Status check_alive(const ClusterStatus& status, const std::vector<NodeId>& ids) {
+  for (const NodeId id : ids) {
+    if (status.runs(id)) continue;
+    const std::string words = last_words(status.layout, id);
+    return fail(ErrorCode::broker_not_available,
+                fmt::format("broker {} {}{}{}", id, status.broker(id).ending, words.empty() ? "" : ": ", words));
+  }
+  return {};
+}
+
+// The first running broker whose view does not satisfy `wanted`.
+std::optional<NodeId> first_behind(const ClusterStatus& status, const std::optional<std::vector<std::string>>& topics,
+                                   const std::function<bool(const MetadataResponse&)>& wanted) {
+  for (const NodeId id : status.running()) {
+    const auto view = ask_metadata(status.layout.address_of(id), topics);
+    if (!view || !wanted(*view)) return id;
+  }
+  return std::nullopt;
+}
+
+bool lists_all(const MetadataResponse& view, const std::vector<NodeId>& ids) {
+  return std::ranges::all_of(
+      ids, [&](NodeId id) { return std::ranges::count(view.brokers, id, &MetadataResponse::Broker::node_id) > 0; });
+}
+
+// Whether the partition is as well as it can be with the brokers that run.
+bool is_settled(const MetadataResponse::Partition& partition, const ClusterStatus& status) {
+  if (!if_set(partition.leader_id)) {
+    return !std::ranges::all_of(partition.replica_nodes, [&](NodeId id) { return status.runs(id); });
+  }
+  return status.runs(partition.leader_id) && std::ranges::all_of(partition.replica_nodes, [&](NodeId id) {
+           return !status.runs(id) || std::ranges::count(partition.isr_nodes, id) > 0;
+         });
+}
+
+bool is_settled(const MetadataResponse& view, const ClusterStatus& status, const std::vector<TopicPlan>& created) {
+  for (const MetadataResponse::Topic& topic : view.topics) {
+    for (const MetadataResponse::Partition& partition : topic.partitions) {
+      if (!is_settled(partition, status)) return false;
+    }
+  }
+  return std::ranges::all_of(created, [&](const TopicPlan& plan) {
+    return std::ranges::any_of(view.topics, [&](const auto& topic) { return topic.name == plan.name; });
+  });
+}
+
+Result<Ready> without_quorum(const Home& home, ClusterStatus status, const std::vector<TopicPlan>& topics) {
+  const Error problem{.code = ErrorCode::not_controller,
+                      .cause = fmt::format("there is no quorum yet, as that takes {} of brokers 1 to {}",
+                                           status.layout.voter_count() / 2 + 1, status.layout.voter_count()),
+                      .fix = fmt::format("start more with '{}'", home.command("start --all"))};
+  if (!topics.empty()) return fail(problem);
+  return Ready{.status = std::move(status), .warnings = {problem.message()}};
+}
+
+}  // namespace
+
+Result<Ready> await_ready(const Home& home, const std::vector<NodeId>& ids, const std::vector<TopicPlan>& topics) {
+  Ready ready;
+  std::optional<NodeId> behind;
+  const auto refresh = [&]() -> Status {
+    ready.status = KLOG_TRY(home.status());
+    return check_alive(ready.status, ids);
+  };
+
+  const bool serving = KLOG_TRY(poll_until(start_patience, [&]() -> Result<bool> {
+    KLOG_TRY(refresh());
+    if (!ready.status.has_quorum()) return true;
+    behind =
+        first_behind(ready.status, std::vector<std::string>{}, [&](const auto& view) { return lists_all(view, ids); });
+    return !behind;
+  }));
+  if (!serving) {
+    return fail(ErrorCode::request_timed_out,
+                fmt::format("broker {} did not see the others within {} s; its log ends with: {}", *behind,
+                            start_patience / 1s, last_words(ready.status.layout, *behind)));
+  }
+  if (!ready.status.has_quorum()) return without_quorum(home, ready.status, topics);
+
+  KLOG_TRY(create_topics(ready.status, topics));
+  const bool settled = KLOG_TRY(poll_until(catch_up_patience, [&]() -> Result<bool> {
+    KLOG_TRY(refresh());
+    return !first_behind(ready.status, std::nullopt,
+                         [&](const auto& view) { return is_settled(view, ready.status, topics); });
+  }));
+  if (!settled) {
+    ready.warnings.emplace_back(
+        "some partitions still lack a leader or have replicas that are catching up; see 'klog topics describe'");
+  }
+  return ready;
+}
+
+}  // namespace klog::devcluster

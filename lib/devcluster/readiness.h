@@ -1,0 +1,19 @@
+// Waiting until a client would find the cluster whole.
+#pragma once
+
+#include "devcluster/home.h"
+#include "devcluster/probe.h"
+
+namespace klog::devcluster {
+
+struct Ready {
+  ClusterStatus status;
+  std::vector<std::string> warnings;  // What is still missing.
+};
+
+// Waits until every running broker names all of `ids` as live, creates the `topics` that are missing, then waits for
+// every partition to have a leader and its running replicas in sync. Only that last wait ends with a mere warning.
+// If one of `ids` exits, the error has that broker's own words. Without a quorum there is nothing to wait for.
+Result<Ready> await_ready(const Home& home, const std::vector<NodeId>& ids, const std::vector<TopicPlan>& topics = {});
+
+}  // namespace klog::devcluster

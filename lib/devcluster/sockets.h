@@ -1,0 +1,27 @@
+// Blocking sockets. A command asks one question at a time, and must have no threads when it forks the supervisor.
+#pragma once
+
+#include "base/address.h"
+#include "devcluster/system.h"
+#include "runtime/payload.h"
+
+namespace klog::devcluster {
+
+// The Unix socket `control.sock` in `directory`, whose path may be of any length. Only its owner can connect.
+Result<Descriptor> listen_in(const std::string& directory);
+Result<Descriptor> connect_in(const std::string& directory, Duration patience);
+// `patience` holds for connecting, and for each later send and receive.
+Result<Descriptor> connect_to(const Address& address, Duration patience);
+void set_patience(const Descriptor& socket, Duration patience);
+
+// Frames have a 32-bit length in front, like Kafka's.
+Status send_frame(const Descriptor& socket, const Payload& frame);
+Result<Bytes> receive_frame(const Descriptor& socket);
+
+// Whether a broker could listen there. A taken port gives `in_use`.
+Status check_can_listen(const Address& address);
+// The first of `count` free ports in a row. They are outside the range from which the kernel gives ports to outgoing
+// connections, one of which could otherwise take the port of a broker that is down.
+Result<std::uint16_t> find_free_ports(const std::string& host, int count);
+
+}  // namespace klog::devcluster
