@@ -1,6 +1,7 @@
 #include "base/strings.h"
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 
 #include <fmt/format.h>
@@ -70,6 +71,11 @@ std::size_t utf8_length(std::string_view bytes) {
 }
 
 bool is_utf8(std::string_view bytes) {
+  // Most text is ASCII, which goes eight bytes at a time.
+  for (std::uint64_t word = 0; bytes.size() >= sizeof word; bytes.remove_prefix(sizeof word)) {
+    std::memcpy(&word, bytes.data(), sizeof word);
+    if ((word & 0x8080808080808080) != 0) break;
+  }
   while (const std::size_t length = utf8_length(bytes)) bytes.remove_prefix(length);
   return bytes.empty();
 }
