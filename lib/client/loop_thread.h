@@ -39,6 +39,8 @@ class LoopThread {
   std::unique_lock<std::mutex> lock() { return std::unique_lock{mutex_}; }
   // Has waiting callers look at their conditions again.
   void notify() { changed_.notify_all(); }
+  // Under the lock.
+  Status check_interruption() const { return interrupted_ ? fail(ErrorCode::cancelled, "interrupted") : Status{}; }
   // Until `ready` holds or the time is up.
   Status wait(std::unique_lock<std::mutex>& lock, const std::function<bool()>& ready, Duration limit = forever);
 

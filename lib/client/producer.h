@@ -50,7 +50,7 @@ class Producer {
   bool has_room() const;
   void await_room(Callback<> done);
 
-  // Sends without lingering, and calls `done` once all records sent before have been reported.
+  // Sends without lingering until no record is unreported, and then calls `done`.
   void flush(Callback<> done);
 
   // Creates the topic as a first record would. Gives up after `timeout`.

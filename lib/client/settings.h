@@ -29,7 +29,7 @@ struct Settings {
   Duration request_timeout = 30s;  // A broker that is silent for this long loses its connection.
   Duration connect_timeout = 5s;
   Duration retry_backoff = 5ms;  // The first pause after a failure. Later ones grow, up to the maximum.
-  Duration retry_backoff_max = 1s;
+  Duration retry_backoff_max = 250ms;
   Duration metadata_max_age = 5min;
   bool random_versions = false;  // For tests: each request takes any version that both sides know.
 
@@ -37,7 +37,8 @@ struct Settings {
   std::optional<bool> idempotence;  // Unless set, on wherever the other settings allow it.
   record::Codec codec = record::Codec::none;
   Duration linger = 5ms;
-  std::size_t batch_size = 1 << 20;  // Before compression. Batches stay within what a broker takes by default.
+  std::size_t batch_size = 1 << 20;        // Before compression. Batches stay within what a broker takes by default.
+  std::size_t max_record_size = 64 << 20;  // Brokers hang up on a request above 100 MiB, without saying why.
   std::size_t buffer_memory = 32 << 20;
   std::size_t max_in_flight = 5;  // Requests to one broker.
   Duration delivery_timeout = 2min;

@@ -1,0 +1,76 @@
+#include "client/admin.h"
+
+#include <list>
+
+#include "client/admin_steps.h"
+
+namespace klog::client {
+
+class Admin::Engine {
+ public:
+  Engine(Runtime runtime, Settings settings) : runtime_{runtime}, settings_{std::move(settings)} {}
+
+  // Runs `step(operation, finish, arguments...)` as a new operation.
+  template <class T>
+  void start(Done<T> done, auto step, auto... arguments) {
+    const auto shared = std::make_shared<Done<T>>(std::move(done));
+    const auto conclude = [this, shared](Result<T> result) {
+      sweep_.request();
+      (*shared)(std::move(result));
+    };
+    Operation& operation = operations_.emplace_back(runtime_, settings_, brokers_,
+                                                    [conclude](Error error) { conclude(fail(std::move(error))); });
+    const steps::Finish<T> finish = [&operation, conclude](Result<T> result) {
+      operation.end();
+      conclude(std::move(result));
+    };
+    operation.run([=](Operation& same) { step(same, finish, arguments...); });
+  }
+
+ private:
+  Runtime runtime_;
+  Settings settings_;
+  Brokers brokers_{runtime_, settings_};
+  std::list<Operation> operations_;
+  Deferred sweep_{runtime_.clock, [this] { operations_.remove_if([](const Operation& one) { return one.over(); }); }};
+};
+
+Admin::Admin(Runtime runtime, Settings settings) : engine_{std::make_unique<Engine>(runtime, std::move(settings))} {}
+Admin::~Admin() = default;
+
+void Admin::describe_cluster(Done<ClusterInfo> done) { engine_->start(std::move(done), steps::describe_cluster); }
+
+void Admin::describe_quorum(Done<QuorumInfo> done) { engine_->start(std::move(done), steps::describe_quorum); }
+
+void Admin::list_topics(Done<std::vector<TopicInfo>> done) { engine_->start(std::move(done), steps::list_topics); }
+
+void Admin::describe_topic(std::string name, Done<TopicInfo> done) {
+  engine_->start(std::move(done), steps::describe_topic, std::move(name));
+}
+
+void Admin::describe_configs(std::string topic, Done<std::vector<ConfigEntry>> done) {
+  engine_->start(std::move(done), steps::describe_configs, std::move(topic));
+}
+
+void Admin::list_offsets(std::vector<OffsetQuery> queries, Done<std::vector<std::optional<Offset>>> done) {
+  engine_->start(std::move(done), steps::list_offsets, std::move(queries));
+}
+
+void Admin::create_topic(NewTopic topic, Done<TopicInfo> done) {
+  engine_->start(std::move(done), steps::create_topic, std::move(topic));
+}
+
+void Admin::grow_topic(std::string name, std::int32_t partitions, Done<TopicInfo> done) {
+  engine_->start(std::move(done), steps::grow_topic, std::move(name), partitions);
+}
+
+void Admin::delete_topic(std::string name, Done<void> done) {
+  engine_->start(std::move(done), steps::delete_topic, std::move(name));
+}
+
+void Admin::elect_leaders(Election kind, std::optional<std::vector<TopicPartition>> partitions,
+                          Done<std::vector<ElectionOutcome>> done) {
+  engine_->start(std::move(done), steps::elect_leaders, kind, std::move(partitions));
+}
+
+}  // namespace klog::client

@@ -1,0 +1,36 @@
+// What each call of Admin does, as the first step of an Operation. Each ends in `finish`, unless the operation fails.
+#pragma once
+
+#include <functional>
+
+#include "client/admin.h"
+#include "client/operation.h"
+
+namespace klog::client::steps {
+
+template <class T>
+using Finish = std::function<void(Result<T>)>;
+using OffsetList = std::vector<std::optional<Offset>>;
+
+// admin_queries.cpp
+void describe_cluster(Operation& operation, const Finish<ClusterInfo>& finish);
+void describe_quorum(Operation& operation, const Finish<QuorumInfo>& finish);
+void list_topics(Operation& operation, const Finish<std::vector<TopicInfo>>& finish);
+void describe_topic(Operation& operation, const Finish<TopicInfo>& finish, const std::string& name);
+void describe_configs(Operation& operation, const Finish<std::vector<ConfigEntry>>& finish, const std::string& topic);
+void list_offsets(Operation& operation, const Finish<OffsetList>& finish, const std::vector<OffsetQuery>& queries);
+
+// admin_changes.cpp
+void create_topic(Operation& operation, const Finish<TopicInfo>& finish, const NewTopic& topic);
+void grow_topic(Operation& operation, const Finish<TopicInfo>& finish, const std::string& name, std::int32_t count);
+void delete_topic(Operation& operation, const Finish<void>& finish, const std::string& name);
+void elect_leaders(Operation& operation, const Finish<std::vector<ElectionOutcome>>& finish, Election kind,
+                   const std::optional<std::vector<TopicPartition>>& partitions);
+
+// What both share.
+Result<TopicInfo> find_topic(const protocol::MetadataResponse& metadata, const std::string& name);
+// Asks the leaders that `topics` names, which hold every partition asked about. Failures go to the operation.
+void ask_leaders(Operation& operation, const std::map<std::string, TopicInfo>& topics,
+                 const std::vector<OffsetQuery>& queries, std::function<void(OffsetList)> then);
+
+}  // namespace klog::client::steps

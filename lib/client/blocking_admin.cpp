@@ -1,0 +1,66 @@
+#include "client/blocking.h"
+
+namespace klog::client {
+namespace {
+
+// The arguments are copies, as an interrupted caller is gone before the loop gets to them.
+template <class T>
+Result<T> await_admin(LoopThread& thread, Admin& admin, auto method, auto... arguments) {
+  return thread.call<T>([&admin, method, ... arguments = std::move(arguments)](Admin::Done<T> done) mutable {
+    (admin.*method)(std::move(arguments)..., std::move(done));
+  });
+}
+
+}  // namespace
+
+BlockingAdmin::BlockingAdmin(LoopThread& thread, Settings settings) : thread_{thread} {
+  thread_.run([&] { admin_ = std::make_unique<Admin>(thread_.runtime(), std::move(settings)); });
+}
+
+BlockingAdmin::~BlockingAdmin() {
+  thread_.run([this] { admin_.reset(); });
+}
+
+Result<ClusterInfo> BlockingAdmin::describe_cluster() {
+  return await_admin<ClusterInfo>(thread_, *admin_, &Admin::describe_cluster);
+}
+
+Result<QuorumInfo> BlockingAdmin::describe_quorum() {
+  return await_admin<QuorumInfo>(thread_, *admin_, &Admin::describe_quorum);
+}
+
+Result<std::vector<TopicInfo>> BlockingAdmin::list_topics() {
+  return await_admin<std::vector<TopicInfo>>(thread_, *admin_, &Admin::list_topics);
+}
+
+Result<TopicInfo> BlockingAdmin::describe_topic(std::string name) {
+  return await_admin<TopicInfo>(thread_, *admin_, &Admin::describe_topic, std::move(name));
+}
+
+Result<std::vector<ConfigEntry>> BlockingAdmin::describe_configs(std::string topic) {
+  return await_admin<std::vector<ConfigEntry>>(thread_, *admin_, &Admin::describe_configs, std::move(topic));
+}
+
+Result<std::vector<std::optional<Offset>>> BlockingAdmin::list_offsets(std::vector<OffsetQuery> queries) {
+  return await_admin<std::vector<std::optional<Offset>>>(thread_, *admin_, &Admin::list_offsets, std::move(queries));
+}
+
+Result<TopicInfo> BlockingAdmin::create_topic(NewTopic topic) {
+  return await_admin<TopicInfo>(thread_, *admin_, &Admin::create_topic, std::move(topic));
+}
+
+Result<TopicInfo> BlockingAdmin::grow_topic(std::string name, std::int32_t partitions) {
+  return await_admin<TopicInfo>(thread_, *admin_, &Admin::grow_topic, std::move(name), partitions);
+}
+
+Status BlockingAdmin::delete_topic(std::string name) {
+  return await_admin<void>(thread_, *admin_, &Admin::delete_topic, std::move(name));
+}
+
+Result<std::vector<ElectionOutcome>> BlockingAdmin::elect_leaders(
+    Election kind, std::optional<std::vector<TopicPartition>> partitions) {
+  return await_admin<std::vector<ElectionOutcome>>(thread_, *admin_, &Admin::elect_leaders, kind,
+                                                   std::move(partitions));
+}
+
+}  // namespace klog::client

@@ -1,0 +1,55 @@
+#include "client/loop_thread.h"
+
+#include <csignal>
+
+#include "runtime/event_loop.h"
+
+namespace klog::client {
+
+LoopThread::LoopThread() : loop_{std::make_unique<EventLoop>()} {
+  // A thread inherits its mask, which leaves no moment in which a signal could pick the new one.
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &before);
+  thread_ = std::thread{[this] { loop_->run(); }};
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+}
+
+LoopThread::~LoopThread() {
+  loop_->stop();
+  thread_.join();
+}
+
+void LoopThread::interrupt() {
+  const auto held = lock();
+  interrupted_ = true;
+  notify();
+}
+
+void LoopThread::resume() {
+  const auto held = lock();
+  interrupted_ = false;
+}
+
+Runtime LoopThread::runtime() { return loop_->runtime(); }
+
+void LoopThread::post(Callback<> task) { loop_->post(std::move(task)); }
+
+void LoopThread::run(Callback<> task) {
+  bool ran = false;
+  post([&] {
+    task();
+    const auto held = lock();
+    ran = true;
+    notify();
+  });
+  auto held = lock();
+  changed_.wait(held, [&] { return ran; });
+}
+
+Status LoopThread::wait(std::unique_lock<std::mutex>& lock, const std::function<bool()>& ready, Duration limit) {
+  if (!ready() && limit > Duration{}) changed_.wait_for(lock, limit, [&] { return interrupted_ || ready(); });
+  return ready() ? Status{} : check_interruption();
+}
+
+}  // namespace klog::client

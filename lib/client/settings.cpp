@@ -1,0 +1,236 @@
+#include "client/settings.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "base/strings.h"
+
+namespace klog::client {
+namespace {
+
+// A setter that fails gives, as the cause, what it would have taken.
+using Setter = Status (*)(Settings&, std::string_view value);
+
+struct Key {
+  std::string_view names;  // The Java client's, then librdkafka's where that differs.
+  Setter set;
+};
+
+std::unexpected<Error> takes(std::string allowed) { return fail(ErrorCode::invalid_config, std::move(allowed)); }
+
+Result<std::int64_t> number(std::string_view text, std::int64_t min, std::int64_t max) {
+  const auto value = parse_integer<std::int64_t>(text);
+  if (!value || *value < min || *value > max) return takes(fmt::format("a whole number from {} to {}", min, max));
+  return *value;
+}
+
+template <auto member, std::int64_t min = 1>
+Status millis(Settings& settings, std::string_view text) {
+  const std::int64_t count = KLOG_TRY(number(text, min, std::numeric_limits<std::int64_t>::max()));
+  settings.*member = from_millis(count);
+  return {};
+}
+
+template <auto member, std::int64_t min = 1, std::size_t unit = 1>
+Status amount(Settings& settings, std::string_view text) {
+  const std::int64_t count = KLOG_TRY(number(text, min, std::int64_t{1} << 40));
+  settings.*member = static_cast<std::size_t>(count) * unit;
+  return {};
+}
+
+template <class T>
+Status choose(auto& into, std::string_view text, std::initializer_list<std::pair<std::string_view, T>> choices) {
+  std::string words;
+  for (const auto& [word, value] : choices) {
+    if (word == to_lower(text)) {
+      into = value;
+      return {};
+    }
+    words += fmt::format("{}{}", words.empty() ? "" : ", ", word);
+  }
+  return takes("one of " + words);
+}
+
+template <auto member>
+Status on_or_off(Settings& settings, std::string_view text) {
+  return choose<bool>(settings.*member, text, {{"true", true}, {"false", false}, {"1", true}, {"0", false}});
+}
+
+Status set_bootstrap(Settings& settings, std::string_view text) {
+  auto addresses = parse_bootstrap(text);
+  if (!addresses) return takes(fmt::format("HOST:PORT,... ({})", addresses.error().cause));
+  settings.bootstrap = *std::move(addresses);
+  return {};
+}
+
+Status set_client_id(Settings& settings, std::string_view text) {
+  if (text.size() > std::numeric_limits<std::int16_t>::max()) return takes("at most 32767 bytes");
+  settings.client_id = text;
+  return {};
+}
+
+Status set_acks(Settings& settings, std::string_view text) {
+  using enum Acks;
+  return choose<Acks>(settings.acks, text, {{"all", all}, {"-1", all}, {"1", leader}, {"0", none}});
+}
+
+Status set_codec(Settings& settings, std::string_view text) {
+  const auto codec = record::parse_codec(to_lower(text));
+  if (!codec) return takes("one of none, gzip, snappy, lz4, zstd");
+  settings.codec = *codec;
+  return {};
+}
+
+Status set_partitioning(Settings& settings, std::string_view text) {
+  using enum Partitioning;
+  return choose<Partitioning>(settings.partitioning, text,
+                              {{"murmur2", murmur2},
+                               {"murmur2_random", murmur2},
+                               {"crc32", crc32},
+                               {"consistent", crc32},
+                               {"consistent_random", crc32},
+                               {"round-robin", round_robin},
+                               {"random", round_robin},
+                               {"org.apache.kafka.clients.producer.internals.defaultpartitioner", murmur2},
+                               {"org.apache.kafka.clients.producer.roundrobinpartitioner", round_robin}});
+}
+
+Status set_isolation(Settings& settings, std::string_view text) {
+  return choose<bool>(settings.read_committed, text, {{"read_committed", true}, {"read_uncommitted", false}});
+}
+
+Status set_offset_reset(Settings& settings, std::string_view text) {
+  return choose<OffsetReset>(settings.offset_reset, text,
+                             {{"earliest", OffsetReset::earliest},
+                              {"smallest", OffsetReset::earliest},
+                              {"beginning", OffsetReset::earliest},
+                              {"latest", OffsetReset::latest},
+                              {"largest", OffsetReset::latest},
+                              {"end", OffsetReset::latest},
+                              {"none", OffsetReset::fail},
+                              {"error", OffsetReset::fail}});
+}
+
+// librdkafka says "no limit" with 0.
+Status set_message_timeout(Settings& settings, std::string_view text) {
+  KLOG_TRY(millis<&Settings::delivery_timeout, 0>(settings, text));
+  if (settings.delivery_timeout == Duration{}) settings.delivery_timeout = forever;
+  return {};
+}
+
+Status require_plaintext(Settings&, std::string_view text) {
+  if (to_lower(text) == "plaintext") return {};
+  return takes("only PLAINTEXT, as klog has neither TLS nor SASL");
+}
+
+constexpr Key client_keys[] = {
+    {"bootstrap.servers, metadata.broker.list", set_bootstrap},
+    {"client.id", set_client_id},
+    {"security.protocol", require_plaintext},
+    {"default.api.timeout.ms, max.block.ms", millis<&Settings::timeout>},
+    {"request.timeout.ms, socket.timeout.ms", millis<&Settings::request_timeout>},
+    {"socket.connection.setup.timeout.ms", millis<&Settings::connect_timeout>},
+    {"retry.backoff.ms, reconnect.backoff.ms", millis<&Settings::retry_backoff, 0>},
+    {"retry.backoff.max.ms, reconnect.backoff.max.ms", millis<&Settings::retry_backoff_max, 0>},
+    {"metadata.max.age.ms, topic.metadata.refresh.interval.ms", millis<&Settings::metadata_max_age>},
+
+    {"acks, request.required.acks", set_acks},
+    {"enable.idempotence", on_or_off<&Settings::idempotence>},
+    {"compression.type, compression.codec", set_codec},
+    {"linger.ms, queue.buffering.max.ms", millis<&Settings::linger, 0>},
+    {"batch.size", amount<&Settings::batch_size, 0>},
+    {"max.request.size, message.max.bytes", amount<&Settings::max_record_size>},
+    {"buffer.memory", amount<&Settings::buffer_memory>},
+    {"queue.buffering.max.kbytes", amount<&Settings::buffer_memory, 1, 1024>},
+    {"max.in.flight.requests.per.connection, max.in.flight", amount<&Settings::max_in_flight>},
+    {"delivery.timeout.ms, message.timeout.ms", set_message_timeout},
+    {"allow.auto.create.topics", on_or_off<&Settings::auto_create_topics>},
+    {"partitioner.class, partitioner", set_partitioning},
+
+    {"isolation.level", set_isolation},
+    {"check.crcs", on_or_off<&Settings::check_crcs>},
+    {"auto.offset.reset", set_offset_reset},
+    {"fetch.max.wait.ms, fetch.wait.max.ms", millis<&Settings::fetch_max_wait, 0>},
+    {"fetch.min.bytes", amount<&Settings::fetch_min_bytes, 0>},
+    {"fetch.max.bytes", amount<&Settings::fetch_max_bytes>},
+    {"max.partition.fetch.bytes, fetch.message.max.bytes", amount<&Settings::partition_fetch_bytes>},
+    {"queued.max.messages.kbytes", amount<&Settings::prefetch_bytes, 1, 1024>},
+};
+
+const Key* find_key(std::string_view name) {
+  for (const Key& key : client_keys) {
+    if (std::ranges::count(split_list(key.names), name) > 0) return &key;
+  }
+  return nullptr;
+}
+
+bool bears_on_security(std::string_view name) {
+  return name.starts_with("ssl") || name.starts_with("sasl") || name.starts_with("security") ||
+         name.starts_with("enable.ssl") || name.starts_with("enable.sasl");
+}
+
+std::string warning_for(std::string_view name) {
+  std::vector<std::string_view> known;
+  for (const Key& key : client_keys) std::ranges::copy(split_list(key.names), std::back_inserter(known));
+  const auto near = nearest(name, known);
+  return fmt::format("client setting {} is ignored, as klog has no such setting{}", quote(name),
+                     near ? fmt::format("; did you mean '{}'?", *near) : "");
+}
+
+}  // namespace
+
+Result<std::vector<std::string>> Settings::apply(std::span<const std::pair<std::string, std::string>> pairs) {
+  std::vector<std::string> warnings;
+  for (const auto& [name, value] : pairs) {
+    if (const Key* key = find_key(name)) {
+      const Status set = key->set(*this, trim(value));
+      if (set) continue;
+      return fail(ErrorCode::invalid_config, fmt::format("client setting {} cannot be {}", name, quote(value)),
+                  "it takes " + set.error().cause);
+    }
+    if (bears_on_security(to_lower(name))) {  // The value may be a secret, so it is never shown.
+      return fail(ErrorCode::invalid_config,
+                  fmt::format("client setting {} asks for security, but klog has neither TLS nor SASL", quote(name)),
+                  "remove it to connect in plaintext");
+    }
+    warnings.push_back(warning_for(name));
+  }
+  return warnings;
+}
+
+Status Settings::check() const {
+  if (bootstrap.empty()) return fail(ErrorCode::invalid_config, "no broker is named", "set bootstrap.servers");
+  if (idempotent() && acks != Acks::all) {
+    return fail(ErrorCode::invalid_config, "enable.idempotence=true needs acks=all", "drop one of the two settings");
+  }
+  if (idempotent() && max_in_flight > 5) {
+    return fail(ErrorCode::invalid_config,
+                fmt::format("enable.idempotence=true allows 5 requests in flight, not {}", max_in_flight),
+                "lower max.in.flight.requests.per.connection");
+  }
+  if (linger >= delivery_timeout) {
+    return fail(ErrorCode::invalid_config, "records would time out while they linger",
+                "make linger.ms less than delivery.timeout.ms");
+  }
+  return {};
+}
+
+Result<std::vector<Address>> parse_bootstrap(std::string_view list) {
+  std::vector<Address> addresses;
+  for (std::string_view item : split_list(list)) {
+    if (const std::size_t scheme = item.find("://"); scheme != std::string_view::npos) {
+      if (to_lower(item.substr(0, scheme)) != "plaintext") {
+        return fail(ErrorCode::invalid_config, fmt::format("{} asks for another protocol than PLAINTEXT", quote(item)),
+                    "name a plaintext listener, as HOST:PORT");
+      }
+      item.remove_prefix(scheme + 3);
+    }
+    Address address = KLOG_TRY(Address::parse(item, 9092));
+    if (address.host.empty()) address.host = "localhost";
+    addresses.push_back(std::move(address));
+  }
+  if (addresses.empty()) return fail(ErrorCode::invalid_config, "the list of brokers is empty", "give HOST:PORT");
+  return addresses;
+}
+
+}  // namespace klog::client
