@@ -18,7 +18,7 @@ std::vector<Flag> producer_flags();
 // client_settings() for a command that has both lists of flags. A flag overrides -X.
 Result<client::Settings> producer_settings(const Arguments& args, client::Settings defaults = {});
 
-// Whether the addresses are those of a dev cluster that runs on this machine.
+// Whether the addresses are those of the running dev cluster that is named `default`, or by KLOG_DEV_CLUSTER.
 bool is_dev_cluster(const std::vector<Address>& bootstrap);
 
 }  // namespace klog::cmd

@@ -6,6 +6,9 @@ Command root_command() {
   std::vector<Command> commands;
   // In the order of the help.
   commands.push_back(dev_cluster_command());
+  commands.push_back(produce_command());
+  commands.push_back(consume_command());
+  commands.push_back(topics_command());
   return {.name = "klog",
           .summary = "Apache Kafka's design in one binary: a broker, a local cluster, and the tools to use them",
           .flags = {{"--version", "", "Show the version"}},

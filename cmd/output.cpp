@@ -5,7 +5,6 @@
 #include <atomic>
 #include <cerrno>
 #include <cstdio>
-#include <system_error>
 
 #include <poll.h>
 #include <unistd.h>
@@ -14,6 +13,7 @@
 #include "base/json_writer.h"
 #include "base/strings.h"
 #include "cmd/arguments.h"
+#include "runtime/posix/descriptor.h"
 
 namespace klog::cmd {
 namespace {
@@ -58,7 +58,7 @@ Status write_stdout(std::string_view bytes) {
   const int failure = write_fully(STDOUT_FILENO, bytes);
   if (failure == 0) return {};
   return fail(failure == EPIPE ? ErrorCode::cancelled : ErrorCode::io_error,
-              fmt::format("cannot write to standard output: {}", std::generic_category().message(failure)));
+              fmt::format("cannot write to standard output: {}", posix::describe_errno(failure)));
 }
 
 void print(std::string_view bytes) {

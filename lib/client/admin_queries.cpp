@@ -84,6 +84,7 @@ void describe_topic(Operation& operation, const Finish<TopicInfo>& finish, const
 void describe_configs(Operation& operation, const Finish<std::vector<ConfigEntry>>& finish, const std::string& topic) {
   protocol::DescribeConfigsRequest request;
   request.resources.push_back({protocol::ResourceType::topic, topic});
+  request.include_documentation = true;
   operation.retry_if_silent_for(query_patience);
   operation.ask(std::move(request), {}, [&operation, finish, topic](const protocol::DescribeConfigsResponse& response) {
     if (response.results.empty()) return operation.retry(unanswered(topic_subject(topic)));
@@ -91,7 +92,8 @@ void describe_configs(Operation& operation, const Finish<std::vector<ConfigEntry
     if (result.error != ErrorCode::none) return fail_or_retry(operation, refusal(result.error, topic_subject(topic)));
     std::vector<ConfigEntry> entries;
     for (const auto& config : result.configs) {
-      entries.push_back({config.name, config.value, config.config_source == protocol::ConfigSource::dynamic_topic});
+      entries.push_back({config.name, config.value, config.config_source == protocol::ConfigSource::dynamic_topic,
+                         config.documentation.value_or("")});
     }
     std::ranges::sort(entries, {}, &ConfigEntry::name);
     finish(std::move(entries));

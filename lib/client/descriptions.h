@@ -40,6 +40,7 @@ struct ConfigEntry {
   std::string name;
   std::optional<std::string> value;  // Nothing for a secret.
   bool set_on_topic = false;         // Else it comes from the broker's settings or a default.
+  std::string documentation;         // Empty where the broker gives none.
 };
 
 // The Raft quorum that holds the metadata.

@@ -1,0 +1,121 @@
+#include "base/strings.h"
+#include "cmd/client_flags.h"
+#include "cmd/commands.h"
+#include "cmd/output.h"
+#include "cmd/stop_watcher.h"
+#include "tools/consume_run.h"
+#include "tools/wall_time.h"
+
+namespace klog::cmd {
+namespace {
+
+// How long a reader of our output that has stalled may hold up the exit after a signal.
+constexpr Duration consume_stop_grace = 3s;
+// The records of --tail are held in memory.
+constexpr std::size_t max_tail = 1'000'000;
+
+Result<text::RecordPrinter> printer_of(const Arguments& args) {
+  KLOG_TRY(args.at_most_one_of({"--format", "--kcat-json", "--json"}));
+  if (args.json()) KLOG_TRY(args.at_most_one_of({"--format", "--kcat-json", "--output"}));
+  if (args.json()) return text::RecordPrinter::json(args.has("--parse-value"));
+  if (args.has("--parse-value")) return usage_error("--parse-value applies only to --json output", "add --json");
+  if (args.has("--kcat-json")) return text::RecordPrinter::kcat_json();
+  const auto printer = KLOG_TRY(args.parsed("--format", text::RecordPrinter::with_format));
+  return printer ? *printer : text::RecordPrinter::with_format("%s\n");
+}
+
+Result<std::vector<PartitionId>> partitions_of(const Arguments& args) {
+  std::vector<PartitionId> partitions;
+  for (const std::string& list : args.all("--partition")) {
+    std::vector<std::string_view> items = split_list(list);
+    if (items.empty()) items.push_back(list);
+    for (const std::string_view item : items) {
+      const auto number = parse_integer<std::int32_t>(item);
+      if (!number || *number < 0) {
+        return usage_error(fmt::format("--partition: {} is not a partition", quote(item)), "give numbers such as 0,1");
+      }
+      partitions.push_back(PartitionId{*number});
+    }
+  }
+  return partitions;
+}
+
+Result<text::OffsetRange> range_of(const Arguments& args) {
+  KLOG_TRY(args.at_most_one_of({"--offset", "--from-beginning"}));
+  Result<text::OffsetRange> range = text::parse_offset_range(args.all("--offset"), tools::wall_time());
+  if (!range) return usage_error("--offset: " + range.error().cause, range.error().fix);
+  if (args.has("--exit") && !range->end) range->end = text::log_end;
+  return range;
+}
+
+Result<tools::ConsumeJob> consume_job(const Arguments& args) {
+  KLOG_TRY(args.at_most_one_of({"--count", "--tail"}));
+  KLOG_TRY(args.at_most_one_of({"--idle-timeout", "--tail"}));
+  text::RecordPrinter printer = KLOG_TRY(printer_of(args));
+  if (stdout_is_terminal()) printer.escape_for_terminal();
+  tools::ConsumeJob job{.topics = args.all("TOPIC"),
+                        .topics_are_patterns = args.has("--regex"),
+                        .filter = {.key = args.text("--key")},
+                        .printer = std::move(printer),
+                        .write = write_stdout};
+  job.partitions = KLOG_TRY(partitions_of(args));
+  job.range = KLOG_TRY(range_of(args));
+  job.filter.headers = KLOG_TRY(args.pairs("--header"));
+  job.filter.value = KLOG_TRY(args.parsed("--grep", tools::Pattern::compile));
+  job.count = KLOG_TRY(args.integer<std::int64_t>("--count"));
+  job.tail = KLOG_TRY(args.integer<std::size_t>("--tail", 1, max_tail));
+  job.idle_timeout = KLOG_TRY(args.duration("--idle-timeout")).value_or(forever);
+  return job;
+}
+
+Result<int> consume(const Arguments& args) {
+  tools::ConsumeJob job = KLOG_TRY(consume_job(args));
+  client::Settings settings = KLOG_TRY(client_settings(args));
+  if (args.has("--read-uncommitted")) settings.read_committed = false;
+
+  client::LoopThread thread;
+  const StopWatcher watcher{[&thread] { thread.interrupt(); }, {.watch_stdout = true, .grace = consume_stop_grace}};
+  const Status status = tools::run_consume(thread, settings, std::move(job));
+  if (!status && status.error().code != ErrorCode::cancelled) return fail(status.error());
+  return watcher.exit_status().value_or(exit_done);
+}
+
+}  // namespace
+
+Command consume_command() {
+  const std::vector<Flag> flags{
+      {"-p,--partition", "N,...", "Read only these partitions", true},
+      {"-o,--offset", "RANGE",
+       "Where to read in each partition: start, end, N, -N (the last N), @TIME, or two of those as A:B, which ends "
+       "before B",
+       true},
+      {"--from-beginning", "", "The same as -o start, which is the default"},
+      {"-e,--exit", "", "Stop at the end, as it was when the command started"},
+      {"-n,--count,--max-messages", "N", "Stop after printing N records"},
+      {"--idle-timeout", "DURATION", "Stop when no record has come for this long"},
+      {"--tail", "N", "Print the newest N records of all partitions together, by timestamp, and stop"},
+      {"--regex", "", "Each TOPIC is a regular expression for whole names, matched once at the start"},
+      {"--key", "KEY", "Print only records with this key"},
+      {"--header", "KEY=VALUE", "Print only records with this header", true},
+      {"--grep", "REGEX", "Print only records whose value has a match, as with grep -E"},
+      {"-f,--format", "FORMAT",
+       R"(How to print a record (default: %s\n): %t topic, %p partition, %o offset, %T timestamp, %k key, %s value, )"
+       "%h headers, %K and %S the sizes of key and value"},
+      {"-J,--kcat-json", "", "Print JSON as kcat -J does"},
+      {"--parse-value", "", "With --json, embed a value that is a JSON object or array as JSON"},
+      {"--read-uncommitted", "", "Also read the records of open and aborted transactions"},
+  };
+  return {
+      .name = "consume",
+      .summary = "Read records from topics",
+      .details = "Prints values one a line, from the start, and then waits for more.",
+      .positionals = {{.name = "TOPIC", .help = "The topics to read", .arity = Arity::one_or_more, .flag = "--topic"}},
+      .flags = flags + client_flags(),
+      .examples = {{"klog consume orders -e", "Print all that a topic holds"},
+                   {R"(klog consume orders -o end -f '%p@%o %k: %s\n')", "Follow new records"},
+                   {"klog consume orders -o @-1h:end --json --parse-value", "Print the last hour as JSON"},
+                   {"klog consume orders --tail 5 --key c42", "Print a key's newest records"}},
+      .run = consume};
+}
+
+}  // namespace klog::cmd

@@ -1,0 +1,156 @@
+#include "tools/produce_run.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/strings.h"
+#include "base/units.h"
+#include "tools/wall_time.h"
+
+namespace klog::tools {
+namespace {
+
+// A record's token is its line, counted through all inputs, above a count of the records before it on that line. So
+// tokens rise, and a failure finds its line without a table that would grow with the input.
+constexpr int token_line_shift = 24;
+
+// One slow partition holds back the printing of all later acknowledgements; past this, reading waits for it.
+constexpr std::size_t max_held_ack_bytes = std::size_t{64} << 20;
+
+}  // namespace
+
+ProduceRun::ProduceRun(const client::Settings& settings, ProduceJob job)
+    : job_{std::move(job)},
+      awaits_acks_{settings.acks != client::Acks::none},
+      ledger_{job_.topic, job_.ack_format},
+      producer_{thread_, settings, [this](const client::Delivery& delivery) {
+                  ledger_.settle(delivery);
+                  if (delivery.error) failed_ = true;
+                  if (delivery.error || job_.ack_format != AckFormat::none) bell_.ring();
+                }} {}
+
+Status ProduceRun::run() {
+  if (Status connected = connect(); !connected) return stops_ > 0 ? Status{} : connected;
+
+  Status status;
+  for (const std::string& path : job_.paths) {
+    if (status && reading()) status = send_file(path);
+  }
+  const bool gave_up = !producer_.flush();
+  if (Status printed = print_acks(true); status) status = std::move(printed);
+
+  // A record that failed was sent, so it comes before whatever ended the reading.
+  const AckLedger::Totals totals = ledger_.totals();
+  if (const auto& first = totals.first_failure) {
+    status = fail(at_line(first->token >> token_line_shift, first->error));
+  } else if (gave_up && totals.acknowledged < totals.sent) {
+    status = fail(ErrorCode::cancelled, "stopped waiting for acknowledgements");
+  }
+  if (!status) {
+    Error& error = status.error();
+    (error.fix.empty() ? error.cause : error.fix) += fmt::format(" ({})", outcome());
+  }
+  return status;
+}
+
+void ProduceRun::stop() {
+  if (++stops_ > 1 || !connected_) thread_.interrupt();
+  bell_.ring();
+}
+
+std::string ProduceRun::outcome() const {
+  const AckLedger::Totals totals = ledger_.totals();
+  const std::string_view fate = awaits_acks_ ? "acknowledged" : "sent";
+  const std::string_view verb = totals.acknowledged == 1 ? "was" : "were";
+  const std::string records = format_count(totals.sent, "record");
+  if (totals.acknowledged == totals.sent) return fmt::format("{} {} {}", records, verb, fate);
+  const std::int64_t unknown = totals.sent - totals.acknowledged - totals.refused;
+  return fmt::format("{} of {} {} {}{}", totals.acknowledged, records, verb, fate,
+                     unknown > 0 ? fmt::format(", and {} more may have been written", unknown) : "");
+}
+
+// Finds what mistakes it can before any input is read, since a pipe's cannot be read again.
+Status ProduceRun::connect() {
+  for (const std::string& path : job_.paths) KLOG_TRY(InputFile::check(path));
+  partition_count_ = KLOG_TRY(producer_.count_partitions(job_.topic));
+  if (job_.format.partition) KLOG_TRY(check_partition(*job_.format.partition));
+  connected_ = true;
+  return {};
+}
+
+Status ProduceRun::send_file(const std::string& path) {
+  InputFile file = KLOG_TRY(InputFile::open(path));
+  sources_.push_back({path, lines_read_});
+  text::InputParser parser{job_.format};
+  Status status = pump(file, parser);
+  lines_read_ += parser.line();
+  skipped_empty_ += parser.skipped_empty();
+  lacking_separator_ += parser.lacking_separator();
+  return status;
+}
+
+Status ProduceRun::pump(InputFile& file, text::InputParser& parser) {
+  while (reading()) {
+    KLOG_TRY(print_acks(false));
+    const std::optional<std::string_view> block = KLOG_TRY(file.read(bell_));
+    if (!block) continue;
+    const Status parsed = parser.parse(*block, block->empty());
+    KLOG_TRY(send_records(parser.records()));
+    if (!parsed) return fail(at_line(lines_read_ + parser.line(), parsed.error()));
+    if (block->empty()) break;
+    if (ledger_.held_bytes() > max_held_ack_bytes) KLOG_TRY(producer_.flush());
+  }
+  return {};
+}
+
+Status ProduceRun::send_records(std::span<client::OutgoingRecord> records) {
+  const Timestamp now = wall_time();
+  Status status;
+  std::size_t good = 0;
+  for (client::OutgoingRecord& record : records) {
+    const std::uint64_t line = lines_read_ + record.token;
+    if (record.partition) {
+      if (const Status exists = check_partition(*record.partition); !exists) {
+        status = fail(at_line(line, exists.error()));
+        break;
+      }
+    }
+    record.token = last_token_ = std::max(last_token_ + 1, line << token_line_shift);
+    record.timestamp = record.timestamp.value_or(now);
+    ++good;
+  }
+  if (good == 0) return status;
+  ledger_.expect(records.first(good));
+  KLOG_TRY(producer_.send(job_.topic, records.first(good)));
+  return status;
+}
+
+Status ProduceRun::check_partition(PartitionId partition) {
+  if (std::cmp_less(raw(partition), partition_count_)) return {};
+  partition_count_ = KLOG_TRY(producer_.count_partitions(job_.topic));  // It may have grown.
+  if (std::cmp_less(raw(partition), partition_count_)) return {};
+  return fail(ErrorCode::unknown_topic_or_partition,
+              fmt::format("topic {} has no partition {}, only {}", quote(job_.topic), partition,
+                          partition_count_ == 1 ? "partition 0" : fmt::format("0 to {}", partition_count_ - 1)),
+              job_.format.partition ? "choose one of those with -p, or leave it to the partitioner"
+                                    : "pass --repartition to ignore the input's partitions");
+}
+
+Status ProduceRun::print_acks(bool all) {
+  const std::string lines = ledger_.take_lines(all);
+  return lines.empty() ? Status{} : job_.write_acks(lines);
+}
+
+Error ProduceRun::at_line(std::uint64_t line, Error error) const {
+  const Source& source = std::ranges::lower_bound(sources_, line, {}, &Source::lines_before)[-1];
+  const std::string file = source.path == "-" ? "standard input" : quote(source.path);
+  std::string place = file;
+  if (job_.format.framing != text::Framing::whole) {
+    place = fmt::format("{} {}{}", job_.format.framing == text::Framing::delimited ? "record" : "line",
+                        line - source.lines_before, source.path == "-" ? "" : " of " + file);
+  }
+  error.cause = fmt::format("{}: {}", place, error.cause.empty() ? name_of(error.code) : error.cause);
+  return error;
+}
+
+}  // namespace klog::tools

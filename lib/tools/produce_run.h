@@ -1,0 +1,73 @@
+// What `klog produce` does: sends the records of some inputs to a topic, and accounts for every one.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "client/blocking.h"
+#include "text/input_parser.h"
+#include "tools/ack_ledger.h"
+#include "tools/input_file.h"
+
+namespace klog::tools {
+
+struct ProduceJob {
+  std::string topic;
+  std::vector<std::string> paths;  // "-" is standard input.
+  text::InputFormat format;
+  AckFormat ack_format = AckFormat::none;
+  std::function<Status(std::string_view)> write_acks;
+};
+
+// Threads: stop() from any, the rest from one.
+class ProduceRun {
+ public:
+  ProduceRun(const client::Settings& settings, ProduceJob job);
+
+  // Reads until the end of the inputs, a failure or stop(), and then waits for what was sent. It succeeds only if all
+  // of that was acknowledged. Otherwise the error names the first line that failed, and says how many records did not.
+  Status run();
+  // The first call ends the reading. A second gives up waiting for acknowledgements.
+  void stop();
+
+  // "3 records were acknowledged"
+  std::string outcome() const;
+  std::int64_t skipped_empty() const { return skipped_empty_; }
+  std::int64_t lacking_separator() const { return lacking_separator_; }
+
+ private:
+  struct Source {
+    std::string path;
+    std::uint64_t lines_before = 0;  // In all earlier inputs.
+  };
+
+  Status connect();
+  Status send_file(const std::string& path);
+  Status pump(InputFile& file, text::InputParser& parser);
+  Status send_records(std::span<client::OutgoingRecord> records);
+  Status check_partition(PartitionId partition);
+  Status print_acks(bool all);
+  bool reading() const { return stops_ == 0 && !failed_; }
+  Error at_line(std::uint64_t line, Error error) const;
+
+  const ProduceJob job_;
+  const bool awaits_acks_;
+  std::size_t partition_count_ = 0;
+  std::vector<Source> sources_;
+  std::uint64_t lines_read_ = 0;  // In the inputs that are done.
+  std::uint64_t last_token_ = 0;
+  std::int64_t skipped_empty_ = 0;
+  std::int64_t lacking_separator_ = 0;
+
+  std::atomic<int> stops_ = 0;
+  std::atomic<bool> connected_ = false;
+  std::atomic<bool> failed_ = false;
+  Doorbell bell_;  // Rung when one of those changes, or there are acknowledgements to print.
+  AckLedger ledger_;
+  client::LoopThread thread_;
+  client::BlockingProducer producer_;
+};
+
+}  // namespace klog::tools

@@ -1,0 +1,59 @@
+#include "tools/topic_report.h"
+
+#include <algorithm>
+
+#include "config/settings.h"
+#include "tools/read_plan.h"
+
+namespace klog::tools {
+
+Result<TopicReport> report_topic(client::BlockingAdmin& admin, const client::TopicInfo& topic) {
+  TopicReport report;
+  report.configs = KLOG_TRY(admin.describe_configs(topic.name));
+  std::erase_if(report.configs, [](const client::ConfigEntry& entry) { return !entry.set_on_topic; });
+
+  std::vector<TopicPartition> led;
+  for (const client::PartitionInfo& partition : topic.partitions) {
+    report.partitions.push_back({.info = partition});
+    if (partition.leader) led.push_back({topic.name, partition.id});
+  }
+  if (led.empty()) return report;
+
+  // People describe a topic when something is wrong with it, so a leader that does not answer costs only the offsets.
+  const Result<std::vector<Stretch>> logs = locate(admin, led, text::log_start, text::log_end);
+  if (!logs) {
+    report.offsets_error = logs.error();
+    return report;
+  }
+  for (auto log = logs->begin(); PartitionReport& partition : report.partitions) {
+    if (!partition.info.leader) continue;
+    partition.start = log->start;
+    partition.end = log->end;
+    ++log;
+  }
+  return report;
+}
+
+void keep_under_replicated(std::vector<client::TopicInfo>& topics) {
+  for (client::TopicInfo& topic : topics) {
+    std::erase_if(topic.partitions, [](const client::PartitionInfo& partition) {
+      return partition.leader && partition.isr.size() >= partition.replicas.size();
+    });
+  }
+  std::erase_if(topics, [](const client::TopicInfo& topic) { return topic.partitions.empty(); });
+}
+
+std::size_t replication_factor(const client::TopicInfo& topic) {
+  return topic.partitions.empty() ? 0 : topic.partitions.front().replicas.size();
+}
+
+Result<std::vector<std::string>> settings_without_effect(client::BlockingAdmin& admin, const std::string& topic) {
+  const std::vector<client::ConfigEntry> configs = KLOG_TRY(admin.describe_configs(topic));
+  std::vector<std::string> names;
+  for (const client::ConfigEntry& entry : configs) {
+    if (entry.set_on_topic && entry.documentation.starts_with(config::no_effect_notice)) names.push_back(entry.name);
+  }
+  return names;
+}
+
+}  // namespace klog::tools

@@ -1,0 +1,35 @@
+// What `klog topics` finds out about a topic.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "client/blocking.h"
+
+namespace klog::tools {
+
+struct PartitionReport {
+  client::PartitionInfo info;
+  std::optional<Offset> start, end;  // Nothing where there is no leader to ask.
+};
+
+struct TopicReport {
+  std::vector<client::ConfigEntry> configs;  // Only those set on the topic itself.
+  std::vector<PartitionReport> partitions;
+  std::optional<Error> offsets_error;  // Why even partitions that have a leader have no offsets.
+};
+
+Result<TopicReport> report_topic(client::BlockingAdmin& admin, const client::TopicInfo& topic);
+
+// Drops the partitions whose replicas are all in sync, and the topics that then have none.
+void keep_under_replicated(std::vector<client::TopicInfo>& topics);
+
+// The number of replicas of its first partition, which is how Kafka defines it.
+std::size_t replication_factor(const client::TopicInfo& topic);
+
+// The settings of the topic that its cluster says it stores but does not act on.
+Result<std::vector<std::string>> settings_without_effect(client::BlockingAdmin& admin, const std::string& topic);
+
+}  // namespace klog::tools
