@@ -5,6 +5,7 @@ namespace klog::cmd {
 Command root_command() {
   std::vector<Command> commands;
   // In the order of the help.
+  commands.push_back(broker_command());
   commands.push_back(dev_cluster_command());
   commands.push_back(produce_command());
   commands.push_back(consume_command());
