@@ -1,0 +1,39 @@
+#pragma once
+
+#include "bench/plan.h"
+#include "client/blocking.h"
+
+namespace klog::bench {
+
+// Runs one plan against a cluster.
+// Threads: one calls run(); any may call stop().
+class Benchmark {
+ public:
+  Benchmark(Plan plan, client::Settings settings);
+
+  // Records that fail are counted in the report. A temporary topic is deleted in any case, if the cluster allows it.
+  Result<Report> run();
+  // Has run() report what it has measured so far, or fail with `cancelled` if it has not begun to measure.
+  void stop() { thread_.interrupt(); }
+  // The temporary topic, if it could not be deleted.
+  const std::optional<std::string>& leftover() const { return leftover_; }
+
+ private:
+  class Writers;
+
+  Result<client::TopicInfo> find_or_create(const std::string& name);
+  Result<std::vector<client::Assignment>> extent_of(const client::TopicInfo& topic);
+  Status measure(const client::TopicInfo& topic, Report& report);
+  void measure_writing(const Plan& plan, Report& report);
+  Status measure_reading(const client::TopicInfo& topic, Report& report);
+  Status measure_round_trips(const client::TopicInfo& topic, Report& report);
+
+  Plan plan_;
+  client::Settings settings_;
+  client::LoopThread thread_;
+  client::BlockingAdmin admin_;
+  std::uint64_t run_id_ = 0;
+  std::optional<std::string> leftover_;
+};
+
+}  // namespace klog::bench
