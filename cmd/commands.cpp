@@ -10,6 +10,7 @@ Command root_command() {
   commands.push_back(produce_command());
   commands.push_back(consume_command());
   commands.push_back(topics_command());
+  commands.push_back(dump_segment_command());
   commands.push_back(bench_command());
   return {.name = "klog",
           .summary = "Apache Kafka's design in one binary: a broker, a local cluster, and the tools to use them",

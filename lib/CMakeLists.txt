@@ -25,12 +25,8 @@ add_library(libklog $<TARGET_OBJECTS:klog_base>)
 set_target_properties(libklog PROPERTIES OUTPUT_NAME klog)
 target_link_libraries(libklog PUBLIC klog_common)
 
-set(KLOG_MODULES runtime config record protocol net log raft metadata client controller replication text broker
-    devcluster bench tools CACHE STRING "The modules to build")
-foreach(module ${KLOG_MODULES})
-  file(GLOB_RECURSE present CONFIGURE_DEPENDS ${module}/*.cpp)
-  if(present)
-    klog_objects(klog_${module} ${module})
-    target_sources(libklog PRIVATE $<TARGET_OBJECTS:klog_${module}>)
-  endif()
+foreach(module runtime config record protocol net log raft metadata client replication controller text broker
+        devcluster bench tools)
+  klog_objects(klog_${module} ${module})
+  target_sources(libklog PRIVATE $<TARGET_OBJECTS:klog_${module}>)
 endforeach()

@@ -1,0 +1,66 @@
+// What `klog dump-segment` does. It reads klog's files and Kafka's alike, and opens none for writing.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "log/batch_info.h"
+#include "log/index.h"
+#include "runtime/disk.h"
+#include "tools/dump_printer.h"
+
+namespace klog::tools {
+
+class SegmentDump {
+ public:
+  struct Options {
+    bool records = false;
+    // Beyond framing, CRCs and order: parse every record, and hold indexes against their log.
+    bool verify = false;
+  };
+  struct Totals {
+    std::int64_t files = 0, batches = 0, records = 0, damages = 0;
+    std::optional<Error> first_damage;
+  };
+
+  SegmentDump(Disk& disk, DumpPrinter& printer, Options options) : disk_{disk}, printer_{printer}, options_{options} {}
+
+  // A .log, .index, .timeindex or .txnindex file, or a partition's directory.
+  // Damage is printed and counted; an error means that the path could not be read.
+  Status dump(const std::string& path);
+  const Totals& totals() const { return totals_; }
+
+ private:
+  using Batches = std::vector<log::BatchInfo>;
+  struct IndexFile {
+    std::string path;
+    Offset base;
+    log::IndexKind kind;
+    Bytes content;
+  };
+
+  Status dump_directory(const std::string& path);
+  Status dump_lone_index(const std::string& path, Offset base, log::IndexKind kind);
+  // Gives the batches to hold indexes against, if that is asked for and the log is sound.
+  Result<std::optional<Batches>> dump_log(const std::string& path, Offset base, bool print_batches);
+  void dump_batch(std::uint64_t position, record::BatchView batch);
+  Status dump_records(std::uint64_t position, record::BatchView batch);
+  void dump_index(const IndexFile& file, const std::optional<Batches>& batches, bool print_entries);
+  template <class Entry>
+  void dump_entries(const IndexFile& file, const std::optional<Batches>& batches, bool print_entries);
+  void begin_file(const std::string& path);
+  void damage(std::uint64_t position, std::string_view what);
+
+  Disk& disk_;
+  DumpPrinter& printer_;
+  Options options_;
+  Totals totals_;
+  std::string path_;
+  // What the next batch may not go back from. They carry over between the segments of a directory.
+  Offset end_offset_{};
+  Epoch epoch_ = none_of<Epoch>;
+};
+
+}  // namespace klog::tools
