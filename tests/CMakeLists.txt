@@ -1,11 +1,19 @@
 find_package(Catch2 REQUIRED)
 
+# The simulator's libraries are optimised like the product: seeds spend much of their time in them.
+function(klog_sim_library name base)
+  file(GLOB sources CONFIGURE_DEPENDS sim/${name}/*.cpp)
+  add_library(sim_${name} STATIC ${sources})
+  target_include_directories(sim_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(sim_${name} PUBLIC ${base})
+  target_precompile_headers(sim_${name} REUSE_FROM klog_base)
+endfunction()
+klog_sim_library(world libklog)
+klog_sim_library(cluster sim_world)
+
 # Catch2's main and the simulated clock, network and disk, which every C++ test program links.
-file(GLOB world CONFIGURE_DEPENDS sim/world/*.cpp)
-add_library(test_support OBJECT support/main.cpp ${world})
-target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(test_support PUBLIC libklog Catch2::Catch2)
-target_precompile_headers(test_support REUSE_FROM klog_base)
+add_library(test_support OBJECT support/main.cpp)
+target_link_libraries(test_support PUBLIC sim_world Catch2::Catch2)
 set_source_files_properties(support/main.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -O0)
 
@@ -31,6 +39,15 @@ file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit un
 foreach(module ${modules})
   klog_test(unit_${module} unit/${module}/*.cpp)
 endforeach()
+
+klog_test(sim_stories sim/stories/*.cpp)
+target_link_libraries(sim_stories PRIVATE sim_cluster)
+
+add_executable(klog_sim sim/main.cpp)
+target_link_libraries(klog_sim PRIVATE sim_cluster)
+target_precompile_headers(klog_sim REUSE_FROM klog_base)
+set_target_properties(klog_sim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_test(NAME sim_seeds COMMAND klog_sim --seeds 1..100 --jobs 1)
 
 # The tests of the real binary are in Python. They take longest, so ctest starts them first.
 foreach(suite cli interop)

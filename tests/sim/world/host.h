@@ -21,6 +21,8 @@ class World;
 // Runtime stays valid and inert: its callbacks never run, its sends go nowhere and its writes fail.
 class Host {
  public:
+  static constexpr Duration usual_worker_delay = 2ms;
+
   Host(World& world, std::string name);
   ~Host();
 
@@ -61,7 +63,7 @@ class Host {
   std::string name_;
   FileSystem files_;
   bool powered_ = true;
-  Duration worker_delay_ = 2ms;
+  Duration worker_delay_ = usual_worker_delay;
   Duration wall_clock_shift_{};
   std::deque<std::string> log_;
   std::vector<std::unique_ptr<Process>> processes_;  // The dead too: their objects may still refer to them.

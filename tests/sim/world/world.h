@@ -34,6 +34,7 @@ class World {
   // The machine that others reach by this name, made on first use.
   Host& host(const std::string& name);
   Host* find_host(const std::string& name);
+  Host& any_host() { return *random_.pick(hosts_).second; }
 
   Instant now() const { return now_; }
   Duration elapsed() const { return now_ - start; }

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "sim/cluster/node.h"
+
+namespace klog::sim {
+
+inline constexpr std::string_view data_directory = "/data";
+
+// How eventful a run was.
+struct Activity {
+  std::int64_t elections = 0;
+  std::int64_t isr_changes = 0;
+  std::int64_t truncations = 0;
+
+  void operator+=(const Activity& more) {
+    elections += more.elections;
+    isr_changes += more.isr_changes;
+    truncations += more.truncations;
+  }
+};
+
+// Looks into every replica of one partition after each event, and holds them to these invariants:
+//   - all nodes see the same state of the partition at each of its epochs;
+//   - one run of one node leads each leader epoch;
+//   - a new leader's log reaches as far as any high watermark before it;
+//   - a high watermark never goes back within a run;
+//   - below their high watermarks, all replicas at all times hold the same batches.
+// It reads batches from the segment files, so it neither trusts the log's reader nor warms its caches.
+class Auditor {
+ public:
+  Auditor(metadata::PartitionKey key, TopicPartition name) : key_{key}, name_{std::move(name)} {}
+
+  // The error describes the broken invariant.
+  Status inspect(const Node& node);
+
+  metadata::PartitionKey key() const { return key_; }
+  const TopicPartition& name() const { return name_; }
+  // The newest that any node has replayed.
+  const metadata::Partition& state() const { return states_.rbegin()->second; }
+  // The highest high watermark that any replica has had.
+  Offset committed() const { return batches_.empty() ? Offset{} : batches_.back().end; }
+  const Activity& activity() const { return activity_; }
+
+ private:
+  struct Batch {
+    Offset base, end;
+    Epoch epoch;
+    std::uint32_t checksum;  // Of all its bytes.
+    bool operator==(const Batch&) const = default;
+  };
+  // What has been checked of one run of one node.
+  struct Progress {
+    int run = 0;
+    PartitionEpoch state = none_of<PartitionEpoch>;
+    Epoch led = none_of<Epoch>;
+    Offset log_end{};
+    Offset verified{};  // The batches before it, which are `batch_count`, and end at `position` of `segment`.
+    std::size_t batch_count = 0;
+    std::shared_ptr<const Inode> segment;
+    std::size_t position = 0;
+  };
+
+  Status check_state(const metadata::Partition& state);
+  Status check_new_leader(const Node& node, const replication::Partition& replica);
+  Status check_next_batch(const Node& node, Progress& progress);
+
+  metadata::PartitionKey key_;
+  TopicPartition name_;
+  std::map<PartitionEpoch, metadata::Partition> states_;
+  std::map<Epoch, NodeId> leaders_;
+  std::vector<Batch> batches_;
+  std::map<NodeId, Progress> progress_;
+  Activity activity_;
+};
+
+// A broken invariant, as a Status.
+template <class... Args>
+std::unexpected<Error> broken(fmt::format_string<Args...> format, Args&&... args) {
+  return fail(ErrorCode::unknown_server_error, fmt::format(format, std::forward<Args>(args)...));
+}
+
+}  // namespace klog::sim

@@ -1,0 +1,201 @@
+#include "sim/cluster/nemesis.h"
+
+#include <algorithm>
+#include <array>
+
+namespace klog::sim {
+
+Nemesis::Nemesis(SimCluster& cluster, std::size_t max_lossy)
+    : cluster_{cluster},
+      world_{cluster.world()},
+      random_{world_.random()},
+      max_lossy_{max_lossy},
+      longest_calm_{world_.between(1s, 6s)},
+      next_strike_{world_.host("admin").runtime().clock},
+      next_round_{world_.host("admin").runtime().clock} {
+  keep_striking();
+  supervise();
+}
+
+void Nemesis::relent() {
+  next_strike_.cancel();
+  down_until_.clear();
+  for (auto& [id, repair] : std::exchange(repairs_, {})) repair();
+  for (Node& node : cluster_.nodes()) node.host().files().crash_after(std::nullopt);
+}
+
+// A fault that lands while the cluster is still reacting to the last finds the most.
+void Nemesis::keep_striking() {
+  using N = Nemesis;
+  static constexpr std::array faults{
+      &N::crash,     &N::crash,     &N::crash_in_a_write, &N::crash_in_a_write,  &N::stop,
+      &N::stop,      &N::cut_power, &N::cut_power,        &N::cut_power,         &N::strike_all,
+      &N::pause,     &N::isolate,   &N::isolate,          &N::cut_link,          &N::cut_link,
+      &N::slow_link, &N::slow_link, &N::slow_disk,        &N::reset_connections, &N::reset_connections,
+      &N::fail_disk, &N::shift_clock, &N::churn_metadata, &N::churn_metadata};
+  next_strike_.after(world_.between(0s, random_.one_in(3) ? 50ms : longest_calm_), [this] {
+    Node& victim = pick_victim();
+    (this->*random_.pick(faults))(victim);
+    keep_striking();
+  });
+}
+
+void Nemesis::supervise() {
+  for (Node& node : cluster_.nodes()) {
+    if (!node.is_up() && world_.now() >= down_until_[node.id()]) {
+      paused_.erase(node.id());
+      node.start();
+    }
+    if (lossy_.contains(node.id()) && has_recovered(node)) lossy_.erase(node.id());
+  }
+  next_round_.after(world_.between(1ms, 200ms), [this] { supervise(); });
+}
+
+// Its own image tells, because that has replayed the registration which took it out of the ISRs.
+bool Nemesis::has_recovered(Node& node) {
+  return node.is_ready() && std::ranges::all_of(cluster_.partitions(), [&](const Auditor& partition) {
+           if (!metadata::contains(partition.state().replicas, node.id())) return true;
+           return metadata::contains(node.broker()->image().partition(partition.key())->isr, node.id());
+         });
+}
+
+Node& Nemesis::pick_victim() {
+  Node& anyone = random_.pick(cluster_.nodes());
+  std::optional<NodeId> leader;
+  if (random_.one_in(3)) {
+    leader = random_.pick(cluster_.partitions()).state().leader;
+  } else if (random_.one_in(3) && anyone.is_up()) {
+    leader = anyone.broker()->control().active_controller();
+  }
+  return leader ? cluster_.node(*leader) : anyone;
+}
+
+// From a blink to longer than every timeout.
+Duration Nemesis::pick_span() {
+  static constexpr std::array<Duration, 4> longest{100ms, 1s, 4s, 12s};
+  return world_.between(0s, random_.pick(longest));
+}
+
+void Nemesis::for_a_while(Node& node, std::string_view fault, Callback<> repair) {
+  const Duration span = pick_span();
+  node.host().write_log(LogLevel::info, fmt::format("* {} for {} ms", fault, to_millis(span)));
+  repairs_.emplace(++fault_count_, std::move(repair));
+  world_.after(span, lifetime_.guard([this, id = fault_count_] {
+    if (auto due = repairs_.extract(id)) due.mapped()();
+  }));
+}
+
+void Nemesis::keep_down(const Node& node) { down_until_[node.id()] = world_.now() + pick_span(); }
+
+void Nemesis::crash(Node& node) {
+  node.crash();
+  keep_down(node);
+}
+
+// On a node that is down, this strikes during its recovery.
+void Nemesis::crash_in_a_write(Node& node) {
+  const std::size_t count = random_.below(40);
+  node.host().write_log(LogLevel::info, fmt::format("* will crash after {} changes to the disk", count));
+  node.host().files().crash_after(count);
+}
+
+void Nemesis::stop(Node& node) {
+  if (paused_.contains(node.id())) return;
+  node.stop();
+  keep_down(node);
+}
+
+void Nemesis::cut_power(Node& node) {
+  if (lossy_.size() >= max_lossy_ && !lossy_.contains(node.id())) return crash(node);
+  lossy_.insert(node.id());
+  node.cut_power(random_.one_in(3) ? Loss::everything : Loss::seeded);
+  keep_down(node);
+}
+
+void Nemesis::strike_all(Node&) {
+  static constexpr std::array faults{&Nemesis::crash, &Nemesis::stop, &Nemesis::cut_power, &Nemesis::cut_power};
+  const auto fault = random_.pick(faults);
+  for (Node& node : cluster_.nodes()) (this->*fault)(node);
+}
+
+void Nemesis::pause(Node& node) {
+  if (!node.is_up() || !paused_.insert(node.id()).second) return;
+  node.host().pause();
+  for_a_while(node, "paused", [this, &node] {
+    paused_.erase(node.id());
+    node.host().resume();
+  });
+}
+
+// Clients still reach it, so it goes on taking records that it cannot commit.
+void Nemesis::isolate(Node& node) {
+  for (Node& other : cluster_.nodes()) {
+    if (&other != &node) world_.cut_link(node.host(), other.host());
+  }
+  for_a_while(node, "isolated", [this, &node, reset = random_.one_in(2)] {
+    for (Node& other : cluster_.nodes()) {
+      if (reset) world_.reset_connections(node.host(), other.host());
+      world_.heal_link(node.host(), other.host());
+    }
+  });
+}
+
+void Nemesis::cut_link(Node& node) {
+  Host &here = node.host(), &there = world_.any_host();
+  if (&here == &there) return;
+  const auto directions = random_.between(1, 3);
+  if ((directions & 1) != 0) world_.cut_one_way(here, there);
+  if ((directions & 2) != 0) world_.cut_one_way(there, here);
+  const char* preposition = directions == 1 ? "to" : directions == 2 ? "from" : "to and from";
+  for_a_while(node, fmt::format("link {} {} cut", preposition, there.name()),
+              [this, &here, &there] { world_.heal_link(here, there); });
+}
+
+void Nemesis::slow_link(Node& node) {
+  Host &here = node.host(), &there = world_.any_host();
+  world_.slow_link(here, there, random_.one_in(2) ? 50ms : 1500ms);
+  for_a_while(node, fmt::format("link with {} slow", there.name()),
+              [this, &here, &there] { world_.heal_link(here, there); });
+}
+
+// Replies are held up first, so that some request has taken effect and its sender does not know.
+void Nemesis::reset_connections(Node& node) {
+  Host &here = node.host(), &there = world_.any_host();
+  if (&here == &there) return;
+  world_.cut_one_way(here, there);
+  for_a_while(node, fmt::format("frames to {} lost", there.name()), [this, &here, &there] {
+    world_.reset_connections(here, there);
+    world_.heal_link(here, there);
+  });
+}
+
+void Nemesis::slow_disk(Node& node) {
+  node.host().set_worker_delay(random_.one_in(2) ? 50ms : 800ms);
+  for_a_while(node, "disk slow", [&node] { node.host().set_worker_delay(Host::usual_worker_delay); });
+}
+
+void Nemesis::fail_disk(Node& node) {
+  static constexpr std::array places{"", ".log", "metadata", "index"};
+  const std::string place = random_.pick(places);
+  FileSystem& files = node.host().files();
+  const bool syncs = random_.one_in(2);
+  syncs ? files.fail_syncs(place) : files.fail_appends(place);
+  for_a_while(node, fmt::format("{} of *{}* fail", syncs ? "syncs" : "appends", place), [&files] { files.repair(); });
+}
+
+void Nemesis::shift_clock(Node& node) {
+  const Duration shift = world_.between(-10min, 10min);
+  node.host().shift_wall_clock(shift);
+  for_a_while(node, "wall clock wrong", [&node, shift] { node.host().shift_wall_clock(-shift); });
+}
+
+// What the calls say does not matter: they give Raft entries to snapshot, and leaders to move.
+void Nemesis::churn_metadata(Node&) {
+  client::Admin& admin = cluster_.admin();
+  admin.elect_leaders(client::Election::preferred, std::nullopt, [](const auto&) {});
+  admin.delete_topic("scratch", [&admin](const Status&) {
+    admin.create_topic({.name = "scratch", .partitions = 2, .replicas = 2}, [](const auto&) {});
+  });
+}
+
+}  // namespace klog::sim

@@ -1,0 +1,77 @@
+#include "sim/cluster/scenario.h"
+
+#include <algorithm>
+
+#include "sim/cluster/nemesis.h"
+#include "sim/cluster/workload.h"
+
+namespace klog::sim {
+namespace {
+
+constexpr Duration time_under_faults = 60s;
+
+// Small sizes and short times, so that a minute sees many rolls, checkpoints, snapshots and timeouts.
+ClusterPlan plan_cluster(std::uint64_t seed, Random& random) {
+  const auto one_of = [&](std::initializer_list<const char*> values) -> std::string { return random.pick(values); };
+  const int brokers = random.one_in(3) ? 5 : 3;
+  return {.seed = seed,
+          .brokers = brokers,
+          .controllers = random.one_in(2) ? brokers : 3,
+          .separate_controllers = brokers == 3 && random.one_in(4),
+          .settings = {{"log.segment.bytes", one_of({"8192", "30000", "1000000"})},
+                       {"log.index.interval.bytes", one_of({"0", "300", "4096"})},
+                       {"log.roll.ms", one_of({"3000", "604800000"})},
+                       {"log.flush.offset.checkpoint.interval.ms", one_of({"300", "5000", "60000"})},
+                       {"replica.lag.time.max.ms", one_of({"1000", "3000", "30000"})},
+                       {"replica.fetch.max.bytes", one_of({"500", "1048576"})},
+                       {"replica.fetch.response.max.bytes", one_of({"2000", "10485760"})},
+                       {"broker.heartbeat.interval.ms", "500"},
+                       {"broker.session.timeout.ms", one_of({"2000", "3000", "9000"})},
+                       {"leader.imbalance.check.interval.seconds", one_of({"3", "300"})},
+                       {"metadata.log.max.record.bytes.between.snapshots", one_of({"500", "3000", "20971520"})}}};
+}
+
+Status restart_cleanly(SimCluster& cluster) {
+  for (Node& node : cluster.nodes()) node.stop();
+  KLOG_TRY(cluster.await("all nodes have stopped", [&] { return std::ranges::none_of(cluster.nodes(), &Node::is_up); }));
+  // After a clean stop, nothing is left for a power cut to take.
+  for (Node& node : cluster.nodes()) node.cut_power();
+  for (Node& node : cluster.nodes()) node.start();
+  return cluster.await("all replicas are in sync after a clean restart", [&] { return cluster.is_settled(); });
+}
+
+}  // namespace
+
+Result<Summary> run_scenario(std::uint64_t seed) {
+  Random random{~seed};
+  const ClusterPlan plan = plan_cluster(seed, random);
+  const std::int16_t replicas = plan.brokers == 5 && random.one_in(3) ? 5 : 3;
+  const int min_in_sync = replicas / 2 + 1;
+  const bool synced = random.one_in(3);
+  client::NewTopic topic{.name = "orders", .partitions = 3, .replicas = replicas};
+  topic.configs.emplace_back("min.insync.replicas", std::to_string(min_in_sync));
+  if (synced) topic.configs.emplace_back("flush.messages", "1");
+  if (random.one_in(5)) topic.configs.emplace_back("message.timestamp.type", "LogAppendTime");
+
+  SimCluster cluster{plan};
+  cluster.world().host("admin").write_log(
+      LogLevel::info, fmt::format("* {} brokers, {} {} controllers, {} replicas{}\n{}", plan.brokers, plan.controllers,
+                                  plan.separate_controllers ? "separate" : "combined", replicas,
+                                  synced ? ", flush.messages=1" : "", config::format_properties(plan.settings)));
+  KLOG_TRY(cluster.create_topic(std::move(topic)));
+  Workload workload{cluster};
+  {
+    Nemesis nemesis{cluster, synced ? cluster.nodes().size() : static_cast<std::size_t>(min_in_sync - 1)};
+    cluster.run_for(time_under_faults);
+    nemesis.relent();
+    KLOG_TRY(workload.finish());
+  }
+  if (random.one_in(2)) KLOG_TRY(restart_cleanly(cluster));
+  KLOG_TRY(workload.read_back());
+  return Summary{.activity = cluster.activity(),
+                 .acknowledged = workload.acknowledged(),
+                 .events = cluster.world().event_count(),
+                 .trace = cluster.world().trace()};
+}
+
+}  // namespace klog::sim
