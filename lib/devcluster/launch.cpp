@@ -65,14 +65,12 @@ class Attempt {
  private:
   Result<Launch> start() {
     const std::string directory = options_.directory ? absolute_path(*options_.directory) : former_directory_;
-    const bool existed = path_exists(directory);
     previous_ = KLOG_TRY(load_layout(directory));
+    Descriptor directory_lock;
+    if (previous_) directory_lock = KLOG_TRY(lock_directory(directory));
     Plan plan = KLOG_TRY(make_plan(home_, options_, directory, previous_));
-    if (!previous_) plan.layout.made_directory = !existed;
+    if (!previous_) directory_lock = KLOG_TRY(claim_directory(plan.layout));
 
-    KLOG_TRY(PosixDisk{}.create_directory(directory));
-    if (temporary_ && !existed) ::chmod(directory.c_str(), S_IRWXU);
-    Descriptor directory_lock = KLOG_TRY(lock_directory(directory));
     written_ = plan.layout;
     KLOG_TRY(save_layout(plan.layout));
     KLOG_TRY(home_.remember(directory));
@@ -85,6 +83,14 @@ class Attempt {
     Ready ready = KLOG_TRY(await_ready(home_, plan.layout.ids(), options_.topics));
     ready.warnings.insert(ready.warnings.begin(), plan.warnings.begin(), plan.warnings.end());
     return Launch{.ready = std::move(ready), .leash = std::move(leash_), .is_new = !previous_};
+  }
+
+  // Comes after the plan, so that a refusal leaves no file behind.
+  Result<Descriptor> claim_directory(Layout& layout) const {
+    layout.made_directory = !path_exists(layout.directory);
+    KLOG_TRY(PosixDisk{}.create_directory(layout.directory));
+    if (temporary_ && layout.made_directory) ::chmod(layout.directory.c_str(), S_IRWXU);
+    return lock_directory(layout.directory);
   }
 
   Status undo() {

@@ -14,7 +14,6 @@ namespace {
 
 using protocol::MetadataResponse;
 
-constexpr Duration answer_patience = 2s;
 constexpr Duration creation_patience = 30s;
 
 // The brokers are this same program, so there are no versions to negotiate.
@@ -85,13 +84,13 @@ Result<TopicPlan> TopicPlan::parse(std::string_view text) {
               "write it like orders:6:3, with counts from 1");
 }
 
-Result<MetadataResponse> ask_metadata(const Address& broker, const std::optional<std::vector<std::string>>& topics) {
+Result<MetadataResponse> ask_metadata(const Address& broker, const std::optional<std::vector<std::string>>& topics, Duration patience) {
   protocol::MetadataRequest request{.allow_auto_topic_creation = false};
   if (topics) {
     request.topics.emplace();
     for (const std::string& name : *topics) request.topics->push_back({.name = name});
   }
-  return ask(broker, request);
+  return ask(broker, request, patience);
 }
 
 std::optional<NodeId> find_controller(const ClusterStatus& status, Duration patience) {

@@ -7,6 +7,8 @@
 
 namespace klog::devcluster {
 
+inline constexpr Duration answer_patience = 2s;
+
 struct TopicPlan {
   std::string name;
   std::optional<std::int32_t> partitions;  // The brokers' defaults, unless given.
@@ -18,7 +20,7 @@ struct TopicPlan {
 
 // What one broker believes, about the given topics or all. It creates none.
 Result<protocol::MetadataResponse> ask_metadata(const Address& broker,
-                                                const std::optional<std::vector<std::string>>& topics);
+                                                const std::optional<std::vector<std::string>>& topics, Duration patience = answer_patience);
 
 // The leader of the Raft quorum. It waits up to `patience` for an election, and gives nothing without a quorum.
 std::optional<NodeId> find_controller(const ClusterStatus& status, Duration patience);

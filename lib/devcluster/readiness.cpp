@@ -11,6 +11,8 @@ using protocol::MetadataResponse;
 
 constexpr Duration start_patience = 2min;  // A broker may have logs to recover.
 constexpr Duration catch_up_patience = 10s;
+// A broker answers only once it has joined, and meanwhile we must notice if another has exited.
+constexpr Duration first_answer_patience = 250ms;
 
 Status check_alive(const ClusterStatus& status, const std::vector<NodeId>& ids) {
   for (const NodeId id : ids) {
@@ -22,19 +24,18 @@ Status check_alive(const ClusterStatus& status, const std::vector<NodeId>& ids) 
   return {};
 }
 
-// The first running broker whose view does not satisfy `wanted`.
-std::optional<NodeId> first_behind(const ClusterStatus& status, const std::optional<std::vector<std::string>>& topics,
-                                   const std::function<bool(const MetadataResponse&)>& wanted) {
-  for (const NodeId id : status.running()) {
-    const auto view = ask_metadata(status.layout.address_of(id), topics);
-    if (!view || !wanted(*view)) return id;
-  }
-  return std::nullopt;
-}
-
 bool lists_all(const MetadataResponse& view, const std::vector<NodeId>& ids) {
   return std::ranges::all_of(
       ids, [&](NodeId id) { return std::ranges::count(view.brokers, id, &MetadataResponse::Broker::node_id) > 0; });
+}
+
+// The first of `ids` that does not yet name them all as live.
+std::optional<NodeId> first_not_serving(const Layout& layout, const std::vector<NodeId>& ids) {
+  for (const NodeId id : ids) {
+    const auto view = ask_metadata(layout.address_of(id), std::vector<std::string>{}, first_answer_patience);
+    if (!view || !lists_all(*view, ids)) return id;
+  }
+  return std::nullopt;
 }
 
 // Whether the partition is as well as it can be with the brokers that run.
@@ -80,8 +81,7 @@ Result<Ready> await_ready(const Home& home, const std::vector<NodeId>& ids, cons
   const bool serving = KLOG_TRY(poll_until(start_patience, [&]() -> Result<bool> {
     KLOG_TRY(refresh());
     if (!ready.status.has_quorum()) return true;
-    behind =
-        first_behind(ready.status, std::vector<std::string>{}, [&](const auto& view) { return lists_all(view, ids); });
+    behind = first_not_serving(ready.status.layout, ids);
     return !behind;
   }));
   if (!serving) {
@@ -94,8 +94,10 @@ Result<Ready> await_ready(const Home& home, const std::vector<NodeId>& ids, cons
   KLOG_TRY(create_topics(ready.status, topics));
   const bool settled = KLOG_TRY(poll_until(catch_up_patience, [&]() -> Result<bool> {
     KLOG_TRY(refresh());
-    return !first_behind(ready.status, std::nullopt,
-                         [&](const auto& view) { return is_settled(view, ready.status, topics); });
+    return std::ranges::all_of(ready.status.running(), [&](NodeId id) {
+const auto view = ask_metadata(ready.status.layout.address_of(id), std::nullopt);
+return view && lists_all(*view, ids) && is_settled(*view, ready.status, topics);
+});
   }));
   if (!settled) {
     ready.warnings.emplace_back(

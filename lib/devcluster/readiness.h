@@ -11,8 +11,8 @@ struct Ready {
   std::vector<std::string> warnings;  // What is still missing.
 };
 
-// Waits until every running broker names all of `ids` as live, creates the `topics` that are missing, then waits for
-// every partition to have a leader and its running replicas in sync. Only that last wait ends with a mere warning.
+// Waits until each of `ids` names them all as live, creates the `topics` that are missing, then waits until all running
+// brokers see every partition with a leader and its running replicas in sync. That last wait may end with a warning.
 // If one of `ids` exits, the error has that broker's own words. Without a quorum there is nothing to wait for.
 Result<Ready> await_ready(const Home& home, const std::vector<NodeId>& ids, const std::vector<TopicPlan>& topics = {});
 

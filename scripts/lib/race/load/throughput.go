@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"runtime"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -46,6 +47,15 @@ func cpuSeconds() float64 {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
 }
 
+// growHeap takes the page faults of franz-go's growing buffers before the clock starts.
+func growHeap() {
+	heap := make([]byte, 256<<20)
+	for i := 0; i < len(heap); i += 4096 {
+		heap[i] = 1
+	}
+	runtime.GC()
+}
+
 // produce writes as fast as the brokers acknowledge, filling a batch for each partition in turn.
 func produce(o options) result {
 	const recordOverhead = 10
@@ -56,6 +66,7 @@ func produce(o options) result {
 	values := newValues(o.recordSize)
 	var batches batchCounter
 	client := o.connect(kgo.MaxBufferedRecords(2*cap(free)*burstSize), kgo.WithHooks(&batches))
+	growHeap()
 
 	start, cpu := time.Now(), cpuSeconds()
 	for next := 0; next < o.records; {

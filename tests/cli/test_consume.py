@@ -1,0 +1,189 @@
+"""klog consume, against klog and Apache Kafka."""
+
+import json
+import os
+import signal
+import subprocess
+
+import pytest
+
+from harness import read_line, unique
+from outsiders import require
+
+NOON = 1_700_049_600_000  # 2023-11-15T12:00:00Z
+MINUTE = 60_000
+
+
+def fill(cluster, records, partitions=1):
+    topic = cluster.create_topic(partitions)
+    cluster.klog("produce", topic, "--json", input=json.dumps(records))
+    return topic
+
+
+@pytest.fixture
+def digits(cluster):
+    """A topic with the values 0 to 9, a minute apart from noon on."""
+    return fill(cluster, [{"value": digit, "timestamp": NOON + digit * MINUTE} for digit in range(10)])
+
+
+def test_ranges_choose_the_records(cluster, digits):
+    for flags, expected in {
+        "-e": "0123456789",
+        "--from-beginning --max-messages 2": "01",
+        "-n 0": "",
+        "-o end -e": "",
+        "-o 7 -e": "789",
+        "-o -2 -e": "89",
+        "-o -99 -n 1": "0",
+        "-o 99 -e": "",
+        "-o 2:5": "234",
+        "-o 8:99": "89",
+        "-o -3:-1": "78",
+        "-o @2023-11-15T12:07:30Z -e": "89",
+        "-o @2023-11-15T13:01:00+01:00:2023-11-15T12:03": "12",
+        "-o @-1h:end": "",
+        f"-o s@{NOON + 4 * MINUTE} -o e@{NOON + 6 * MINUTE}": "45",
+    }.items():
+        assert cluster.klog("consume", digits, "-f", "%s", *flags.split()).text == expected, flags
+
+
+def test_the_end_is_reached_on_empty_partitions_and_across_topics(cluster):
+    first = fill(cluster, [{"value": "a", "partition": 0}, {"value": "b", "partition": 2}], partitions=4)
+    second, empty = fill(cluster, [{"value": "c"}]), cluster.create_topic(2)
+    assert sorted(cluster.klog("consume", first, second, empty, first, "-e").lines) == ["a", "b", "c"]
+    assert cluster.klog("consume", first, "-p", "1,2", "-e").lines == ["b"]
+    assert "no partition 4" in cluster.klog("consume", first, "-p", 4, status=1).stderr
+
+
+def test_a_missing_topic_is_an_error_and_stays_missing(cluster):
+    topic = unique()
+    assert cluster.klog("consume", topic, "--json", status=1).error["error"] == "UNKNOWN_TOPIC_OR_PARTITION"
+    assert topic not in cluster.klog("topics", "list").text
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_following_prints_each_record_as_it_comes_until_a_signal(cluster, digits, stop):
+    consumer = cluster.klog.spawn("consume", digits, "-o", -1)
+    assert read_line(consumer.stdout) == "9"
+    cluster.klog("produce", digits, input="new\n")
+    assert read_line(consumer.stdout) == "new"
+    consumer.send_signal(stop)
+    assert consumer.communicate(timeout=60) == (b"", b"")
+    assert consumer.returncode == 128 + stop
+
+
+def test_being_idle_for_long_enough_is_success(cluster, digits):
+    assert len(cluster.klog("consume", digits, "--idle-timeout", "2s").lines) == 10
+
+
+@pytest.mark.parametrize("count", [1, 50_000])
+def test_a_closed_pipe_ends_it_quietly_whether_or_not_more_is_to_come(cluster, count):
+    topic = cluster.create_topic()
+    cluster.klog("produce", topic, input="a record\n" * count)
+    consumer = cluster.klog.spawn("consume", topic)
+    assert read_line(consumer.stdout) == "a record"
+    consumer.stdout.close()
+    assert consumer.wait(60) == 0
+    assert consumer.stderr.read() == b""
+
+
+def test_a_stalled_reader_does_not_outlast_a_signal(cluster):
+    topic = cluster.create_topic()
+    cluster.klog("produce", topic, input="a record\n" * 50_000)
+    consumer = cluster.klog.spawn("consume", topic)
+    assert read_line(consumer.stdout) == "a record"
+    consumer.terminate()
+    assert consumer.wait(60) == 128 + signal.SIGTERM
+
+
+def test_control_characters_are_escaped_only_on_a_terminal(cluster):
+    topic = fill(cluster, [{"value": "é\x1b[2J\n"}])
+    assert cluster.klog("consume", topic, "-e").text == "é\x1b[2J\n\n"
+    screen, terminal = os.openpty()
+    with os.fdopen(screen, "rb") as shown, os.fdopen(terminal, "wb") as tty:
+        assert cluster.klog.spawn("consume", topic, "-e", stdout=tty).wait(60) == 0
+        assert read_line(shown) == "é\\x1b[2J\\n\r"
+
+
+def test_a_json_value_can_be_embedded(cluster):
+    topic = fill(cluster, [{"value": '{"total": 1.10}'}, {"value": "{not json"}])
+    outcome = cluster.klog("consume", topic, "-e", "--json", "--parse-value")
+    assert [record["value"] for record in outcome.objects] == [{"total": 1.1}, "{not json"]
+    assert "1.10" in outcome.text
+
+
+@pytest.mark.parametrize("flags", [["-J"], ["-f", r"%t %p %o %T %k %K %s %S [%h] %R %%\x41\n"]])
+@pytest.mark.parametrize("clock", ["CreateTime", "LogAppendTime"])
+def test_output_is_byte_for_byte_kcats(cluster, flags, clock):
+    require("kcat")
+    topic = cluster.create_topic(1, "-c", f"message.timestamp.type={clock}")
+    records = [
+        {"key": "k", "value": 'é"\\/\b\f\n\x1b\x7f', "headers": {"h": ["1", None, ""]}},
+        {"key": None, "value": ""},
+        {"key_base64": "/w==", "value": None},
+    ]
+    cluster.klog("produce", topic, "--json", input=json.dumps(records))
+    kcat = ["kcat", "-C", "-b", cluster.bootstrap, "-t", topic, "-e", "-q", *flags]
+    expected = subprocess.run(kcat, capture_output=True, check=True, timeout=60).stdout
+    assert cluster.klog("consume", topic, "-e", *flags).stdout == expected
+
+
+def test_filters_combine_and_only_printed_records_count(cluster):
+    topic = fill(
+        cluster,
+        [
+            {"key": "a", "value": None},
+            {"key": "b", "value": "order 1"},
+            {"key": "a", "value": "\0order 22", "headers": {"region": ["us", "eu"]}},
+            {"key": "a", "value": "refund", "headers": {"region": "eu"}},
+        ],
+    )
+
+    def offsets(*flags):
+        return cluster.klog("consume", topic, "-e", "-f", "%o", *flags).text
+
+    assert offsets("--key", "a", "-n", 2) == "02"
+    assert offsets("--header", "region=eu") == "23"
+    assert offsets("--grep", "order") == "12"
+    assert offsets("--grep", r" \d{2}$|^ref") == "23"
+    assert offsets("--grep", "order", "--key", "a") == "2"
+
+
+def test_a_regex_picks_topics_by_their_whole_name(cluster):
+    prefix = unique()
+    for suffix in ("1", "2", "2x"):
+        cluster.klog("topics", "create", f"{prefix}.{suffix}")
+        cluster.klog("produce", f"{prefix}.{suffix}", input=suffix)
+    assert sorted(cluster.klog("consume", "--regex", rf"{prefix}\.\d", "-e").lines) == ["1", "2"]
+    assert "no topic matches" in cluster.klog("consume", "--regex", prefix, status=1).stderr
+
+
+def test_tail_finds_the_newest_wherever_they_are(cluster):
+    minutes = {0: [9, 1, 2, 3, 4], 1: [5, 8], 2: [7, 0, 0, 0]}
+    records = [
+        {"partition": partition, "key": minute % 2, "value": minute, "timestamp": NOON + minute * MINUTE}
+        for partition, some in minutes.items()
+        for minute in some
+    ]
+    topic = fill(cluster, records, partitions=4)
+    assert cluster.klog("consume", topic, "--tail", 3).lines == ["7", "8", "9"]
+    assert cluster.klog("consume", topic, "--tail", 1, "--key", 1).lines == ["9"]
+    assert len(cluster.klog("consume", topic, "--tail", 99).lines) == len(records)
+
+
+def test_aborted_records_and_markers_are_passed_over(kafka, klog):
+    """Against Kafka only, whose transactions klog's broker does not have."""
+    producer_class = pytest.importorskip("confluent_kafka").Producer
+    klog = klog.with_env(KLOG_BROKERS=kafka.bootstrap)
+    topic = unique()
+    klog("topics", "create", topic)
+    producer = producer_class({"bootstrap.servers": kafka.bootstrap, "transactional.id": topic})
+    producer.init_transactions(60)
+    for value, finish in [("kept", producer.commit_transaction), ("aborted", producer.abort_transaction)]:
+        producer.begin_transaction()
+        producer.produce(topic, value)
+        producer.flush()
+        finish(60)
+    assert klog("consume", topic, "-e").lines == ["kept"]
+    assert klog("consume", topic, "--tail", 1).lines == ["kept"]
+    assert klog("consume", topic, "-e", "--read-uncommitted").lines == ["kept", "aborted"]

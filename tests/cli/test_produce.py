@@ -1,0 +1,180 @@
+"""klog produce, against klog and Apache Kafka."""
+
+import base64
+import collections
+import json
+import signal
+
+import pytest
+
+from harness import read_line
+
+
+def numbers(count):
+    return "".join(f"{number}\n" for number in range(count))
+
+
+def json_lines(objects):
+    return "".join(json.dumps(item) + "\n" for item in objects)
+
+
+@pytest.mark.parametrize(
+    "flags", ["", "-z gzip", "-z snappy", "-z lz4", "-z zstd", "--acks 1", "--linger 0 --batch-size 4KiB"]
+)
+def test_lines_come_back_once_and_in_order(cluster, flags):
+    topic = cluster.create_topic()
+    outcome = cluster.klog("produce", topic, *flags.split(), input=numbers(30_000))
+    assert (outcome.stdout, outcome.stderr) == (b"", "")
+    assert cluster.klog("consume", topic, "-n", 30_000).text == numbers(30_000)
+    assert cluster.describe(topic)["partitions"][0]["end_offset"] == 30_000
+
+
+def test_without_acks_records_are_still_sent_before_the_exit(cluster):
+    topic = cluster.create_topic()
+    cluster.klog("produce", topic, "--acks", 0, input=numbers(1000))
+    assert cluster.klog("consume", topic, "-n", 1000).text == numbers(1000)
+
+
+def test_files_are_read_in_order_however_they_were_saved(cluster, tmp_path):
+    topic = cluster.create_topic()
+    (tmp_path / "[a,b]").write_bytes("é\r\n\r\nb".encode("utf-8-sig"))
+    (tmp_path / "-c").write_bytes("😀\r\n\r\n".encode("utf-16"))
+    outcome = cluster.klog("produce", topic, "[a,b]", "-", "--", "-c", input="piped\n", cwd=tmp_path)
+    assert cluster.values(topic) == ["é", "b", "piped", "😀"]
+    assert "skipped 2 empty lines; --keep-empty" in outcome.stderr
+
+
+def test_a_missing_file_is_found_before_anything_is_sent(cluster, tmp_path):
+    topic = cluster.create_topic()
+    assert "no such file" in cluster.klog("produce", topic, "-", tmp_path / "gone", input="a\n", status=1).stderr
+    assert "is a directory" in cluster.klog("produce", topic, "-", tmp_path, input="a\n", status=1).stderr
+    assert cluster.values(topic) == []
+
+
+def test_raw_and_delimited_input_keep_every_byte(cluster):
+    topic = cluster.create_topic()
+    every_byte = bytes(range(255, -1, -1))
+    cluster.klog("produce", topic, "--input", "raw", input=every_byte)
+    cluster.klog("produce", topic, "-D", r"\0", "--keep-empty", input=b"a\r\n\0\0b")
+    assert cluster.klog("consume", topic, "-e", "-f", "%s|").stdout == every_byte + b"|a\r\n||b|"
+
+
+def test_keys_headers_and_tombstones_come_from_flags(cluster):
+    topic = cluster.create_topic()
+    cluster.klog("produce", "-H", "h=a=b", "-H", "h=", topic, "-k", "-1", input="v\n")
+    outcome = cluster.klog("produce", topic, "-K", r"\t", "-Z", input="k\tv\tw\ngone\t\nbare\n")
+    cluster.klog("produce", topic, "--key-field", "id", input='{"id": 7}\n')
+    records = cluster.records(topic)
+    assert records[0]["headers"] == [{"key": "h", "value": "a=b"}, {"key": "h", "value": ""}]
+    assert [(record["key"], record["value"]) for record in records] == [
+        ("-1", "v"),
+        ("k", "v\tw"),
+        ("gone", None),
+        (None, "bare"),
+        ("7", '{"id": 7}'),
+    ]
+    assert "1 line had no '\\t'" in outcome.stderr
+
+
+def test_a_key_keeps_to_one_partition_and_the_rest_spread(cluster):
+    topic = cluster.create_topic(4)
+
+    def spread(*flags):
+        acks = cluster.klog("produce", topic, "--print-acks", *flags, input=numbers(400)).lines
+        return sorted(collections.Counter(line.split("\t")[0] for line in acks).values())
+
+    assert spread("-k", "same") == [400]
+    assert spread("-k", "same", "--partitioner", "round-robin") == [100] * 4
+    assert len(spread()) == 4
+
+
+def test_json_copies_a_topic_exactly(cluster):
+    source, copy = cluster.create_topic(3), cluster.create_topic(3)
+    binary = base64.b64encode(bytes(range(256))).decode()
+    repeated = [{"key": "h", "value": "1"}, {"key": "h", "value": None}, {"key": "b", "value_base64": "/w=="}]
+    records = [
+        {"partition": 0, "offset": 0, "timestamp": 0, "key": None, "value": "", "headers": []},
+        {"partition": 2, "offset": 0, "timestamp": 1700000000000, "key": "", "value": None, "headers": repeated},
+        {"partition": 2, "offset": 1, "timestamp": 5, "key_base64": binary, "value_base64": binary, "headers": []},
+    ]
+    cluster.klog("produce", source, "--json", input=json.dumps(records, indent=2))
+    cluster.klog("produce", copy, "--json", input=cluster.klog("consume", source, "-e", "--json").stdout)
+    assert cluster.records(copy) == [{"topic": copy, **record} for record in records]
+
+
+def test_a_users_own_json_is_not_taken_for_a_record(cluster):
+    topic = cluster.create_topic()
+    lines = json_lines([{"value": "a"}, {"value": "b"}, {"sensor": 1, "value": 20.5}, {"value": "c"}])
+    error = cluster.klog("produce", topic, "--json", input=lines, status=1).error
+    assert error["error"] == "INVALID_INPUT"
+    for part in ("line 3", "'sensor'", "drop --json", "2 records were acknowledged"):
+        assert part in error["message"]
+    assert cluster.values(topic) == ["a", "b"]
+
+
+def test_a_partition_that_the_topic_lacks_names_the_way_out(cluster):
+    topic = cluster.create_topic(2)
+    lines = json_lines([{"value": "a", "partition": 5}])
+    assert "--repartition" in cluster.klog("produce", topic, "--json", input=lines, status=1).error["message"]
+    assert "only 0 to 1" in cluster.klog("produce", topic, "-p", 2, input="b\n", status=1).stderr
+    cluster.klog("produce", topic, "--json", "--repartition", input=lines)
+    assert cluster.values(topic) == ["a"]
+
+
+def test_a_refused_record_is_named_by_its_file_and_line(cluster, tmp_path):
+    topic = cluster.create_topic(1, "-c", "max.message.bytes=1000")
+    (tmp_path / "first").write_text("a\nb\n")
+    (tmp_path / "second").write_text(f"c\n\n{'x' * 2_000_000}\n")
+    stderr = cluster.klog("produce", topic, "first", "second", cwd=tmp_path, status=1).stderr
+    assert "line 3 of 'second'" in stderr
+    assert "3 of 4 records were acknowledged" in stderr
+    assert cluster.values(topic) == ["a", "b", "c"]
+
+
+def test_a_refused_record_ends_the_run_without_waiting_for_more_input(cluster):
+    topic = cluster.create_topic(1, "-c", "max.message.bytes=1000")
+    producer = cluster.klog.spawn("produce", topic)
+    producer.stdin.write(b"x" * 2000 + b"\n")
+    assert producer.wait(60) == 1
+
+
+def test_acks_are_printed_in_input_order_and_say_where_each_record_is(cluster):
+    topic = cluster.create_topic(5)
+    lines = "".join(f"k{number}:{number}\n" for number in range(3000))
+    acks = cluster.klog("produce", topic, "-K", ":", "--print-acks", "--output", "json", input=lines).objects
+    assert [ack["value"] for ack in acks] == numbers(3000).split()
+    assert sorted(acks, key=lambda ack: (ack["partition"], ack["offset"])) == cluster.records(topic)
+
+
+def test_a_lone_line_is_sent_while_the_input_stays_open(cluster):
+    producer = cluster.klog.spawn("produce", cluster.create_topic(), "--print-acks")
+    for offset, value in enumerate(["a", "b"]):
+        producer.stdin.write(f"{value}\n".encode())
+        assert read_line(producer.stdout) == f"0\t{offset}\t{value}"
+    producer.stdin.close()
+    assert producer.wait(60) == 0
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_flushes_what_was_read(cluster, stop):
+    topic = cluster.create_topic()
+    producer = cluster.klog.spawn("produce", topic, "--linger", "1h")
+    # A pipe holds less than the empty lines, so once they are written the records before them have been read.
+    producer.stdin.write(b"a\nb\n" + b"\n" * 300_000 + b"unfinished")
+    producer.send_signal(stop)
+    assert producer.wait(60) == 128 + stop
+    assert b"2 records were acknowledged" in producer.stderr.read()
+    assert cluster.values(topic) == ["a", "b"]
+
+
+def test_losing_the_cluster_says_how_far_it_got(dev_cluster):
+    cluster = dev_cluster(1)
+    producer = cluster.klog.spawn("produce", cluster.create_topic(), "--print-acks", "--timeout", "3s")
+    producer.stdin.write(b"a\n")
+    assert read_line(producer.stdout) == "0\t0\ta"
+    cluster.control("kill", 1)
+    stdout, stderr = producer.communicate(b"b\n", timeout=60)
+    assert producer.returncode in (1, 3)
+    assert stdout == b""
+    assert b"line 2" in stderr
+    assert b"1 of 2 records was acknowledged" in stderr

@@ -1,0 +1,65 @@
+// The driver of sarama.
+package main
+
+import (
+	"log"
+	"time"
+
+	"github.com/IBM/sarama"
+
+	"klog/interop/driver"
+)
+
+func write(job driver.Job, partition int32, codec string) {
+	config := sarama.NewConfig()
+	config.Producer.RequiredAcks = sarama.WaitForAll
+	config.Producer.Idempotent = true
+	config.Net.MaxOpenRequests = 1 // Sarama's idempotence demands it.
+	config.Producer.Return.Successes = true
+	config.Producer.Partitioner = sarama.NewManualPartitioner
+	driver.Check(config.Producer.Compression.UnmarshalText([]byte(codec)))
+	producer := driver.Must(sarama.NewSyncProducer(job.Brokers, config))
+
+	var messages []*sarama.ProducerMessage
+	for _, r := range job.Records {
+		message := &sarama.ProducerMessage{Topic: job.Topic, Partition: partition, Timestamp: r.Timestamp,
+			Key: sarama.ByteEncoder(r.Key), Value: sarama.ByteEncoder(r.Value)}
+		for _, header := range r.Headers {
+			message.Headers = append(message.Headers, sarama.RecordHeader(header))
+		}
+		messages = append(messages, message)
+	}
+	driver.Check(producer.SendMessages(messages))
+	driver.Check(producer.Close())
+}
+
+func read(job driver.Job) {
+	config := sarama.NewConfig()
+	config.Consumer.Return.Errors = true
+	config.Consumer.MaxWaitTime = 100 * time.Millisecond
+	consumer := driver.Must(sarama.NewConsumer(job.Brokers, config))
+	for partition := range job.Partitions {
+		reader := driver.Must(consumer.ConsumePartition(job.Topic, partition, sarama.OffsetOldest))
+		for range job.Records {
+			select {
+			case err := <-reader.Errors():
+				log.Fatal(err)
+			case message := <-reader.Messages():
+				record := driver.Record{Timestamp: message.Timestamp, Key: message.Key, Value: message.Value}
+				for _, header := range message.Headers {
+					record.Headers = append(record.Headers, driver.Header(*header))
+				}
+				driver.Print(message.Partition, message.Offset, record)
+			}
+		}
+		reader.AsyncClose()
+	}
+}
+
+func main() {
+	job := driver.ReadJob()
+	for partition, codec := range job.Codecs {
+		write(job, int32(partition), codec)
+	}
+	read(job)
+}

@@ -1,0 +1,132 @@
+"""Runs other people's clients through the small drivers in clients/, which all have one command line:
+
+    DRIVER BOOTSTRAP TOPIC PARTITIONS CODEC...
+
+A driver reads records from its standard input, and writes all of them to partition 0 with the first codec, to
+partition 1 with the second, and so on. Then it assigns itself all PARTITIONS, and prints as many records from each.
+
+A record is the line `TIMESTAMP,KEY,VALUE[,HEADER_KEY,HEADER_VALUE]...`, with bytes in hex and `-` for null. Printed
+records have `PARTITION,OFFSET,` in front.
+"""
+
+import base64
+import hashlib
+import shutil
+import subprocess
+import sys
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+import apache_kafka
+from clients.python import job
+from harness import PATIENCE
+from outsiders import require, require_kafka
+from toolbox import CACHE, build_go
+
+SOURCES = Path(__file__).parent / "clients"
+CODECS = ("none", "gzip", "snappy", "lz4", "zstd")
+
+
+class Record(NamedTuple):
+    timestamp: int
+    key: bytes | None
+    value: bytes | None
+    headers: list[tuple[str, bytes | None]]
+
+    @classmethod
+    def from_object(cls, fields):
+        """From a record as klog's commands print it."""
+        headers = [(header["key"], _bytes_of(header, "value")) for header in fields["headers"]]
+        return cls(fields["timestamp"], _bytes_of(fields, "key"), _bytes_of(fields, "value"), headers)
+
+    def to_object(self):
+        headers = [{"key": name, **_field("value", data)} for name, data in self.headers]
+        return {
+            "timestamp": self.timestamp,
+            **_field("key", self.key),
+            **_field("value", self.value),
+            "headers": headers,
+        }
+
+
+def _bytes_of(fields, name):
+    if f"{name}_base64" in fields:
+        return base64.b64decode(fields[f"{name}_base64"])
+    return None if fields[name] is None else fields[name].encode()
+
+
+def _field(name, data):
+    return {name: None} if data is None else {f"{name}_base64": base64.b64encode(data).decode()}
+
+
+def run(command, input=None):
+    """Gives what the command printed, and fails with its errors unless it succeeds."""
+    done = subprocess.run(command, input=input, capture_output=True, text=True, timeout=PATIENCE, check=False)
+    assert done.returncode == 0, f"exit status {done.returncode}:\n{done.stdout[-2000:]}\n{done.stderr[-4000:]}"
+    return done.stdout
+
+
+def java_program(name, directory):
+    """Compiles clients/java/NAME.java, and gives the command that runs it."""
+    require_kafka()
+    require("javac")
+    quick = [f"-J{option}" for option in apache_kafka.QUICK_JVM]
+    source = SOURCES / "java" / f"{name}.java"
+    run(["javac", *quick, "-proc:none", "-Werror", "-cp", apache_kafka.CLIENTS_JAR, "-d", directory, source])
+    return apache_kafka.java(name, also=[directory])
+
+
+def _python_program(name):
+    return [sys.executable, SOURCES / "python" / f"{name}.py"]
+
+
+def _go_program(name, directory):
+    require("go")
+    # An old Go cannot even read the module file.
+    if subprocess.run(["go", "list", "-m"], cwd=SOURCES / "go", capture_output=True, check=False).returncode != 0:
+        pytest.skip("go is older than clients/go/go.mod asks for")
+    return [build_go(SOURCES / "go" / name, directory)]
+
+
+def _node_program():
+    require("node", "npm")
+    source = SOURCES / "kafkajs"
+    installed = CACHE / "klog" / f"npm-{hashlib.sha256((source / 'package-lock.json').read_bytes()).hexdigest()[:12]}"
+    if not (installed / "node_modules" / ".package-lock.json").exists():
+        shutil.copytree(source, installed, dirs_exist_ok=True)
+        run(["npm", "ci", "--prefix", installed, "--no-audit", "--no-fund", "--ignore-scripts"])
+    return ["env", f"NODE_PATH={installed / 'node_modules'}", "node", source / "driver.js"]
+
+
+@dataclass(frozen=True)
+class Client:
+    name: str
+    build: Callable[[Path], list]  # Given a scratch directory, gives the command, or skips the test.
+    codecs: tuple[str, ...] = CODECS
+    reads: bool = True
+    all_nulls: bool = True  # Some refuse a null header value, or a record with neither key nor value.
+
+
+CLIENTS = [
+    Client("java", lambda directory: java_program("Driver", directory)),
+    Client("confluent-kafka", lambda _: _python_program("confluent_driver")),
+    Client("kafka-python", lambda _: _python_program("kafka_python_driver"), all_nulls=False),
+    Client("franz-go", lambda directory: _go_program("franz", directory)),
+    Client("sarama", lambda directory: _go_program("sarama", directory)),
+    Client("kafkajs", lambda _: _node_program(), codecs=("none", "gzip"), reads=False, all_nulls=False),
+]
+
+
+def drive(command, bootstrap, topic, partitions, codecs, records):
+    """Gives the (offset, record) pairs that the driver read, by partition."""
+    lines = "".join(job.render(*record) + "\n" for record in records)
+    read = defaultdict(list)
+    for line in run([*command, bootstrap, topic, str(partitions), *codecs], lines).splitlines():
+        partition, offset, rest = line.split(",", 2)
+        read[int(partition)].append((int(offset), Record(*job.parse(rest))))
+    return dict(read)

@@ -1,0 +1,62 @@
+"""Clients guess a broker's release from its version ranges, so ours must look like those of one real Kafka."""
+
+import struct
+
+import pytest
+
+import wire
+
+API_VERSIONS = 18
+UNSUPPORTED_VERSION = 35
+SERVED = {
+    0: "Produce",
+    1: "Fetch",
+    2: "ListOffsets",
+    3: "Metadata",
+    10: "FindCoordinator",
+    18: "ApiVersions",
+    19: "CreateTopics",
+    20: "DeleteTopics",
+    22: "InitProducerId",
+    23: "OffsetForLeaderEpoch",
+    32: "DescribeConfigs",
+    37: "CreatePartitions",
+    43: "ElectLeaders",
+    55: "DescribeQuorum",
+    60: "DescribeCluster",
+    75: "DescribeTopicPartitions",
+}
+
+
+def ask(bootstrap, version):
+    """Gives the error and {key: (min, max)} of a response in version 0."""
+    body = b"\0\2a\0021\0" if version >= 3 else b""  # The header's tags, the client's name and version, the tags.
+    with wire.request(bootstrap.split(",")[0], API_VERSIONS, version, body) as response:
+        answer = response()
+    error, count = struct.unpack_from(">hi", answer)
+    ranges = {key: (low, high) for key, low, high in struct.iter_unpack(">hhh", answer[6:])}
+    assert count == len(ranges)
+    return error, ranges
+
+
+@pytest.fixture(scope="module")
+def ours(shared_cluster):
+    error, ranges = ask(shared_cluster.bootstrap, 0)
+    assert error == 0
+    return ranges
+
+
+def test_klog_advertises_the_requests_that_it_serves_and_no_others(ours):
+    assert sorted(ours) == sorted(SERVED)
+
+
+def test_each_range_ends_where_kafkas_does_and_starts_no_later(ours, kafka_bootstrap):
+    _, theirs = ask(kafka_bootstrap, 0)
+    assert {SERVED[key]: high for key, (_, high) in ours.items()} == {SERVED[key]: theirs[key][1] for key in ours}
+    assert [SERVED[key] for key, (low, _) in ours.items() if low > theirs[key][0]] == []
+
+
+def test_a_request_from_the_future_is_told_the_range_to_retry_in(ours, kafka_bootstrap, shared_cluster):
+    expected = (UNSUPPORTED_VERSION, {API_VERSIONS: ours[API_VERSIONS]})
+    assert ask(kafka_bootstrap, 99) == expected
+    assert ask(shared_cluster.bootstrap, 99) == expected

@@ -1,0 +1,86 @@
+"""Apache Kafka's own command-line tools, and so its Admin client, manage a klog cluster."""
+
+import json
+import re
+import time
+
+import pytest
+
+import apache_kafka
+from drivers import run
+from harness import unique, wait_until
+
+pytestmark = pytest.mark.usefixtures("kafka_jars")
+
+
+def tool(cluster, name, *words):
+    return run(apache_kafka.java(name, "--bootstrap-server", cluster.bootstrap, *words))
+
+
+def test_topics_creates_grows_describes_and_deletes(shared_cluster):
+    cluster, topic = shared_cluster, unique()
+    create = ["--create", "--topic", topic, "--partitions", 2, "--replication-factor", 3]
+    tool(cluster, "topics", *create, "--config", "max.message.bytes=5000")
+    tool(cluster, "topics", "--alter", "--topic", topic, "--partitions", 3)
+    wait_until(lambda: len(cluster.describe(topic)["partitions"]) == 3, "the new partition")
+
+    # Two partitions to a page, so that it has to follow the cursor.
+    described = tool(cluster, "topics", "--describe", "--topic", topic, "--partition-size-limit-per-response", 2)
+    ours = cluster.describe(topic)
+    assert f"TopicId: {ours['id']}" in described
+    assert "max.message.bytes=5000" in described
+    assert re.findall(r"Partition: (\d+)\s+Leader: (\d+)\s+Replicas: (\S+)", described) == [
+        (str(partition["partition"]), str(partition["leader"]), ",".join(map(str, partition["replicas"])))
+        for partition in ours["partitions"]
+    ]
+
+    tool(cluster, "topics", "--delete", "--topic", topic)
+    wait_until(lambda: topic not in cluster.klog("topics", "list").text, "the topic to go")
+
+
+def test_get_offsets_finds_the_ends_and_the_times(shared_cluster):
+    topic = shared_cluster.create_topic()
+    now = int(time.time() * 1000)
+    objects = "".join(json.dumps({"value": "v", "timestamp": now + delta}) + "\n" for delta in (0, 10, 90, 20))
+    shared_cluster.klog("produce", topic, "--json", input=objects)
+
+    for when, offset in [("latest", 4), ("max-timestamp", 2), (now + 5, 1)]:
+        assert tool(shared_cluster, "get-offsets", "--topic", topic, "--time", when) == f"{topic}:0:{offset}\n"
+
+
+def test_configs_describes_a_broker(shared_cluster):
+    described = tool(shared_cluster, "configs", "--describe", "--all", "--broker", 2)
+    assert re.search(r"^\s*node\.id=2 ", described, re.MULTILINE)
+    assert re.search(r"^\s*message\.max\.bytes=1048588 ", described, re.MULTILINE)
+
+
+def test_metadata_quorum_and_cluster_name_the_nodes(shared_cluster):
+    status = shared_cluster.status()
+
+    quorum = tool(shared_cluster, "metadata-quorum", "describe", "--status")
+    fields = dict(re.findall(r"^(\w+):\s*(.*)$", quorum, re.MULTILINE))
+    assert int(fields["LeaderId"]) == status["controller"]
+    assert int(fields["HighWatermark"]) > 0
+    assert sorted(voter["id"] for voter in json.loads(fields["CurrentVoters"])) == [1, 2, 3]
+
+    endpoints = run(apache_kafka.java("cluster", "list-endpoints", "--bootstrap-server", shared_cluster.bootstrap))
+    rows = [line.split() for line in endpoints.splitlines()[1:]]
+    assert {int(row[0]): f"{row[1]}:{row[2]}" for row in rows} == {
+        broker["id"]: broker["address"] for broker in status["brokers"]
+    }
+
+
+def test_leader_election_brings_the_preferred_leader_back(dev_cluster):
+    cluster = dev_cluster(3, "--set", "auto.leader.rebalance.enable=false")
+    topic = unique()
+    tool(cluster, "topics", "--create", "--topic", topic, "--replica-assignment", "2:3:1")
+
+    def partition():
+        return cluster.describe(topic)["partitions"][0]
+
+    cluster.control("restart", 2)
+    wait_until(lambda: len(partition()["isr"]) == 3 and partition()["leader"] != 2, "broker 2 to follow")
+
+    elected = tool(cluster, "leader-election", "--election-type", "preferred", "--topic", topic, "--partition", 0)
+    assert "Successfully completed" in elected
+    wait_until(lambda: partition()["leader"] == 2, "broker 2 to lead")

@@ -1,0 +1,97 @@
+"""klog and Kafka store the same files, so each one's dump tool reads the other's."""
+
+import json
+import re
+import shutil
+import time
+
+import pytest
+
+import apache_kafka
+from drivers import CODECS, run
+from harness import Cluster
+from segments import dump, of_type, replica_directory
+
+RECORDS = 2500
+# Kafka's smallest segment, and an index entry for nearly every batch.
+SMALL_SEGMENTS = ("-c", "segment.bytes=1048576", "-c", "index.interval.bytes=1024")
+
+
+def fill(cluster):
+    """A topic of one partition, with batches of every codec and timestamps out of order, that has rolled twice."""
+    topic = cluster.create_topic(1, "-r", 1, *SMALL_SEGMENTS)
+    now = int(time.time() * 1000)
+    for turn, codec in enumerate([*CODECS, "none"]):
+        count = RECORDS if codec == "none" else 100
+        records = (
+            {"key": f"k{i}", "value": f"{i:05}" * 100, "timestamp": now + turn * RECORDS + i - 50 * (i % 7)}
+            for i in range(count)
+        )
+        lines = "".join(json.dumps(record) + "\n" for record in records)
+        cluster.klog("produce", topic, "--json", "-z", codec, "--batch-size", "16KiB", input=lines)
+    return topic
+
+
+@pytest.fixture(params=["klog", "kafka"])
+def partition(request, klog, kafka_jars):
+    """The directory of a partition that the broker has finished with."""
+    if request.param == "klog":
+        cluster = klog.dev_cluster(1)
+        directory = replica_directory(cluster, 1, fill(cluster))
+        cluster.control("stop", 1)
+        return directory
+    kafka = request.getfixturevalue("kafka")
+    return kafka.nodes[0].data / f"{fill(Cluster(klog, kafka.bootstrap))}-0"
+
+
+def dump_log(files, *flags):
+    """Kafka's tool reports a mismatch on stderr, and exits with 0 all the same."""
+    command = apache_kafka.java("dump-log", *flags, "--files", ",".join(map(str, files)))
+    return run(["sh", "-c", 'exec "$@" 2>&1', "sh", *command])
+
+
+def fields_of(line):
+    return dict(re.findall(r"(\w+): (\S+)", line))
+
+
+def test_both_dump_tools_find_the_same_batches_records_and_index_entries(klog, partition, tmp_path):
+    # A copy, since Kafka's tool opens indexes for writing. Kafka preallocates those of the segment that is in use.
+    copy = shutil.copytree(partition, tmp_path / partition.name)
+    logs = sorted(copy.glob("*.log"))
+    indexes = [log.with_suffix(suffix) for log in logs[:-1] for suffix in (".index", ".timeindex")]
+    assert len(logs) >= 3
+
+    theirs = dump_log([*logs, *indexes], "--print-data-log").splitlines()
+    ours = dump(klog, partition, "--records", "--verify")
+
+    known = ("Dumping ", "Log starting offset: ", "baseOffset: ", "| offset: ", "offset: ", "timestamp: ")
+    assert [line for line in theirs if not line.startswith(known)] == []
+
+    batches = [fields_of(line) for line in theirs if line.startswith("baseOffset: ")]
+    assert {batch["isvalid"] for batch in batches} == {"true"}
+    assert {batch["compresscodec"] for batch in batches} == set(CODECS)
+    assert [[batch[name] for name in ("baseOffset", "lastOffset", "position", "producerId")] for batch in batches] == [
+        [str(batch[name]) for name in ("base_offset", "last_offset", "position", "producer_id")]
+        for batch in of_type("batch", ours)
+    ]
+
+    records = [fields_of(line) for line in theirs if line.startswith("| offset: ")]
+    assert len(records) == 2 * RECORDS + 4 * 100
+    assert [(int(r["offset"]), int(r["CreateTime"]), r["key"], r["payload"]) for r in records] == [
+        (r["offset"], r["timestamp"], r["key"], r["value"]) for r in of_type("record", ours)
+    ]
+
+    # The tool has checked every entry against the log; an empty index would pass that too.
+    assert sum(line.startswith("offset: ") for line in theirs) > 50
+    assert sum(line.startswith("timestamp: ") for line in theirs) > 50
+
+
+def test_kafka_finds_the_indexes_of_every_segment_sound(klog, kafka_jars):
+    cluster = klog.dev_cluster(1)
+    directory = replica_directory(cluster, 1, fill(cluster))
+    cluster.control("stop", 1)
+    indexes = sorted(directory.glob("*index"))
+    assert len(indexes) == 2 * len(list(directory.glob("*.log")))
+
+    assert dump_log(indexes, "--index-sanity-check").count("passed sanity check") == len(indexes)
+    assert [line for line in dump_log(indexes, "--verify-index-only").splitlines() if "Dumping" not in line] == []
