@@ -24,6 +24,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
   # g++ 12 reports these wrongly inside std::string and std::optional once it optimises (GCC bugs 105329, 80635).
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
 endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_UNITY_BUILD)
+  # A unity build includes each source file, so g++ takes their file-local types for a header's.
+  add_compile_options(-Wno-subobject-linkage)
+endif()
 
 # Paths are hashed relative to the checkout, so that clones in different folders share results.
 find_program(CCACHE ccache)
