@@ -34,10 +34,11 @@ Result<int> dump_segment(const Arguments& args) {
 Command dump_segment_command() {
   return {.name = "dump-segment",
           .summary = "Print and check a partition's files, klog's or Kafka's",
-          .details = "Needs no broker and never writes. Each line starts with a position in its file. Lengths, CRCs "
-                     "and the order of offsets and epochs are always checked; on damage, all that is good is printed "
-                     "and the exit status is 4.\n"
-                     "Text output escapes keys and values that are not printable. JSON output has their exact bytes.",
+          .details =
+              "Needs no broker and never writes. Each line starts with a position in its file. Lengths, CRCs "
+              "and the order of offsets and epochs are always checked; on damage, all that is good is printed "
+              "and the exit status is 4.\n"
+              "Text output escapes keys and values that are not printable. JSON output has their exact bytes.",
           .positionals = {{.name = "PATH",
                            .help = "A partition's directory, or a .log, .index, .timeindex or .txnindex file",
                            .arity = Arity::one_or_more}},

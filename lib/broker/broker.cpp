@@ -62,7 +62,6 @@ Status Broker::open_storage() {
   directory_ = KLOG_TRY(DataDirectory::open(runtime_.disk, config_.data_directory, id()));
   if (!config_.is_broker) return {};
   const std::optional<DataDirectory::CleanStop> clean_stop = KLOG_TRY(directory_->take_clean_stop());
-  if (clean_stop) clean_epoch_ = clean_stop->broker_epoch;
   log::StoreOptions options{.directory = config_.data_directory,
                             .stopped_cleanly = clean_stop.has_value(),
                             .on_fatal = [this](const Error& error) { fail_fatally(error); },
@@ -70,6 +69,12 @@ Status Broker::open_storage() {
                             .high_watermark_interval = config_.high_watermark_interval,
                             .producer_expiry = config_.producer_expiry};
   store_ = KLOG_TRY(log::Store::open(runtime_, std::move(options)));
+  if (clean_stop && store_->is_whole()) {
+    clean_epoch_ = clean_stop->broker_epoch;
+  } else if (clean_stop) {
+    runtime_.logger.warn("a partition may be missing from {}, so this node leads only once it has caught up",
+                         config_.data_directory);
+  }
   return {};
 }
 

@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "base/uuid.h"
-#include "record/batch.h"
+#include "log/log.h"
 
 namespace klog::broker {
 
@@ -25,8 +25,16 @@ class Refusals {
   void remember(const Key& key, record::BatchView batch) {
     if (!blocks(key, batch)) earliest_.insert_or_assign(key, Stamp{batch.producer_epoch(), batch.base_sequence()});
   }
-  void forget(const Key& key) { earliest_.erase(key); }
+  // Whether the batch may go into the log now.
+  Status admit(const Key& key, record::BatchView batch, const log::Log& log) {
+    if (!log.knows_producer(batch.producer_id()) && blocks(key, batch)) {
+      return fail(ErrorCode::out_of_order_sequence_number, "an earlier batch was refused, and must come first");
+    }
+    earliest_.erase(key);
+    return {};
+  }
 
+ private:
   // Whether `batch` comes after one that was refused.
   bool blocks(const Key& key, record::BatchView batch) const {
     const auto found = earliest_.find(key);
@@ -35,7 +43,6 @@ class Refusals {
     return ahead > 0 && ahead < std::int64_t{1} << 30;  // Sequences wrap.
   }
 
- private:
   struct Stamp {
     ProducerEpoch epoch;
     std::int32_t sequence;

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "broker/refusals.h"
+#include "controller/decision.h"
 #include "net/client_session.h"
 #include "protocol/framing.h"
 
@@ -43,6 +44,15 @@ class Reply {
   protocol::Version version_;
   std::int32_t correlation_id_;
 };
+
+// Closes the connection if the request names more partitions than a cluster can have, since each costs a system call.
+bool names_too_many(const auto& topics, auto partitions, auto& reply) {
+  std::size_t count = 0;
+  for (const auto& topic : topics) count += (topic.*partitions).size();
+  if (count <= controller::max_cluster_partitions) return false;
+  reply.responder().close(fmt::format("a request names {} partitions", count));
+  return true;
+}
 
 // Puts an error into any part of a response that has `error` and `error_message`.
 void set_error(auto& part, const Error& error) {

@@ -63,7 +63,7 @@ void ActiveController::handle(LinkId link, const net::Identity& peer, Registrati
     const std::optional<LinkId> last_link = liveness_.link_of(peer.node);
     if (!proves_end_of(*last, last_link.has_value(), newcomer)) {
       contenders_.insert_or_assign(link, std::move(registration));
-      return;
+      return liveness_.doubt(peer.node);
     }
   }
   if (write(register_broker(view(), registration))) keep_alive(peer.node, link);

@@ -21,7 +21,7 @@ void Liveness::inherit(const metadata::Broker& broker) {
 
 void Liveness::heard(const metadata::Broker& broker, LinkId link) {
   Session& session = renew(broker);
-  if (std::exchange(session.link, link)) return;
+  session.link = link;
   session.probe_timer.cancel();
   session.probes.cancel();
 }
@@ -30,6 +30,10 @@ void Liveness::link_closed(NodeId node, LinkId link) {
   if (link_of(node) != link) return;
   sessions_.at(node).link.reset();
   probe(node, first_probe_wait);
+}
+
+void Liveness::doubt(NodeId node) {
+  if (link_of(node)) probe(node, first_probe_wait);
 }
 
 std::optional<LinkId> Liveness::link_of(NodeId node) const {

@@ -24,6 +24,8 @@ class Liveness {
   void inherit(const metadata::Broker& broker);
   void heard(const metadata::Broker& broker, LinkId link);
   void link_closed(NodeId node, LinkId link);
+  // Another process claims the broker's id. A machine that lost power left its link open, so this probes regardless.
+  void doubt(NodeId node);
   void end(NodeId node) { sessions_.erase(node); }
 
   bool alive(NodeId node) const { return sessions_.contains(node); }

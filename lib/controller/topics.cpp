@@ -173,6 +173,11 @@ Result<TopicOutcome> delete_topic(const View& view, const DeleteTopics::Topic& w
     if (wanted.name) return no_such_topic(*wanted.name);
     return fail(ErrorCode::unknown_topic_id, fmt::format("no topic has the id {}", wanted.id));
   }
+  if (retried && wanted.name) {
+    return fail(ErrorCode::request_timed_out,
+                fmt::format("the controller changed, and topic '{}' may be a new one of that name", topic->name),
+                "check, and delete it again");
+  }
   if (mentions.at(topic->id) > 1) return named_twice(topic->name);
   records.emplace_back(metadata::TopicRemoved{topic->id});
   return TopicOutcome{.name = topic->name, .id = topic->id};

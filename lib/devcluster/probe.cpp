@@ -84,7 +84,8 @@ Result<TopicPlan> TopicPlan::parse(std::string_view text) {
               "write it like orders:6:3, with counts from 1");
 }
 
-Result<MetadataResponse> ask_metadata(const Address& broker, const std::optional<std::vector<std::string>>& topics, Duration patience) {
+Result<MetadataResponse> ask_metadata(const Address& broker, const std::optional<std::vector<std::string>>& topics,
+                                      Duration patience) {
   protocol::MetadataRequest request{.allow_auto_topic_creation = false};
   if (topics) {
     request.topics.emplace();

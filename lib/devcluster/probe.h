@@ -20,7 +20,8 @@ struct TopicPlan {
 
 // What one broker believes, about the given topics or all. It creates none.
 Result<protocol::MetadataResponse> ask_metadata(const Address& broker,
-                                                const std::optional<std::vector<std::string>>& topics, Duration patience = answer_patience);
+                                                const std::optional<std::vector<std::string>>& topics,
+                                                Duration patience = answer_patience);
 
 // The leader of the Raft quorum. It waits up to `patience` for an election, and gives nothing without a quorum.
 std::optional<NodeId> find_controller(const ClusterStatus& status, Duration patience);

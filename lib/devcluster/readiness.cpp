@@ -95,9 +95,9 @@ Result<Ready> await_ready(const Home& home, const std::vector<NodeId>& ids, cons
   const bool settled = KLOG_TRY(poll_until(catch_up_patience, [&]() -> Result<bool> {
     KLOG_TRY(refresh());
     return std::ranges::all_of(ready.status.running(), [&](NodeId id) {
-const auto view = ask_metadata(ready.status.layout.address_of(id), std::nullopt);
-return view && lists_all(*view, ids) && is_settled(*view, ready.status, topics);
-});
+      const auto view = ask_metadata(ready.status.layout.address_of(id), std::nullopt);
+      return view && lists_all(*view, ids) && is_settled(*view, ready.status, topics);
+    });
   }));
   if (!settled) {
     ready.warnings.emplace_back(

@@ -184,7 +184,7 @@ void Log::set_high_watermark(Offset offset) {
   high_watermark_ = offset;
   settle_committed(wall_time());
   context_.agenda.within(Agenda::Chore::save_high_watermarks, context_.options.high_watermark_interval);
-  if (checkpoint_due_) schedule_checkpoint();
+  schedule_checkpoint();
 }
 
 void Log::settle_committed(Timestamp now) {

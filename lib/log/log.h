@@ -80,8 +80,8 @@ class Log {
   // `epoch` itself, ending where the first one starts.
   EpochEnd end_of_epoch(Epoch epoch) const { return epochs_.end_of(epoch, end_offset()); }
 
-  // Removes every batch that ends after `offset`, and rewinds all that was derived from them. That is cheap at or
-  // above the high watermark. Below it, this blocks to read the log again.
+  // Removes every batch that ends after `offset`, and rewinds all that was derived from them. That is cheap for the
+  // last 4,096 batches above the high watermark. For others it blocks, to read the log again from its checkpoint.
   Status truncate_to(Offset offset);
   // Empties the log, which then starts and ends at `offset`. Blocks.
   Status reset_to(Offset offset);

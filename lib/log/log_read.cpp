@@ -98,7 +98,8 @@ Result<Read> Log::read(const ReadRequest& request, Callback<> on_ready) {
 
   Gatherer gatherer{read.batches};
   if (request.from < tail_.start()) {
-    Segment& segment = *segments_[segment_number(request.from)];
+    const std::size_t number = segment_number(request.from);
+    Segment& segment = *segments_[number];
     if (segment.load_failure) return fail(*std::exchange(segment.load_failure, std::nullopt));
     const auto offsets = segment.index().offsets_from(request.from);
     if (!offsets) {
@@ -106,7 +107,8 @@ Result<Read> Log::read(const ReadRequest& request, Callback<> on_ready) {
       read.pending = true;
       return read;
     }
-    const Segment::Run run = KLOG_TRY(segment.locate(*offsets, request, limit));
+    const Offset settled_end = number + 1 < segments_.size() ? segments_[number + 1]->base() : tail_.settled_end();
+    const Segment::Run run = KLOG_TRY(segment.locate(*offsets, request, limit, settled_end));
     KLOG_TRY(gatherer.add(segment, run.position, run.length, run.end_offset <= high_watermark_));
     read.next = run.end_offset;
     const bool at_segment_end = run.position + run.length == segment.size();

@@ -46,7 +46,8 @@ Status Segment::truncate(std::uint64_t size) {
 }
 
 // The index leads to within a few kilobytes of either end, and the batches in between are never looked at.
-Result<Segment::Run> Segment::locate(const Entries<OffsetEntry>& offsets, const ReadRequest& request, Offset limit) {
+Result<Segment::Run> Segment::locate(const Entries<OffsetEntry>& offsets, const ReadRequest& request, Offset limit,
+                                     Offset settled_end) {
   const auto source = KLOG_TRY(file());
   Scanner scanner{*source, path_, floor_position(offsets, request.from - base()), index_.covered(),
                   Scanner::header_window};
@@ -55,6 +56,9 @@ Result<Segment::Run> Segment::locate(const Entries<OffsetEntry>& offsets, const 
     batch = KLOG_TRY(scanner.next());
     if (!batch) return fail(damage_at(path_, scanner.position(), fmt::format("offset {} is missing", request.from)));
   } while (batch->end_offset() <= request.from);
+  if (batch->end_offset() > settled_end) {
+    return fail(damage_at(path_, scanner.position(), fmt::format("a batch claims offset {}", batch->base_offset())));
+  }
 
   Run run{.position = scanner.position(), .end_offset = request.from};
   const std::uint64_t last_position = run.position + std::min<std::uint64_t>(request.max_bytes, size_);

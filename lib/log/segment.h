@@ -39,7 +39,8 @@ class Segment {
   Status truncate(std::uint64_t size);
 
   // The settled batches that `request` asks for and that end by `limit`. The segment must hold `request.from`.
-  Result<Run> locate(const Entries<OffsetEntry>& offsets, const ReadRequest& request, Offset limit);
+  // They all end by `settled_end`, unless they are damaged.
+  Result<Run> locate(const Entries<OffsetEntry>& offsets, const ReadRequest& request, Offset limit, Offset settled_end);
 
   // Why loading the index failed, for the read that comes back to ask.
   std::optional<Error> load_failure;

@@ -43,6 +43,7 @@ Status Store::load() {
     if (saved.error().code == ErrorCode::unsupported_version) return fail(saved.error());
     if (saved.error().code != ErrorCode::not_found) context_.runtime.logger.warn("{}; doing without it", saved.error());
     saved = HighWatermarks{};
+    whole_ = false;
   }
 
   const auto entries = KLOG_TRY(disk.list(context_.options.directory));
@@ -55,6 +56,7 @@ Status Store::load() {
       return fail(with_way_out(loaded.error(), path_of(entry.name)));
     }
   }
+  for (const auto& [key, offset] : saved->offsets) whole_ &= logs_.contains(key);
   // A log that lost its tail will fill those offsets again, and the old high watermark must not then cover them.
   if (saved->offsets == high_watermarks().offsets) return {};
   return disk.replace_file(path_of(high_watermarks_name), encode_state(high_watermarks()));

@@ -21,6 +21,9 @@ class Store {
   static Result<std::unique_ptr<Store>> open(Runtime runtime, StoreOptions options);
   ~Store();
 
+  // Whether open() found every partition that held committed records when the Store was last closed.
+  bool is_whole() const { return whole_; }
+
   // Null if there is none. A Log stays where it is until it is removed.
   Log* find(TopicId topic, PartitionId partition) const;
   // In the order of topic id and partition.
@@ -58,6 +61,7 @@ class Store {
   Context context_;
   std::map<Key, std::unique_ptr<Log>> logs_;
   std::map<TopicPartition, Key> keys_;
+  bool whole_ = true;
   Callback<Status> on_closed_;
   std::vector<Key> closing_;  // The logs that close() still waits for.
   Deferred check_closing_;

@@ -8,6 +8,11 @@ Responder::~Responder() {
   if (!session_.expired()) close("a request was dropped without an answer");
 }
 
+std::size_t Responder::request_size() const {
+  const auto session = session_.lock();
+  return session ? session->slot(number_).request_size : 0;
+}
+
 void Responder::send(Payload response) {
   if (const auto session = std::exchange(session_, {}).lock()) {
     ClientSession::Slot& slot = session->slot(number_);

@@ -27,6 +27,9 @@ class Responder {
   // Leaving a request unanswered would stall the client for good, so that closes the connection.
   ~Responder();
 
+  // 0 once the connection has closed.
+  std::size_t request_size() const;
+
   // An empty payload sends nothing, which is the answer to acks=0.
   void send(Payload response);
   // Closes the connection once earlier requests are answered, and logs why.

@@ -59,7 +59,7 @@ class Driver final : public Node, private Mesh::Observer {
   std::optional<NodeId> leader() const override { return stopped_ ? std::nullopt : quorum_.leader(); }
   Term term() const override { return quorum_.term(); }
   bool is_leading() const override { return !stopped_ && led_term_ == term() && quorum_.accepts_proposals(); }
-  bool hears_leader() const override { return leader().has_value(); }
+  bool hears_leader() const override { return leader() && (!quorum_.leads() || quorum_.reaches_majority()); }
   Index applied_index() const override { return applied_; }
   Index commit_index() const override { return quorum_.commit(); }
   const std::map<NodeId, net::Identity>& crashes() const override { return crashes_; }

@@ -74,7 +74,7 @@ class Node {
   virtual Term term() const = 0;
   // Between on_lead() and on_resign(), and not retiring.
   virtual bool is_leading() const = 0;
-  // Whether a leader was heard within about the silence timeout; on the leader, whether a majority was.
+  // Whether a leader was heard within about the silence timeout; on the leader, also whether a majority is linked.
   virtual bool hears_leader() const = 0;
   virtual Index applied_index() const = 0;
   virtual Index commit_index() const = 0;

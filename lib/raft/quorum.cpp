@@ -82,10 +82,10 @@ Effects Quorum::take_effects(Instant now) {
 
 Instant Quorum::deadline() const { return leads() ? leader_deadline() : election_deadline_; }
 
-bool Quorum::others_can_elect() const {
+std::size_t Quorum::linked_voters() const {
   const Membership& membership = log_.membership();
   const auto is_voter = [&](const auto& peer) { return membership.has({peer.first, peer.second}); };
-  return std::cmp_greater_equal(std::ranges::count_if(peers_, is_voter), membership.majority());
+  return static_cast<std::size_t>(std::ranges::count_if(peers_, is_voter));
 }
 
 QuorumState Quorum::describe(Instant now) const {

@@ -64,7 +64,9 @@ class Quorum {
   // It leads, and an entry of its own term is committed, and with that all earlier ones.
   bool leads_with_commit() const { return leads() && commit_ >= leadership_->first_index; }
   // Whether the other voters that we have links to make a majority.
-  bool others_can_elect() const;
+  bool others_can_elect() const { return linked_voters() >= log_.membership().majority(); }
+  // Whether they do together with this node.
+  bool reaches_majority() const { return linked_voters() + 1 >= log_.membership().majority(); }
   Index commit() const { return commit_; }
   const Log& log() const { return log_; }
   QuorumState describe(Instant now) const;
@@ -94,6 +96,7 @@ class Quorum {
   void send(NodeId to, Message::Body body);
   void enter_term(Instant now, Term term);
   void lose_leader();
+  std::size_t linked_voters() const;
   std::optional<Write> take_write();
   bool is_of_our_cluster(const Replica& from, const Message& message);
   void note(std::string line) { notes_.push_back(std::move(line)); }

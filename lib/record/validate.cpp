@@ -121,7 +121,8 @@ Result<ValidBatch> validate(Bytes records, const Rules& rules) {
   KLOG_TRY(check_header(batch, rules));
 
   Bytes decompressed;
-  if (batch.codec() != Codec::none) decompressed = KLOG_TRY(decompress(batch.codec(), batch.body()));
+  if (batch.codec() != Codec::none)
+    decompressed = KLOG_TRY(decompress(batch.codec(), batch.body(), rules.max_plain_size));
   const std::string_view plain = batch.codec() == Codec::none ? batch.body() : decompressed.view();
   const Timestamp largest = KLOG_TRY(check_records(batch, plain, rules));
 

@@ -14,6 +14,7 @@ namespace klog::record {
 // Log::rules() fills these in from a topic's settings.
 struct Rules {
   std::size_t max_batch_size = std::numeric_limits<std::int32_t>::max();
+  std::size_t max_plain_size = max_decompressed_size;
   bool require_keys = false;
   bool allow_zstd = true;      // Not below Produce v7.
   std::optional<Codec> codec;  // If set, a batch in another codec is recompressed.

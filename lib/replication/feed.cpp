@@ -43,6 +43,9 @@ void Feed::receive(const Bytes& message) {
   for (const Pull::Open& request : pull->opened) open(request);
   for (const Pull::Progress& progress : pull->progress) note_progress(progress);
   if (!queue_.empty()) push_.request();
+  if (!pull->wants_answer) return;
+  link_->send(encode(Push{}));
+  for (const StreamId id : std::exchange(unreadable_, {})) enqueue(id);
 }
 
 void Feed::open(const Pull::Open& request) {
@@ -126,6 +129,7 @@ bool Feed::push_stream(StreamId id, Stream& stream) {
     outgoing_.diverged.push_back({.stream = id, .offset = log.local_start_offset()});
   } else if (!read) {
     logger_.error("cannot send {} to node {}: {}", log.name(), link_->peer().node, read.error());
+    unreadable_.insert(id);
   }
   if (!read || read->batches.empty()) return false;
 

@@ -3,6 +3,7 @@
 #include <deque>
 #include <map>
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "config/broker_config.h"
@@ -60,6 +61,7 @@ class Feed {
   std::map<StreamId, Stream> streams_;
   std::map<StreamId, Pull::Open> early_;  // For leader epochs that this broker has not heard of yet.
   std::deque<StreamId> queue_;            // Streams that have changed, served in turn.
+  std::set<StreamId> unreadable_;         // Tried again at each of the follower's keep-alives.
   std::int64_t sent_bytes_ = 0, received_bytes_ = 0;
   Push outgoing_;
   Deferred push_;

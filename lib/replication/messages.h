@@ -52,6 +52,7 @@ struct Pull {
   std::vector<StreamId> closed;
   std::vector<Open> opened;
   std::vector<Progress> progress;
+  bool wants_answer = false;  // Even an empty one.
 
   static void fields(auto& self, auto& visit) {
     visit("broker_epoch", self.broker_epoch);
@@ -59,6 +60,7 @@ struct Pull {
     visit("closed", self.closed);
     visit("opened", self.opened);
     visit("progress", self.progress);
+    visit("wants_answer", self.wants_answer);
   }
 };
 

@@ -129,7 +129,15 @@ Status Partition::cut_back(const Push::Divergence& divergence) {
     context_.logger.warn("{} loses committed records from offset {} to {}: its leader does not have them", log_->name(),
                          cut, log_->high_watermark());
   }
-  return log_->truncate_to(cut);
+  const std::optional<Epoch> last_epoch = log_->last_batch_epoch();
+  KLOG_TRY(log_->truncate_to(cut));
+  if (last_epoch <= divergence.epoch) return {};
+  ++unsynced_dead_epochs_;
+  log_->sync(lifetime_.guard([this] {
+    --unsynced_dead_epochs_;
+    changed_.notify();
+  }));
+  return {};
 }
 
 void Partition::sync_if_due() {

@@ -71,6 +71,8 @@ class Partition {
 
   Status replicate(const Bytes& batches, Offset leader_high_watermark);
   Status cut_back(const Push::Divergence& divergence);
+  // Not while a power cut could bring back the batches of a dead epoch: they would make this log look the latest.
+  bool may_follow() const { return unsynced_dead_epochs_ == 0; }
 
  private:
   void step_down();
@@ -83,6 +85,7 @@ class Partition {
   std::optional<NodeId> leader_;
   Epoch leader_epoch_ = none_of<Epoch>;
   std::optional<Leadership> leadership_;
+  int unsynced_dead_epochs_ = 0;
   Waiters commit_waiters_, sync_waiters_;
   Signal committed_, changed_;
   Lifetime lifetime_;

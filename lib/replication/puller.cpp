@@ -11,6 +11,7 @@ Puller::Puller(Runtime runtime, const config::BrokerConfig& config, const net::I
                const metadata::Broker& leader)
     : logger_{runtime.logger},
       keep_alive_interval_{config.heartbeat_interval},
+      silence_limit_{config.session_timeout},
       own_epoch_{own_epoch},
       leader_run_{leader.epoch},
       pull_{runtime.clock, [this] { pull(); }},
@@ -43,6 +44,7 @@ void Puller::unfollow(metadata::PartitionKey key) {
 // The leader remembers nothing of an earlier link.
 void Puller::reopen_all() {
   received_bytes_ = 0;
+  silence_ = {};
   closed_.clear();
   for (auto& [id, stream] : streams_) {
     stream.opened = false;
@@ -57,6 +59,7 @@ void Puller::receive(const Bytes& message) {
     logger_.warn("dropping the replication link to node {}: {}", dialer_.target().node, push.error());
     return dialer_.redial();
   }
+  silence_ = {};
   for (const Push::Data& data : push->data) {
     received_bytes_ += std::ssize(data.batches);
     if (!data.batches.empty()) pull_.request();
@@ -97,13 +100,17 @@ void Puller::enqueue(StreamId id) {
 }
 
 void Puller::pull() {
-  Pull pull{.broker_epoch = own_epoch_, .received_bytes = received_bytes_, .closed = std::exchange(closed_, {})};
+  Pull pull{.broker_epoch = own_epoch_,
+            .received_bytes = received_bytes_,
+            .closed = std::exchange(closed_, {}),
+            .wants_answer = std::exchange(wants_answer_, false)};
   for (const StreamId id : queue_) {
     const auto found = streams_.find(id);
     if (found == streams_.end()) continue;
     Stream& stream = found->second;
     const log::Log& log = stream.partition->log();
     stream.queued = false;
+    if (!stream.partition->may_follow()) continue;
     if (std::exchange(stream.opened, true)) {
       pull.progress.push_back({.stream = id, .end = log.end_offset(), .synced = log.synced_offset()});
     } else {
@@ -119,9 +126,13 @@ void Puller::pull() {
   dialer_.send(encode(pull));
 }
 
-// Tells a leader that has lost the controller that it still has followers.
+// Tells a leader that has lost the controller that it still has followers. A link that has gone silent is replaced,
+// since TCP could take minutes to recover it.
 void Puller::keep_alive() {
   if (!dialer_.is_up()) return;
+  if (silence_ > silence_limit_) return dialer_.redial();
+  silence_ += keep_alive_interval_;
+  wants_answer_ = true;
   pull_.request();
   keep_alive_timer_.after(keep_alive_interval_, [this] { keep_alive(); });
 }

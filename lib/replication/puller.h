@@ -42,6 +42,9 @@ class Puller {
 
   Logger& logger_;
   Duration keep_alive_interval_;
+  Duration silence_limit_;
+  Duration silence_{};  // Counted in keep-alives, so that a stall of our own adds nothing.
+  bool wants_answer_ = false;
   BrokerEpoch own_epoch_;
   BrokerEpoch leader_run_;
 

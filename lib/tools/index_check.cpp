@@ -33,7 +33,8 @@ std::optional<std::string> IndexCheck::problem_with(log::TimeEntry entry) {
   const log::BatchInfo* const batch = batch_holding(offset);
   if (!batch) return fmt::format("offset {} is not in the log", offset);
   if (batch->max_timestamp != entry.timestamp) {
-    return fmt::format("the batch of offset {} has timestamp {}, not {}", offset, batch->max_timestamp, entry.timestamp);
+    return fmt::format("the batch of offset {} has timestamp {}, not {}", offset, batch->max_timestamp,
+                       entry.timestamp);
   }
   return follow("timestamp", raw(entry.timestamp));
 }
@@ -44,7 +45,8 @@ std::optional<std::string> IndexCheck::problem_with(log::AbortEntry entry) {
   // Compaction may have emptied the marker's batch.
   using Kind = log::BatchInfo::Kind;
   const log::BatchInfo* const batch = batch_holding(aborted.marker_offset);
-  if (!batch || batch->producer != aborted.producer || (batch->kind != Kind::abort && batch->kind != Kind::other_control)) {
+  if (!batch || batch->producer != aborted.producer ||
+      (batch->kind != Kind::abort && batch->kind != Kind::other_control)) {
     return fmt::format("producer {} has no abort marker at offset {}", aborted.producer, aborted.marker_offset);
   }
   return follow("offset", raw(aborted.marker_offset));

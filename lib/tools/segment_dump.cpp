@@ -20,7 +20,8 @@ std::string_view what_is_damaged(const Error& error, std::string_view path, std:
 Status SegmentDump::dump(const std::string& path) {
   end_offset_ = {};
   epoch_ = none_of<Epoch>;
-  if (disk_.list(path)) return dump_directory(path.size() > 1 && path.ends_with('/') ? path.substr(0, path.size() - 1) : path);
+  if (disk_.list(path))
+    return dump_directory(path.size() > 1 && path.ends_with('/') ? path.substr(0, path.size() - 1) : path);
   KLOG_TRY(disk_.open(path, Disk::Open::read_only));
 
   const auto name = log::parse_segment_file_name(std::string_view{path}.substr(path.rfind('/') + 1));
@@ -50,7 +51,8 @@ Status SegmentDump::dump_directory(const std::string& path) {
       Bytes content = KLOG_TRY(disk_.read_file(index_path));
       indexes.push_back({std::move(index_path), *base, kind, std::move(content)});
     }
-    const auto batches = KLOG_TRY(dump_log(log::join(path, log::segment_file_name(*base, log::log_suffix)), *base, true));
+    const auto batches =
+        KLOG_TRY(dump_log(log::join(path, log::segment_file_name(*base, log::log_suffix)), *base, true));
     for (const IndexFile& index : indexes) dump_index(index, batches, false);
   }
   return {};
@@ -59,12 +61,14 @@ Status SegmentDump::dump_directory(const std::string& path) {
 Status SegmentDump::dump_lone_index(const std::string& path, Offset base, log::IndexKind kind) {
   Bytes content = KLOG_TRY(disk_.read_file(path));
   std::optional<Batches> batches;
-  if (options_.verify) batches = KLOG_TRY(dump_log(path.substr(0, path.rfind('.')).append(log::log_suffix), base, false));
+  if (options_.verify)
+    batches = KLOG_TRY(dump_log(path.substr(0, path.rfind('.')).append(log::log_suffix), base, false));
   dump_index({path, base, kind, std::move(content)}, batches, true);
   return {};
 }
 
-Result<std::optional<SegmentDump::Batches>> SegmentDump::dump_log(const std::string& path, Offset base, bool print_batches) {
+Result<std::optional<SegmentDump::Batches>> SegmentDump::dump_log(const std::string& path, Offset base,
+                                                                  bool print_batches) {
   end_offset_ = std::max(end_offset_, base);
   const auto file = KLOG_TRY(disk_.open(path, Disk::Open::read_only));
   begin_file(path);
@@ -109,7 +113,8 @@ Status SegmentDump::dump_records(std::uint64_t position, record::BatchView batch
   Offset lowest = batch.base_offset();
   for (record::Record record; reader.next(record); lowest = record.offset + 1) {
     if (record.offset < lowest || record.offset > batch.last_offset()) {
-      return fail(ErrorCode::invalid_record, fmt::format("a record has offset {}, which is out of order", record.offset));
+      return fail(ErrorCode::invalid_record,
+                  fmt::format("a record has offset {}, which is out of order", record.offset));
     }
     if (options_.records) printer_.record(position, record);
   }

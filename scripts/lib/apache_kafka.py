@@ -160,6 +160,9 @@ class Cluster:
                 "log.dirs": node.data,
                 "default.replication.factor": min(size, 3),
                 "offsets.topic.replication.factor": min(size, 3),
+                "transaction.state.log.replication.factor": min(size, 3),
+                "transaction.state.log.min.isr": 2 if size >= 3 else 1,
+                "group.initial.rebalance.delay.ms": 0,
                 "min.insync.replicas": 2 if size >= 3 else 1,
                 **(settings or {}),
             }

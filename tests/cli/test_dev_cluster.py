@@ -93,7 +93,9 @@ def test_data_ports_and_settings_outlive_down_until_a_wipe(klog, dev):
 def test_up_on_a_running_cluster_adds_topics_and_refuses_other_changes(dev_cluster):
     cluster = dev_cluster(1, "--set", "num.partitions=2", "--topic", "old")
     pid = cluster.status()["pid"]
-    again = cluster.control("up", "-n", 1, "--set", "num.partitions=2", "--topic", "old:9", "--topic", "new:3", "--json")
+    again = cluster.control(
+        "up", "-n", 1, "--set", "num.partitions=2", "--topic", "old:9", "--topic", "new:3", "--json"
+    )
     assert again.object["pid"] == pid
     assert [len(cluster.describe(topic)["partitions"]) for topic in ("old", "new")] == [2, 3]
     for flags in (["-n", 3], ["--port", 1], ["--set", "num.partitions=5"], ["--set", "broker.rack=a"], ["--dir", "x"]):
@@ -250,8 +252,18 @@ def test_a_cluster_comes_up_though_its_advertised_host_is_not_reachable_from_her
 def test_env_is_for_a_shell_to_evaluate(shared_cluster):
     variables = shared_cluster.control("env", "--json").object
     bootstrap = shared_cluster.bootstrap
-    assert variables == {"KLOG_BROKERS": bootstrap, "KAFKA_BOOTSTRAP_SERVERS": bootstrap, "KLOG_DEV_CLUSTER": shared_cluster.name}
-    shell = subprocess.run(["sh", "-c", shared_cluster.control("env").text + "env"], capture_output=True, text=True, env={"PATH": os.defpath}, check=True)
+    assert variables == {
+        "KLOG_BROKERS": bootstrap,
+        "KAFKA_BOOTSTRAP_SERVERS": bootstrap,
+        "KLOG_DEV_CLUSTER": shared_cluster.name,
+    }
+    shell = subprocess.run(
+        ["sh", "-c", shared_cluster.control("env").text + "env"],
+        capture_output=True,
+        text=True,
+        env={"PATH": os.defpath},
+        check=True,
+    )
     assert {f"{name}={value}" for name, value in variables.items()} <= set(shell.stdout.splitlines())
 
 
@@ -293,7 +305,9 @@ def test_a_foreground_cluster_ends_as_a_whole_and_can_start_again(klog, dev, end
 
 def test_run_gives_a_command_its_own_cluster_its_streams_and_its_status(klog, tmp_path):
     script = "klog produce orders && klog dev-cluster restart 1 >&2 && klog consume orders -e; exit 7"
-    ran = klog("dev-cluster", "run", "-n", 1, "--", "sh", "-c", script, input="paid\n", env={"TMPDIR": tmp_path}, status=7)
+    ran = klog(
+        "dev-cluster", "run", "-n", 1, "--", "sh", "-c", script, input="paid\n", env={"TMPDIR": tmp_path}, status=7
+    )
     assert ran.lines == ["paid"]
     assert list(tmp_path.iterdir()) == files_under(klog.home) == []
 

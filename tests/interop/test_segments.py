@@ -65,7 +65,11 @@ def test_both_dump_tools_find_the_same_batches_records_and_index_entries(klog, p
     ours = dump(klog, partition, "--records", "--verify")
 
     known = ("Dumping ", "Log starting offset: ", "baseOffset: ", "| offset: ", "offset: ", "timestamp: ")
-    assert [line for line in theirs if not line.startswith(known)] == []
+    # The tool finds fault with the first offset of every later segment, Kafka's own too, since it counts from -1.
+    quirk = {f"Non-consecutive offsets in {log}" for log in logs} | {
+        f"  -1 is followed by {int(log.stem)}" for log in logs
+    }
+    assert [line for line in theirs if not line.startswith(known) and line not in quirk] == []
 
     batches = [fields_of(line) for line in theirs if line.startswith("baseOffset: ")]
     assert {batch["isvalid"] for batch in batches} == {"true"}

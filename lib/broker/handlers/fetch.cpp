@@ -109,7 +109,9 @@ class LongPoll {
     on_news_ = std::make_shared<Callback<>>([this] { poll_.request(); });
     for (const FetchRequest::Topic& topic : request_.topics) {
       for (const FetchRequest::Partition& wanted : topic.partitions) {
-        view.led_partition(name_of(topic), wanted.partition).value()->committed().subscribe(on_news_);
+        const auto partition = view.led_partition(name_of(topic), wanted.partition);
+        if (!partition) return poll_.request();  // The broker has just found itself cut off.
+        (*partition)->committed().subscribe(on_news_);
       }
     }
     deadline_.after(from_millis(request_.max_wait_ms), [this] {
@@ -134,6 +136,7 @@ class LongPoll {
 void handle(Broker& broker, FetchRequest request, Reply<FetchResponse> reply) {
   const bool is_full = request.session_epoch == 0 || request.session_epoch == -1;
   if (!is_full) return reply.send({.error = ErrorCode::fetch_session_id_not_found});
+  if (names_too_many(request.topics, &FetchRequest::Topic::partitions, reply)) return;
   LongPoll::start(std::make_shared<LongPoll>(broker, std::move(request), std::move(reply)));
 }
 

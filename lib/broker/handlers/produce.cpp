@@ -10,9 +10,11 @@ using replication::Acks;
 
 constexpr Version first_produce_with_zstd = 7;
 constexpr Version first_produce_with_topic_ids = 13;
-// Up to here, running a codec takes less time than a trip to a worker, and even a batch that expands as far as a
-// codec allows holds the loop for milliseconds only.
+// Up to these, running a codec takes less time than a trip to a worker.
 constexpr std::size_t max_compressed_bytes_on_loop = 1024;
+constexpr std::size_t max_plain_bytes_on_loop = 16 << 10;
+// The log holds on to a batch until it is committed. One that is a small part of its request is copied out of it.
+constexpr std::size_t max_request_bytes_a_byte_held = 16;
 
 // One partition's batch on its way to the log. Checking it needs nothing of the loop's.
 struct Delivery {
@@ -28,6 +30,19 @@ Deliveries check_all(Deliveries deliveries) {
     if (!each.checked) each.checked = record::validate(each.records, each.rules);
   }
   return deliveries;
+}
+
+// False if a batch has to be checked again, as it may only have been too large for the loop.
+bool check_small(Deliveries& deliveries) {
+  for (Delivery& each : deliveries) {
+    if (each.checked) continue;
+    record::Rules rules = each.rules;
+    rules.max_plain_size = max_plain_bytes_on_loop;
+    auto checked = record::validate(each.records, rules);
+    if (!checked && checked.error().code == ErrorCode::message_too_large) return false;
+    each.checked = std::move(checked);
+  }
+  return true;
 }
 
 class Production : public std::enable_shared_from_this<Production> {
@@ -46,7 +61,9 @@ class Production : public std::enable_shared_from_this<Production> {
       if (!each.checked && record::needs_codec(each.records.view(), each.rules))
         compressed_bytes += each.records.size();
     }
-    if (compressed_bytes <= max_compressed_bytes_on_loop) return append_all(check_all(std::move(deliveries)));
+    if (compressed_bytes <= max_compressed_bytes_on_loop && check_small(deliveries)) {
+      return append_all(std::move(deliveries));
+    }
     broker_.runtime().workers.run(
         Workers::Lane::compute,
         [deliveries = std::move(deliveries)]() mutable { return check_all(std::move(deliveries)); },
@@ -63,6 +80,7 @@ class Production : public std::enable_shared_from_this<Production> {
   // Lays out the response, and finds the rules that each batch must meet.
   Deliveries address(const ProduceRequest& request) {
     const ClusterView view{broker_, reply_.caller()};
+    const std::size_t smallest_shared = reply_.responder().request_size() / max_request_bytes_a_byte_held;
     Deliveries deliveries;
     for (const ProduceRequest::Topic& topic : request.topic_data) {
       ProduceResponse::Topic& results = response_.responses.emplace_back(topic.name, topic.topic_id);
@@ -73,6 +91,7 @@ class Production : public std::enable_shared_from_this<Production> {
         const Result<record::Rules> rules = rules_for(view, name_of(results), data.index, delivery.records);
         if (rules) {
           delivery.rules = *rules;
+          if (delivery.records.size() < smallest_shared) delivery.records = Bytes::copy_of(delivery.records.view());
         } else {
           delivery.checked = fail(rules.error());
         }
@@ -125,11 +144,7 @@ class Production : public std::enable_shared_from_this<Production> {
 
     if (Refusals& refusals = reply_.caller().refusals; !refusals.empty()) {
       const record::BatchView batch = (*delivery.checked)->view();
-      const Refusals::Key key = refusal_key(topic, result, batch);
-      if (!partition.log().knows_producer(batch.producer_id()) && refusals.blocks(key, batch)) {
-        return fail(ErrorCode::out_of_order_sequence_number, "an earlier batch was refused, and must come first");
-      }
-      refusals.forget(key);
+      KLOG_TRY(refusals.admit(refusal_key(topic, result, batch), batch, partition.log()));
     }
 
     const log::Appended appended = KLOG_TRY(partition.append(**std::move(delivery.checked), acks_));
@@ -185,6 +200,7 @@ class Production : public std::enable_shared_from_this<Production> {
 }  // namespace
 
 void handle(Broker& broker, const ProduceRequest& request, Reply<ProduceResponse> reply) {
+  if (names_too_many(request.topic_data, &ProduceRequest::Topic::partition_data, reply)) return;
   std::make_shared<Production>(broker, request, std::move(reply))->start(request);
 }
 

@@ -8,6 +8,7 @@
 #include "base/logger.h"
 #include "runtime/network.h"
 #include "runtime/posix/endpoint.h"
+#include "runtime/posix/frame_reader.h"
 #include "runtime/posix/heap.h"
 #include "runtime/posix/poller.h"
 #include "runtime/posix/scheduler.h"
@@ -22,6 +23,7 @@ struct TcpContext {
   Scheduler& scheduler;
   Logger& logger;
   Heap heap{scheduler};
+  FrameBudget frames;
   std::unique_ptr<Scratch> scratch = std::make_unique_for_overwrite<Scratch>();
 };
 

@@ -27,7 +27,7 @@ class TcpConnection final : public Connection {
 
   void start(Handlers handlers, std::size_t max_frame_size) override {
     handlers_ = std::make_shared<Handlers>(std::move(handlers));
-    reader_ = FrameReader{max_frame_size};
+    reader_.set_max_frame_size(max_frame_size);
     set_reading(reading_);
     if (!queue_.empty()) request_write();
   }
@@ -133,7 +133,7 @@ class TcpConnection final : public Connection {
     watch_.reset();
     socket_ = Descriptor{};
     queue_.clear();
-    reader_ = FrameReader{};
+    reader_.take_frame();
     const auto handlers = handlers_;
     handlers->on_close({.code = code, .cause = std::move(cause)});
     return false;
@@ -145,7 +145,7 @@ class TcpConnection final : public Connection {
   Address local_, remote_;
   std::shared_ptr<Handlers> handlers_;  // Shared with the running call, which may destroy the connection.
   bool reading_ = true;
-  FrameReader reader_;
+  FrameReader reader_{context_.frames, 0};
   std::optional<Bytes> held_back_;  // Read from the socket already when reading was switched off.
   SendQueue queue_;
   Lifetime lifetime_;

@@ -47,7 +47,8 @@ Status Auditor::check_new_leader(const Node& node, const replication::Partition&
 
 Status Auditor::check_next_batch(const Node& node, Progress& progress) {
   if (!progress.segment || progress.position >= progress.segment->content.size()) {
-    progress.segment = node.host().files().find(fmt::format("{}/{}/{:020}.log", data_directory, name_, progress.verified));
+    progress.segment =
+        node.host().files().find(fmt::format("{}/{}/{:020}.log", data_directory, name_, progress.verified));
     progress.position = 0;
     if (!progress.segment) return broken("no segment holds offset {}, below its high watermark", progress.verified);
   }

@@ -28,11 +28,11 @@ void Nemesis::relent() {
 void Nemesis::keep_striking() {
   using N = Nemesis;
   static constexpr std::array faults{
-      &N::crash,     &N::crash,     &N::crash_in_a_write, &N::crash_in_a_write,  &N::stop,
-      &N::stop,      &N::cut_power, &N::cut_power,        &N::cut_power,         &N::strike_all,
-      &N::pause,     &N::isolate,   &N::isolate,          &N::cut_link,          &N::cut_link,
-      &N::slow_link, &N::slow_link, &N::slow_disk,        &N::reset_connections, &N::reset_connections,
-      &N::fail_disk, &N::shift_clock, &N::churn_metadata, &N::churn_metadata};
+      &N::crash,     &N::crash,       &N::crash_in_a_write, &N::crash_in_a_write,  &N::stop,
+      &N::stop,      &N::cut_power,   &N::cut_power,        &N::cut_power,         &N::strike_all,
+      &N::pause,     &N::isolate,     &N::isolate,          &N::cut_link,          &N::cut_link,
+      &N::slow_link, &N::slow_link,   &N::slow_disk,        &N::reset_connections, &N::reset_connections,
+      &N::fail_disk, &N::shift_clock, &N::churn_metadata,   &N::churn_metadata};
   next_strike_.after(world_.between(0s, random_.one_in(3) ? 50ms : longest_calm_), [this] {
     Node& victim = pick_victim();
     (this->*random_.pick(faults))(victim);

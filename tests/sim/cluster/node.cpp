@@ -10,8 +10,8 @@ void Node::start() {
   if (broker_) return;
   ++run_;
   host_.write_log(LogLevel::info, "* start");
-  auto started = broker::Broker::start(host_.runtime(), config_,
-                                       {.on_fatal = [this](const Error& error) { exit(fail(error)); }});
+  auto started =
+      broker::Broker::start(host_.runtime(), config_, {.on_fatal = [this](const Error& error) { exit(fail(error)); }});
   if (started) {
     broker_ = *std::move(started);
     return;

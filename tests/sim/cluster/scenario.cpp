@@ -33,7 +33,8 @@ ClusterPlan plan_cluster(std::uint64_t seed, Random& random) {
 
 Status restart_cleanly(SimCluster& cluster) {
   for (Node& node : cluster.nodes()) node.stop();
-  KLOG_TRY(cluster.await("all nodes have stopped", [&] { return std::ranges::none_of(cluster.nodes(), &Node::is_up); }));
+  KLOG_TRY(
+      cluster.await("all nodes have stopped", [&] { return std::ranges::none_of(cluster.nodes(), &Node::is_up); }));
   // After a clean stop, nothing is left for a power cut to take.
   for (Node& node : cluster.nodes()) node.cut_power();
   for (Node& node : cluster.nodes()) node.start();

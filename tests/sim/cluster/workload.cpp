@@ -144,7 +144,8 @@ Status Workload::finish() {
   KLOG_TRY(cluster_.await("the last records are reported", all_reported));
   for (const std::uint64_t token : last) {
     const Sent& sent = sent_[token];
-    if (sent.writer->careful && !sent.acknowledged_at) return broken("{} failed a record after healing", sent.partition->name());
+    if (sent.writer->careful && !sent.acknowledged_at)
+      return broken("{} failed a record after healing", sent.partition->name());
   }
   return cluster_.await("the tail has read all", [this] { return cluster_.is_settled() && has_read_all(tail_); });
 }

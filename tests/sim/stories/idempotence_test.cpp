@@ -46,7 +46,8 @@ TEST_CASE_METHOD(Story, "a retry waits for the followers just as the first try d
   CHECK(stored(c) == Records{"once"});
 }
 
-TEST_CASE_METHOD(Story, "a gap is refused, a new epoch starts at zero, and the old one is fenced, also after a failover") {
+TEST_CASE_METHOD(Story,
+                 "a gap is refused, a new epoch starts at zero, and the old one is fenced, also after a failover") {
   produce("first", Acks::all, sequence(0));
   CHECK(outcome(send(a, "gap", Acks::all, sequence(2))) == ErrorCode::out_of_order_sequence_number);
   CHECK(outcome(send(a, "late start", Acks::all, sequence(1, 1))) == ErrorCode::out_of_order_sequence_number);

@@ -35,7 +35,8 @@ TEST_CASE_METHOD(Story, "below min.insync.replicas the high watermark stands sti
   CHECK(stored(b) == Records{"safe", "hasty"});
 }
 
-TEST_CASE_METHOD(Story, "a follower that lags leaves the ISR, which frees the producer, and returns with every record") {
+TEST_CASE_METHOD(Story,
+                 "a follower that lags leaves the ISR, which frees the producer, and returns with every record") {
   cut(a, c);
   const Answer& waiting = send(a, "one");
   wait(3s);

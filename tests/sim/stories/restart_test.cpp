@@ -34,6 +34,25 @@ TEST_CASE_METHOD(Story, "the last replica in sync does not lead again after a po
   CHECK(stored(a) == Records{"paid"});
 }
 
+TEST_CASE_METHOD(Story, "a replica whose partition went missing during a clean stop does not lead with an empty log") {
+  produce("paid");
+  c.stop();
+  await_isr({&a, &b});
+  b.stop();
+  await_isr({&a});
+  const std::string directory = fmt::format("{}/{}", a.broker()->config().data_directory, log(a).name());
+  a.stop();
+  until([&] { return !a.is_up() && !b.is_up(); });
+  must(a.host().runtime().disk.remove(directory));
+  a.start();
+  until([&] { return a.is_ready(); });
+  wait(30s);
+  CHECK_FALSE(state().leader);
+
+  settle();
+  CHECK(stored(a) == Records{"paid"});
+}
+
 TEST_CASE_METHOD(Story, "when no replica stopped cleanly, the longest log of the last known ones leads") {
   c.crash();
   await_isr({&a, &b});

@@ -90,7 +90,9 @@ TEST_CASE("a silent broker is fenced after the session timeout, and serves again
 TEST_CASE("nobody is fenced for what is not a broker's fault") {
   Planes cluster{{.brokers = {4, 5}, .seed = any_seed()}};
   cluster.create_orders(nodes({4, 5}));
-  SECTION("a broken connection") { cluster.world.reset_connections(cluster.host(4), cluster.host(cluster.controller())); }
+  SECTION("a broken connection") {
+    cluster.world.reset_connections(cluster.host(4), cluster.host(cluster.controller()));
+  }
   SECTION("a controller that loses power") { cluster.cut_power(cluster.controller()); }
   SECTION("a suspended laptop") {
     for (int id = 1; id <= 5; ++id) cluster.host(id).pause();
@@ -142,7 +144,7 @@ TEST_CASE("calls succeed once, whenever the controller dies") {
     const auto note = [&](Result<TopicsResponse> response) { codes.push_back(code_in(response.value().topics.at(0))); };
     cluster.plane(asker).call(topic_named("created"), 30s, note);
     cluster.plane(asker).call(CreatePartitions{.topics = {{"grown", 2}}}, 30s, note);
-    cluster.plane(asker).call(DeleteTopics{.topics = {{"deleted"}}}, 30s, note);
+    cluster.plane(asker).call(DeleteTopics{.topics = {{.id = cluster.plane(asker).image().topic("deleted")->id}}}, 30s, note);
     cluster.world.run_for(delay);
     cluster.crash(cluster.controller());
 

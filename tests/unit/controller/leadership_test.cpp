@@ -234,7 +234,8 @@ TEST_CASE("an election without a list reports only the partitions that needed on
   CHECK(all.topics[0].name == "orders");
 
   const auto unknown = rules.ask(ElectLeaders{.topics = {{{"nope", {PartitionId{0}}}, {"orders", {PartitionId{-1}}}}}});
-  for (const auto& topic : unknown.topics) CHECK(code_in(topic.partitions.at(0)) == ErrorCode::unknown_topic_or_partition);
+  for (const auto& topic : unknown.topics)
+    CHECK(code_in(topic.partitions.at(0)) == ErrorCode::unknown_topic_or_partition);
 }
 
 TEST_CASE("a stopping broker hands over what it can, and leads the rest until it leaves") {

@@ -99,7 +99,9 @@ void Planes::create_orders(metadata::Nodes replicas, metadata::Configs configs) 
   const int asker = raw(replicas.front());
   const CreateTopics request{.topics = {{.name = "orders", .assignments = {{{}, replicas}}, .configs = configs}}};
   REQUIRE(code_in(must(call(asker, request)).topics.at(0)) == ErrorCode::none);
-  await([&] { return std::ranges::all_of(nodes_, [](auto& each) { return each.second->plane->image().topic("orders"); }); });
+  await([&] {
+    return std::ranges::all_of(nodes_, [](auto& each) { return each.second->plane->image().topic("orders"); });
+  });
 }
 
 void Planes::set_isr(const metadata::Nodes& isr) {

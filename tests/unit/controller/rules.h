@@ -17,7 +17,8 @@ inline metadata::Nodes nodes(std::initializer_list<int> ids) {
 
 // "leader 2, isr [2], eligible [1]", without the lists that are empty.
 inline std::string summary(const metadata::Partition& partition) {
-  std::string text = partition.leader ? fmt::format("leader {}, isr {}", *partition.leader, partition.isr) : "no leader";
+  std::string text =
+      partition.leader ? fmt::format("leader {}, isr {}", *partition.leader, partition.isr) : "no leader";
   if (!partition.eligible.empty()) text += fmt::format(", eligible {}", partition.eligible);
   if (!partition.last_known.empty()) text += fmt::format(", last known {}", partition.last_known);
   return text;
@@ -78,7 +79,8 @@ struct Rules {
     return ask(CreateTopics{.topics = {topic}}).topics.at(0);
   }
   void create_orders(std::initializer_list<int> replicas, metadata::Configs configs = {}) {
-    const auto outcome = create({.name = "orders", .assignments = {{PartitionId{0}, nodes(replicas)}}, .configs = configs});
+    const auto outcome =
+        create({.name = "orders", .assignments = {{PartitionId{0}, nodes(replicas)}}, .configs = configs});
     REQUIRE(code_in(outcome) == ErrorCode::none);
   }
   metadata::PartitionKey key() const { return {image.topic("orders")->id, PartitionId{0}}; }
@@ -87,7 +89,8 @@ struct Rules {
 
   // What the leader would send now.
   AlterPartitions proposal(const metadata::Nodes& isr) const {
-    AlterPartitions::Proposal proposal{.key = key(), .leader_epoch = orders().leader_epoch, .partition_epoch = orders().epoch};
+    AlterPartitions::Proposal proposal{
+        .key = key(), .leader_epoch = orders().leader_epoch, .partition_epoch = orders().epoch};
     for (const NodeId node : isr) proposal.isr.push_back({node, image.broker(node)->epoch});
     const metadata::Broker& leader = *image.broker(orders().leader.value());
     return {.broker = leader.id, .broker_epoch = leader.epoch, .partitions = {proposal}};

@@ -104,6 +104,9 @@ TEST_CASE("a second try of a request that did commit is a success") {
   CHECK(code_in(grow(rules, {"orders", 2}, true)) == ErrorCode::invalid_partitions);
   CHECK(code_in(erase(rules, {"orders"})) == ErrorCode::none);
   CHECK(code_in(erase(rules, {"orders"}, true)) == ErrorCode::none);
+  rules.create({.name = "orders"});
+  CHECK(code_in(erase(rules, {"orders"}, true)) == ErrorCode::request_timed_out);
+  CHECK(code_in(erase(rules, {"orders"})) == ErrorCode::none);
 }
 
 TEST_CASE("leaders and replicas spread evenly") {

@@ -38,7 +38,8 @@ inline Bytes make_batch(const BatchShape& shape = {}) {
   return builder.finish(shape.codec, shape.producer);
 }
 
-inline record::ProducerStamp stamp(std::int64_t id, std::int16_t epoch, std::int32_t sequence, bool transactional = false) {
+inline record::ProducerStamp stamp(std::int64_t id, std::int16_t epoch, std::int32_t sequence,
+                                   bool transactional = false) {
   return {ProducerId{id}, ProducerEpoch{epoch}, sequence, transactional};
 }
 

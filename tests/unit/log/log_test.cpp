@@ -195,7 +195,8 @@ TEST_CASE_METHOD(Fixture, "a follower refuses all that it was sent if any of it 
   }
 }
 
-TEST_CASE_METHOD(Fixture, "a retry of any of the last five batches gets its first answer, on any replica and after a restart") {
+TEST_CASE_METHOD(Fixture,
+                 "a retry of any of the last five batches gets its first answer, on any replica and after a restart") {
   const int history = GENERATE(0, 1, 2);
   for (int i = 0; i < 6; ++i) replicate(make_batch({.records = 2, .producer = stamp(7, 0, 2 * i)}));
   log->set_high_watermark(Offset{8});
@@ -266,7 +267,8 @@ TEST_CASE_METHOD(Fixture, "a transaction holds the last stable offset until its 
   CHECK(log->last_stable_offset() == Offset{4});
 }
 
-TEST_CASE_METHOD(Fixture, "a read lists the aborted transactions that it overlaps, though their markers come segments later") {
+TEST_CASE_METHOD(Fixture,
+                 "a read lists the aborted transactions that it overlaps, though their markers come segments later") {
   replicate(make_batch({.producer = stamp(7, 0, 0, true)}));
   replicate(make_batch({.producer = stamp(8, 0, 0, true)}));
   replicate(make_marker(8, false));
@@ -309,7 +311,8 @@ TEST_CASE_METHOD(Fixture, "the end of an epoch is where the next one starts") {
   CHECK(log->end_of_epoch(Epoch{8}) == EpochEnd{Epoch{6}, Offset{6}});
 }
 
-TEST_CASE_METHOD(Fixture, "truncation rewinds epochs, producers and transactions, on either side of the high watermark") {
+TEST_CASE_METHOD(Fixture,
+                 "truncation rewinds epochs, producers and transactions, on either side of the high watermark") {
   replicate(make_batch({.producer = stamp(7, 0, 0, true)}), 1);
   append(12, 1);
   replicate(make_batch({.records = 3, .producer = stamp(7, 0, 1, true)}), 2);

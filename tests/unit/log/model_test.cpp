@@ -101,7 +101,8 @@ class ModelRun : Fixture {
   void follow() {
     History sent;
     for (std::size_t count = 1 + random_.below(6); count > 0; --count) {
-      const Bytes batch = random_.one_in(3) ? make_marker(random_.one_in(2) ? 1 : 3, random_.one_in(2)) : random_batch();
+      const Bytes batch =
+          random_.one_in(3) ? make_marker(random_.one_in(2) ? 1 : 3, random_.one_in(2)) : random_batch();
       epoch_ += random_.one_in(10);
       sent.push_back(placed(batch, raw(end()) + (random_.one_in(10) ? 5 : 0), epoch_));
       batches_.push_back(sent.back());
@@ -158,7 +159,8 @@ class ModelRun : Fixture {
     std::erase_if(kept, [&](const Bytes& batch) { return view_of(batch).end_offset() > durable; });
     REQUIRE(survivors.starts_with(joined(kept).view()));
 
-    const auto source = std::ranges::find_if(former_, [&](const History& h) { return joined(h).view().starts_with(survivors); });
+    const auto source =
+        std::ranges::find_if(former_, [&](const History& h) { return joined(h).view().starts_with(survivors); });
     REQUIRE(source != former_.end());
     batches_ = *source;
     while (end() > log->end_offset()) batches_.pop_back();
@@ -187,7 +189,8 @@ class ModelRun : Fixture {
     REQUIRE(log->knows_producer(ProducerId{id}) == last_batch_of(id, true).has_value());
     const auto last = last_batch_of(id);
     if (!last) return;
-    const Appended retry = must(log->append_as_leader(Epoch{epoch_}, must(record::validate(Bytes::copy_of(last->bytes()), {}))));
+    const Appended retry =
+        must(log->append_as_leader(Epoch{epoch_}, must(record::validate(Bytes::copy_of(last->bytes()), {}))));
     REQUIRE((retry.duplicate && retry.base_offset == last->base_offset()));
   }
 
@@ -221,12 +224,14 @@ class ModelRun : Fixture {
     REQUIRE(got.next == (given.empty() ? request.from : view_of(given.back()).end_offset()));
     REQUIRE((got.batches.size() <= request.max_bytes || (request.at_least_one && given.size() == 1)));
     if (!left.empty()) {
-      const bool would_fit = got.batches.size() + left[0].size() <= request.max_bytes || (request.at_least_one && given.empty());
+      const bool would_fit =
+          got.batches.size() + left[0].size() <= request.max_bytes || (request.at_least_one && given.empty());
       REQUIRE((got.more && (!would_fit || files.exists(segment_path(raw(got.next))))));
     }
 
     std::erase_if(expected.aborted, [&](const auto& range) {
-      return request.up_to != UpTo::last_stable || given.empty() || range.first >= got.next || range.second < request.from;
+      return request.up_to != UpTo::last_stable || given.empty() || range.first >= got.next ||
+             range.second < request.from;
     });
     std::vector<std::pair<Offset, Offset>> aborted;
     for (const AbortedTransaction& entry : got.aborted) aborted.emplace_back(entry.first_offset, entry.marker_offset);

@@ -51,7 +51,7 @@ TEST_CASE("a topic that is created again never meets the old one's data, whereve
     Fixture f{seed};
     f.append(25);
     f.commit();
-    f.log->sync([] { });
+    f.log->sync([] {});
     f.world.run_for(f.world.between(0ms, 4ms));  // Its sync and its checkpoint may be running.
 
     Log* const fresh = must(f.store->create(new_id, orders, f.config));
@@ -221,11 +221,16 @@ TEST_CASE_METHOD(Fixture, "recovery cuts a torn tail, also where the CRC does no
   append(5, 1);
   host.crash();
   const std::size_t third = 2 * batch_size;
-  SECTION("a cut-off batch") { files.write(segment_path(0), files.read(segment_path(0)).substr(0, third + GENERATE(5U, 99U))); }
-  SECTION("zeros") { files.write(segment_path(0), files.read(segment_path(0)).substr(0, third) + std::string(300, '\0')); }
+  SECTION("a cut-off batch") {
+    files.write(segment_path(0), files.read(segment_path(0)).substr(0, third + GENERATE(5U, 99U)));
+  }
+  SECTION("zeros") {
+    files.write(segment_path(0), files.read(segment_path(0)).substr(0, third) + std::string(300, '\0'));
+  }
   SECTION("a flipped bit") {
     using namespace record::at;
-    flip_bit(segment_path(0), third + GENERATE_COPY(base_offset + 7, length, length + 3, leader_epoch + 3, magic, crc, record_count));
+    flip_bit(segment_path(0),
+             third + GENERATE_COPY(base_offset + 7, length, length + 3, leader_epoch + 3, magic, crc, record_count));
   }
   must(start(false));
   CHECK(log->end_offset() == Offset{2});
@@ -306,4 +311,21 @@ TEST_CASE_METHOD(Fixture, "files of a later release are refused, not rebuilt") {
 }
 
 }  // namespace
+TEST_CASE_METHOD(Fixture, "a log that changes gets a checkpoint in time, without being asked to sync") {
+  append(3);
+  commit();
+  world.run_for(61s);
+  cut_power_and_restart();
+  CHECK(log->end_offset() == Offset{3});
+}
+
+TEST_CASE_METHOD(Fixture, "a flipped base offset at rest is an error for its reader, not a wait") {
+  append(5);
+  commit();
+  must(close());
+  flip_bit(segment_path(0), 3);
+  must(start(true));
+  CHECK(code_of(try_read({.max_bytes = 1000})) == ErrorCode::corrupt_message);
+}
+
 }  // namespace klog::log

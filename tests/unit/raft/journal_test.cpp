@@ -29,7 +29,8 @@ struct JournalOnDisk {
   static Write snapshot_then(std::string_view letters) {
     Write write = entries(2, 3, letters);
     write.commit = Index{2};
-    write.snapshot = {{Term{1}, Index{2}}, {.cluster = {9, 9}, .voters = {{NodeId{1}, {1, 1}}}}, Bytes::copy_of("state")};
+    write.snapshot = {
+        {Term{1}, Index{2}}, {.cluster = {9, 9}, .voters = {{NodeId{1}, {1, 1}}}}, Bytes::copy_of("state")};
     return write;
   }
   void store(const Write& write) { must(opened.journal->write(write)); }
@@ -76,7 +77,8 @@ TEST_CASE("a power cut at any step of a write leaves the journal as it was befor
     disk.store(disk.entries(1, 1, "ab"));
     disk.reopen();
     disk.host.files().crash_after(changes);
-    const Status written = disk.opened.journal->write(with_snapshot ? disk.snapshot_then("c") : disk.entries(2, 3, "c"));
+    const Status written =
+        disk.opened.journal->write(with_snapshot ? disk.snapshot_then("c") : disk.entries(2, 3, "c"));
     disk.host.files().crash_after(std::nullopt);
     disk.host.cut_power();
     const std::string found = disk.reopen();

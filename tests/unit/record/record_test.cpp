@@ -57,9 +57,20 @@ TEST_CASE("a batch has the bytes that Kafka's format prescribes") {
   builder.append(Timestamp{0x0102}, "k", "v", std::array{Header{"h", std::nullopt}});
   const Bytes batch = builder.finish(Codec::none, {.id = ProducerId{7}, .epoch = ProducerEpoch{1}, .base_sequence = 9});
 
-  CHECK(batch.view().substr(0, at::crc) == "\0\0\0\0\0\0\0\0" "\0\0\0\x3d" "\xff\xff\xff\xff" "\x02"s);
+  CHECK(batch.view().substr(0, at::crc) ==
+        "\0\0\0\0\0\0\0\0"
+        "\0\0\0\x3d"
+        "\xff\xff\xff\xff"
+        "\x02"s);
   CHECK(batch.view().substr(at::attributes) ==
-        "\0\0" "\0\0\0\0" "\0\0\0\0\0\0\x01\x02" "\0\0\0\0\0\0\x01\x02" "\0\0\0\0\0\0\0\x07" "\0\x01" "\0\0\0\x09" "\0\0\0\x01"
+        "\0\0"
+        "\0\0\0\0"
+        "\0\0\0\0\0\0\x01\x02"
+        "\0\0\0\0\0\0\x01\x02"
+        "\0\0\0\0\0\0\0\x07"
+        "\0\x01"
+        "\0\0\0\x09"
+        "\0\0\0\x01"
         "\x16\0\0\0\x02k\x02v\x02\x02h\x01"s);
   CHECK(BatchView{batch.data()}.crc_ok());
 }
@@ -184,7 +195,8 @@ TEST_CASE("a good batch passes validation without a copy") {
   for (const Codec codec : all_codecs) {
     const Bytes bytes = three_records(codec);
     CHECK(needs_codec(bytes.view(), {}) == (codec != Codec::none));
-    CHECK(must(validate(bytes, {.max_batch_size = bytes.size(), .require_keys = true})).release().data() == bytes.data());
+    CHECK(must(validate(bytes, {.max_batch_size = bytes.size(), .require_keys = true})).release().data() ==
+          bytes.data());
   }
 }
 
@@ -228,13 +240,16 @@ TEST_CASE("validation refuses a header that lies, or that only a broker may writ
     CHECK(verdict(with_field(counted, at::last_offset_delta, count - 1)) == ErrorCode::invalid_record);
   }
   CHECK(verdict(build_marker(ProducerId{1}, ProducerEpoch{0}, {}, Timestamp{1})) == ErrorCode::invalid_record);
-  CHECK(verdict(with_field(three_records(), at::attributes, attribute::log_append_time)) == ErrorCode::invalid_timestamp);
-  CHECK(verdict(three_records(Codec::none, {.id = ProducerId{1}, .epoch = ProducerEpoch{0}})) == ErrorCode::invalid_record);
+  CHECK(verdict(with_field(three_records(), at::attributes, attribute::log_append_time)) ==
+        ErrorCode::invalid_timestamp);
+  CHECK(verdict(three_records(Codec::none, {.id = ProducerId{1}, .epoch = ProducerEpoch{0}})) ==
+        ErrorCode::invalid_record);
   CHECK(verdict(three_records(Codec::none, {.transactional = true})) == ErrorCode::invalid_record);
 }
 
 TEST_CASE("validation refuses codecs that the producer or the consumers cannot have") {
-  CHECK(verdict(with_field(three_records(), at::attributes, std::uint16_t{6})) == ErrorCode::unsupported_compression_type);
+  CHECK(verdict(with_field(three_records(), at::attributes, std::uint16_t{6})) ==
+        ErrorCode::unsupported_compression_type);
   CHECK(verdict(three_records(Codec::zstd), {.allow_zstd = false}) == ErrorCode::unsupported_compression_type);
   CHECK(verdict(with_field(three_records(), at::attributes, std::uint16_t{1})) == ErrorCode::invalid_record);
   const auto linked = validate(with_field(three_records(Codec::lz4), header_size + 4, std::uint8_t{0x40}), {});
@@ -277,7 +292,8 @@ TEST_CASE("whatever passes validation can be read, however it was mangled") {
   for (int round = 0; round < 5000; ++round) {
     Bytes bytes = three_records(random.pick(all_codecs));
     for (std::size_t flips = 1 + random.below(3); flips > 0; --flips) {
-      bytes.mutable_data()[at::attributes + random.below(bytes.size() - at::attributes)] = static_cast<char>(random.next());
+      bytes.mutable_data()[at::attributes + random.below(bytes.size() - at::attributes)] =
+          static_cast<char>(random.next());
     }
     seal(bytes);
     const auto valid = validate(bytes, {});

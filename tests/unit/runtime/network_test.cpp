@@ -85,7 +85,8 @@ TEST_CASE("frames of every size arrive whole and in order") {
 
 TEST_CASE("a stream that comes a byte at a time gives the same frames") {
   using namespace std::string_view_literals;
-  posix::FrameReader reader{10};
+  posix::FrameBudget budget;
+  posix::FrameReader reader{budget, 10};
   std::vector<std::string> frames;
   for (const char& byte : "\0\0\0\2hi\0\0\0\0\0\0\0\1!"sv) {
     std::string_view input{&byte, 1};
@@ -94,6 +95,20 @@ TEST_CASE("a stream that comes a byte at a time gives the same frames") {
   CHECK(frames == std::vector<std::string>{"hi", "", "!"});
   std::string_view negative = "\xff\xff\xff\xff";
   CHECK(code_of(reader.next(negative)) == ErrorCode::message_too_large);
+}
+
+TEST_CASE("large frames that are still arriving share one budget") {
+  posix::FrameBudget budget{.limit = 20 << 20};
+  const auto begin_16_mib = [](posix::FrameReader& reader) {
+    std::string_view length{"\1\0\0\0", 4};
+    return code_of(reader.next(length));
+  };
+  auto first = std::make_optional<posix::FrameReader>(budget, SIZE_MAX);
+  posix::FrameReader second{budget, SIZE_MAX}, third{budget, SIZE_MAX};
+  CHECK(begin_16_mib(*first) == ErrorCode::none);
+  CHECK(begin_16_mib(second) == ErrorCode::message_too_large);
+  first.reset();
+  CHECK(begin_16_mib(third) == ErrorCode::none);
 }
 
 TEST_CASE("file regions, small and large, go out between buffers") {
