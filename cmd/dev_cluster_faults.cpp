@@ -21,7 +21,7 @@ Result<devcluster::Target> dev_target(const Arguments& args) {
   if (args.has("--controller")) return devcluster::ActiveController{};
   const auto partition = KLOG_TRY(args.parsed("--leader-of", parse_dev_partition));
   if (partition) return *partition;
-  const std::vector<NodeId> ids = KLOG_TRY(dev_broker_ids(args));
+  std::vector<NodeId> ids = KLOG_TRY(dev_broker_ids(args));
   if (!ids.empty()) return ids;
   return usage_error("no broker is named", "give an id, --all, --controller or --leader-of TOPIC[:PARTITION]");
 }

@@ -1,5 +1,7 @@
 #include "controller/active_controller.h"
 
+#include <algorithm>
+
 #include "controller/elections.h"
 #include "controller/narration.h"
 #include "controller/partition_change.h"

@@ -120,8 +120,8 @@ Status wipe(const Layout& layout) {
   std::vector<std::unique_ptr<DirectoryLock>> locks;
   for (const NodeId id : layout.ids()) {
     auto lock = disk.lock(layout.data_of(id));
-    if (lock) locks.push_back(*std::move(lock));
     if (!lock && lock.error().code == ErrorCode::in_use) return fail(lock.error());
+    if (lock) locks.push_back(*std::move(lock));
   }
   for (const NodeId id : layout.ids()) {
     for (const std::string& path : {layout.data_of(id), layout.config_of(id), layout.log_of(id)})

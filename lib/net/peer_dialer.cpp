@@ -113,8 +113,8 @@ void Dialer::come_up(const Identity& peer, PeerVersion version) {
   if (handlers_.on_up) handlers_.on_up();
 }
 
-void Dialer::go_down(const Error& error) {
-  const Error reason = error;  // The connection may own it.
+// Takes a copy, since the connection may own the original.
+void Dialer::go_down(Error reason) {
   const Instant now = runtime_.clock.now();
   short_lives_ = now - std::exchange(since_, now) < short_life ? short_lives_ + 1 : 0;
   dial_after(short_lives_ > max_short_lives ? longest_backoff : Duration{});

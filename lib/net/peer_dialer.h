@@ -55,7 +55,7 @@ class Dialer {
   void greet(Result<std::unique_ptr<Connection>> connection);
   void hear_answer(const Bytes& frame);
   void come_up(const Identity& peer, PeerVersion version);
-  void go_down(const Error& error);
+  void go_down(Error reason);
   void fail_attempt(const Error& error);
   void be_refused(const Error& error);
   bool report_crash();

@@ -104,7 +104,10 @@ class JsonGrammar {
   bool escape() {
     if (!take('u')) return take_if(std::string_view{"\"\\/bfnrt"}.contains(peek()));
     const auto hex_digit = [this] { return take_if(std::isxdigit(static_cast<unsigned char>(peek())) != 0); };
-    return hex_digit() && hex_digit() && hex_digit() && hex_digit();
+    for (int count = 0; count < 4; ++count) {
+      if (!hex_digit()) return false;
+    }
+    return true;
   }
 
   bool word(std::string_view letters) {

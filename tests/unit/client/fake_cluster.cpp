@@ -236,7 +236,7 @@ void FakeCluster::serve(Session& session, const Bytes& frame) {
     return request.acks == 0 ? std::nullopt : std::optional{response};
   });
   serve_as<FetchRequest>(session, header, frame, [&](const FetchRequest& request) -> std::optional<FetchResponse> {
-    const FetchResponse response = fetch(node, request);
+    FetchResponse response = fetch(node, request);
     for (const auto& topic : response.responses) {
       for (const auto& partition : topic.partitions) {
         if (partition.error != ErrorCode::none || !partition.records.empty()) return response;

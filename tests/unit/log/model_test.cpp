@@ -1,5 +1,6 @@
 // Random histories of appends, commits, truncations, syncs, crashes and power cuts, held against a list of batches.
 #include <map>
+#include <ranges>
 
 #include "fixture.h"
 
@@ -72,8 +73,8 @@ class ModelRun : Fixture {
   }
 
   std::optional<record::BatchView> last_batch_of(std::int64_t producer, bool or_marker = false) const {
-    for (auto batch = batches_.rbegin(); batch != batches_.rend(); ++batch) {
-      const record::BatchView view = view_of(*batch);
+    for (const auto& batch : std::views::reverse(batches_)) {
+      const record::BatchView view = view_of(batch);
       if (view.producer_id() == ProducerId{producer} && (or_marker || !view.is_control())) return view;
     }
     return std::nullopt;

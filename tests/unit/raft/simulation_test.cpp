@@ -20,9 +20,9 @@ class Chaos {
     for (int step = 0; step < steps; ++step) {
       propose();
       pass_time();
-      if (random.one_in(2)) strike();
-      if (random.one_in(2)) mend(random.pick(quorum.ids));
-      if (random.one_in(12)) quorum.world.heal_all_links();
+      if (random_.one_in(2)) strike();
+      if (random_.one_in(2)) mend(random_.pick(quorum.ids));
+      if (random_.one_in(12)) quorum.world.heal_all_links();
     }
   }
 
@@ -43,7 +43,7 @@ class Chaos {
       if (!quorum.is_up(id)) continue;
       if (quorum.member(id).fatal) FAIL(quorum.member(id).fatal->message());
       if (!quorum.node(id).is_leading()) continue;
-      for (auto count = random.below(4); count > 0; --count) {
+      for (auto count = random_.below(4); count > 0; --count) {
         must(quorum.node(id).propose(Bytes{fmt::format("e{}", ++proposals_)}));
       }
     }
@@ -52,18 +52,18 @@ class Chaos {
   // Mostly too little for a write or an election to finish, and at times enough to notice silence.
   void pass_time() {
     static constexpr std::array<Duration, 6> spans{1ms, 3ms, 10ms, 50ms, 500ms, 4s};
-    quorum.world.run_for(quorum.world.between({}, random.pick(spans)));
+    quorum.world.run_for(quorum.world.between({}, random_.pick(spans)));
   }
 
   void strike() {
-    const int id = quorum.leader() != 0 && random.one_in(2) ? quorum.leader() : random.pick(quorum.ids);
+    const int id = quorum.leader() != 0 && random_.one_in(2) ? quorum.leader() : random_.pick(quorum.ids);
     sim::World& world = quorum.world;
     sim::Host& host = quorum.host(id);
-    sim::Host& other = quorum.host(random.pick(quorum.ids));
+    sim::Host& other = quorum.host(random_.pick(quorum.ids));
     const std::array<std::function<void()>, 12> faults{
         [&] { quorum.crash(id); },
         [&] { quorum.cut_power(id); },
-        [&] { host.files().crash_after(random.below(6)); },
+        [&] { host.files().crash_after(random_.below(6)); },
         [&] { host.pause(); },
         [&] { host.set_worker_delay(100ms); },
         [&] { world.isolate(host); },
@@ -74,7 +74,7 @@ class Chaos {
         [&] { wipe(id); },
         [&] { black_out(); },
     };
-    random.pick(faults)();
+    random_.pick(faults)();
   }
 
   void retire(int id) {
@@ -90,7 +90,7 @@ class Chaos {
   }
 
   void black_out() {
-    if (!random.one_in(3)) return;
+    if (!random_.one_in(3)) return;
     for (const int id : quorum.ids) quorum.cut_power(id);
     for (const int id : quorum.ids) mend(id);
   }
@@ -102,11 +102,11 @@ class Chaos {
     host.resume();
     if (retired_.erase(id) > 0) quorum.crash(id);
     if (quorum.is_up(id)) return;
-    if (random.one_in(3)) quorum.cut_power(id);
+    if (random_.one_in(3)) quorum.cut_power(id);
     quorum.start(id);
   }
 
-  Random& random = quorum.world.random();
+  Random& random_ = quorum.world.random();
   std::set<int> retired_;
   bool may_wipe_ = false;
   int proposals_ = 0;
