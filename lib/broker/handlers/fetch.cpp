@@ -69,6 +69,9 @@ class LongPoll {
     result.high_watermark = log.high_watermark();
     result.last_stable_offset = log.last_stable_offset();
     result.log_start_offset = log.start_offset();
+    // A successor may have written that offset. Clients that send no epoch would take "out of range" for data loss.
+    if (wanted.fetch_offset > log.end_offset() && !broker_.control().in_touch())
+      return ErrorCode::not_leader_or_follower;
     if (if_set(wanted.last_fetched_epoch)) {
       const log::EpochEnd ours = log.end_of_epoch(wanted.last_fetched_epoch);
       if (ours.epoch < wanted.last_fetched_epoch || ours.end_offset < wanted.fetch_offset) {

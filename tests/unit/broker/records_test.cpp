@@ -215,4 +215,15 @@ TEST_CASE("under flush.messages=1 even acks=1 survives a power cut") {
   CHECK(offset_at(wire, ListOffsetsRequest::latest).offset == Offset{1});
 }
 
+TEST_CASE("a leader that may have been replaced does not call a later offset out of range") {
+  WireCluster cluster{5};
+  cluster.create("t", {NodeId{1}, NodeId{2}});
+  Wire& wire = cluster.connect();
+  CHECK(only(wire.call(fetch_request("t", 7), 4)).error == ErrorCode::offset_out_of_range);
+  for (const int id : {3, 4, 5}) cluster.crash(id);
+  cluster.world.run_for(20s);
+  CHECK(only(wire.call(fetch_request("t", 0), 4)).error == ErrorCode::none);
+  CHECK(only(wire.call(fetch_request("t", 7), 4)).error == ErrorCode::not_leader_or_follower);
+}
+
 }  // namespace klog::broker
