@@ -1,32 +1,18 @@
 #include "cmd/client_flags.h"
 
 #include <algorithm>
-#include <cerrno>
-#include <fstream>
 
 #include "base/strings.h"
 #include "cmd/output.h"
-#include "config/properties.h"
+#include "cmd/properties_file.h"
 #include "devcluster/discovery.h"
-#include "runtime/posix/descriptor.h"
 
 namespace klog::cmd {
 namespace {
 
-Result<config::Properties> read_command_config(std::string_view path) {
-  std::string text(config::max_properties_size + 1, '\0');  // One more, so that the parser can refuse a larger file.
-  std::ifstream file{std::string{path}, std::ios::binary};
-  file.read(text.data(), std::ssize(text));
-  if (!file.is_open() || file.bad()) {
-    return usage_error(fmt::format("cannot read {}: {}", quote(path), posix::describe_errno(errno)));
-  }
-  text.resize(static_cast<std::size_t>(file.gcount()));
-  return config::parse_properties(text);
-}
-
 // --command-config, and then -X, which overrides it.
 Status apply_client_keys(const Arguments& args, client::Settings& settings) {
-  const auto file = KLOG_TRY(args.parsed("--command-config", read_command_config));
+  const auto file = KLOG_TRY(args.parsed("--command-config", read_properties_file));
   const Arguments::Pairs given = KLOG_TRY(args.pairs("-X"));
   Arguments::Pairs pairs;
   if (file) pairs.assign(file->begin(), file->end());
@@ -50,6 +36,7 @@ Result<std::vector<Address>> ambient_bootstrap() {
 
 Result<client::Settings> connection_settings(const Arguments& args, client::Settings settings) {
   settings.delivery_timeout = settings.timeout;
+  settings.on_warning = warn;
   KLOG_TRY(apply_client_keys(args, settings));
   const auto brokers = KLOG_TRY(args.parsed("--brokers", client::parse_bootstrap));
   if (brokers) settings.bootstrap = *brokers;

@@ -57,7 +57,8 @@ Result<tools::ConsumeJob> consume_job(const Arguments& args) {
                         .topics_are_patterns = args.has("--regex"),
                         .filter = {.key = args.text("--key")},
                         .printer = std::move(printer),
-                        .write = write_stdout};
+                        .write = write_stdout,
+                        .warn = warn};
   job.partitions = KLOG_TRY(partitions_of(args));
   job.range = KLOG_TRY(range_of(args));
   job.filter.headers = KLOG_TRY(args.pairs("--header"));

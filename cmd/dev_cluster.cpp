@@ -118,6 +118,7 @@ void print_dev_status(const Arguments& args, const Home& home, const ClusterStat
                                                : "-");
   }
   table.print();
+  if (!controller) warn("no controller answers, so no leader is elected and no topic created; start more brokers");
 }
 
 Command dev_cluster_command() {

@@ -83,7 +83,7 @@ Result<int> produce(const Arguments& args) {
   if (job.paths.front() == "-" && ::isatty(STDIN_FILENO) == 1) note("Reading records from the terminal; Ctrl-D ends.");
 
   tools::ProduceRun run{settings, std::move(job)};
-  const StopWatcher watcher{[&run] { run.stop(); }};
+  const StopWatcher watcher{[&run] { run.stop(); }, {.grace = 2s, .stops_before_grace = 2}};
   const Status status = run.run();
   warn_of_odd_input(run, args);
 

@@ -60,8 +60,8 @@ void StopWatcher::watch() {
   std::array<pollfd, 2> sources{
       {{.fd = signal_pipe[0], .events = POLLIN}, {.fd = options_.watch_stdout ? STDOUT_FILENO : -1}}};
   std::optional<Instant> last_stop;
-  while (true) {
-    const bool timed = last_stop && options_.grace != forever;
+  for (int stops = 0;;) {
+    const bool timed = stops >= options_.stops_before_grace && options_.grace != forever;
     const int ready = ::poll(sources.data(), sources.size(), timed ? static_cast<int>(to_millis(options_.grace)) : -1);
     if (ready < 0) continue;
     if (ready == 0) ::_exit(exit_status_);
@@ -76,6 +76,7 @@ void StopWatcher::watch() {
     if (last_stop && now - *last_stop < echo_window) continue;
     if (!last_stop) exit_status_ = status;
     last_stop = now;
+    ++stops;
     on_stop_();
   }
 }

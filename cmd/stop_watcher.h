@@ -16,6 +16,7 @@ class StopWatcher {
   struct Options {
     bool watch_stdout = false;  // Also stop when the reader of stdout has gone, even if nothing is being written.
     Duration grace = forever;   // If the watcher still exists this long after a stop, it ends the process.
+    int stops_before_grace = 1;
   };
 
   explicit StopWatcher(Callback<> on_stop) : StopWatcher{std::move(on_stop), Options{}} {}

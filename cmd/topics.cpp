@@ -80,8 +80,13 @@ Result<int> describe_topics(const Arguments& args) {
   const client::Settings settings = KLOG_TRY(client_settings(args, {.read_committed = false}));
   AdminSession session{settings};
   const bool named = args.has("TOPIC");
-  std::vector<client::TopicInfo> topics =
-      KLOG_TRY(named ? tools::find_topics(session.admin, args.all("TOPIC")) : session.admin.list_topics());
+  std::vector<client::TopicInfo> topics;
+  if (!named) topics = KLOG_TRY(session.admin.list_topics());
+  const int status = for_each_topic(args.all("TOPIC"), [&](const std::string& name) -> Status {
+    const std::vector<client::TopicInfo> found = KLOG_TRY(tools::find_topics(session.admin, {&name, 1}));
+    if (std::ranges::count(topics, name, &client::TopicInfo::name) == 0) topics.push_back(found.front());
+    return {};
+  });
   if (args.has("--under-replicated")) tools::keep_under_replicated(topics);
 
   for (const client::TopicInfo& topic : topics) {
@@ -93,7 +98,7 @@ Result<int> describe_topics(const Arguments& args) {
     if (!args.json() && &topic != &topics.front()) print("\n");
     print_topic_report(topic, *found, args.json());
   }
-  return exit_done;
+  return status;
 }
 
 Result<int> alter_topic(const Arguments& args) {

@@ -15,17 +15,18 @@ namespace {
 std::size_t plain_json_prefix(std::string_view text) {
   constexpr std::uint64_t ones = 0x0101010101010101;
   std::size_t length = 0;
-  // Eight bytes at a time: a subtraction sets the top bit of a byte that is below a space, a quote or a backslash.
+  // Eight bytes at a time: a subtraction sets the top bit of a byte that is below a space, a quote or a backslash,
+  // and an addition that of DEL.
   for (; length + 8 <= text.size(); length += 8) {
     std::uint64_t word = 0;
     std::memcpy(&word, text.data() + length, 8);
     const std::uint64_t flags =
-        word | (word - ones * ' ') | ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones);
+        word | (word + ones) | (word - ones * ' ') | ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones);
     if ((flags & ones * 0x80) != 0) break;
   }
   for (; length < text.size(); ++length) {
     const auto byte = static_cast<unsigned char>(text[length]);
-    if (byte < ' ' || byte >= 0x80 || byte == '"' || byte == '\\') break;
+    if (byte < ' ' || byte >= 0x7f || byte == '"' || byte == '\\') break;
   }
   return length;
 }
@@ -36,6 +37,11 @@ std::size_t append_json_character(std::string& out, std::string_view text) {
   const auto byte = static_cast<unsigned char>(text[0]);
   if (byte >= 0x80) {
     const std::size_t length = utf8_length(text);
+    // JSON allows the C1 controls as they are, but some terminals obey them.
+    if (const auto second = static_cast<unsigned char>(text[length > 1 ? 1 : 0]); byte == 0xc2 && second < 0xa0) {
+      out += fmt::format("\\u{:04x}", second);
+      return 2;
+    }
     out += length > 0 ? text.substr(0, length) : "\uFFFD";
     return length > 0 ? length : 1;
   }

@@ -81,7 +81,9 @@ Benchmark::Benchmark(Plan plan, client::Settings settings)
 Result<Report> Benchmark::run() {
   Report report{.topic = plan_.topic.value_or(fmt::format("klog-bench-{:016x}", run_id_))};
   const Result<client::TopicInfo> topic = find_or_create(report.topic);
-  if (!topic && topic.error().code != ErrorCode::cancelled) return fail(topic.error());
+  const bool may_exist = topic || topic.error().code == ErrorCode::cancelled ||
+                         (is_retriable(topic.error().code) && topic.error().code != ErrorCode::cluster_unreachable);
+  if (!may_exist) return fail(topic.error());
   const Status measured = topic ? measure(*topic, report) : fail(topic.error());
   if (!plan_.topic) {
     thread_.resume();

@@ -94,6 +94,15 @@ void add_partitions(Operation& operation, const Finish<TopicInfo>& finish, const
   });
 }
 
+// Only who saw the state before can tell the work of an unanswered try from what was so all along.
+void look_first(Operation& operation, const std::string& name,
+                const std::function<void(Operation&, bool exists)>& then) {
+  operation.fetch_metadata(std::vector{name}, [=, &operation](const Brokers::Answer& answer) {
+    const bool exists = find_topic(answer.metadata, name).has_value();
+    operation.run([=](Operation& same) { then(same, exists); });
+  });
+}
+
 }  // namespace
 
 void create_topic(Operation& operation, const Finish<TopicInfo>& finish, const NewTopic& topic) {
@@ -102,9 +111,12 @@ void create_topic(Operation& operation, const Finish<TopicInfo>& finish, const N
   for (const auto& [name, value] : topic.configs) request.topics[0].configs.push_back({name, value});
   Terms terms;
   if (!topic.partitions || !topic.replicas) terms.min_version = 4;
-  operation.ask(std::move(request), terms, [=, &operation](const protocol::CreateTopicsResponse& response) {
-    if (!accepted(operation, topic.name, response.topics, ErrorCode::topic_already_exists)) return;
-    await_leaders(operation, finish, topic.name, 0, 1);
+  look_first(operation, topic.name, [=](Operation& same, bool existed) {
+    same.ask(request, terms, [=, &same](const protocol::CreateTopicsResponse& response) {
+      if (!accepted(same, topic.name, response.topics, existed ? ErrorCode::none : ErrorCode::topic_already_exists))
+        return;
+      await_leaders(same, finish, topic.name, 0, 1);
+    });
   });
 }
 
@@ -118,9 +130,12 @@ void grow_topic(Operation& operation, const Finish<TopicInfo>& finish, const std
 void delete_topic(Operation& operation, const Finish<void>& finish, const std::string& name) {
   protocol::DeleteTopicsRequest request{.topic_names = {name}, .timeout_ms = controller_timeout(operation)};
   request.topics.push_back({.name = name});
-  operation.ask(std::move(request), {}, [=, &operation](const protocol::DeleteTopicsResponse& response) {
-    if (!accepted(operation, name, response.responses, ErrorCode::unknown_topic_or_partition)) return;
-    await_spread(operation, name, [](const Result<TopicInfo>& seen) { return !seen; }, [=] { finish({}); });
+  look_first(operation, name, [=](Operation& same, bool existed) {
+    same.ask(request, {}, [=, &same](const protocol::DeleteTopicsResponse& response) {
+      if (!accepted(same, name, response.responses, existed ? ErrorCode::unknown_topic_or_partition : ErrorCode::none))
+        return;
+      await_spread(same, name, [](const Result<TopicInfo>& seen) { return !seen; }, [=] { finish({}); });
+    });
   });
 }
 

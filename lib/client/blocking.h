@@ -37,6 +37,7 @@ class BlockingConsumer {
   void assign(std::vector<Assignment> assignments);
   // Nothing if `limit` passes first, or the consumer has finished. When interrupted it fails even with records at hand.
   Result<std::optional<Fetched>> poll(Duration limit = forever);
+  std::vector<Error> obstacles() const;
   bool finished() const;
 
  private:

@@ -71,6 +71,12 @@ Result<std::optional<Fetched>> BlockingConsumer::poll(Duration limit) {
   return next;
 }
 
+std::vector<Error> BlockingConsumer::obstacles() const {
+  std::vector<Error> all;
+  state_->thread.run([&] { all = state_->consumer->obstacles(); });
+  return all;
+}
+
 bool BlockingConsumer::finished() const {
   const auto held = state_->thread.lock();
   return state_->finished && state_->outbox.empty();

@@ -113,7 +113,8 @@ void Brokers::give_up(Round& round) {
   round.impatience.reset();
   std::exchange(round.done,
                 {})(fail(ErrorCode::cluster_unreachable, fmt::format("no broker can be reached ({})", reasons),
-                         "check the addresses, or start a cluster with `klog dev-cluster -d`"));
+                         "check the addresses; `klog dev-cluster -d` starts a cluster, and `klog dev-cluster start "
+                         "--all` its dead brokers"));
 }
 
 }  // namespace klog::client

@@ -76,7 +76,9 @@ Error Cluster::explain(const TopicState& topic, const std::optional<Error>& last
   if (unreachable_) return *unreachable_;
   if (topic.error() != ErrorCode::none) return refusal(topic.error(), topic_subject(topic.info().name));
   if (last) return *last;
-  return topic.known() ? Error{ErrorCode::request_timed_out, "the leader has not answered"} : brokers_.silence();
+  return topic.known() ? Error{ErrorCode::request_timed_out, "the leader has not answered",
+                               "check that its followers and a majority of the controllers are up"}
+                       : brokers_.silence();
 }
 
 }  // namespace klog::client

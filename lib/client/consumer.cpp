@@ -46,7 +46,21 @@ class Consumer::Engine {
                                [](const auto& one) { return one.second.complete() && !one.second.has_news(); });
   }
 
+  std::vector<Error> obstacles() const {
+    std::vector<Error> all;
+    for (const auto& [name, cursor] : cursors_) {
+      if (auto obstacle = obstacle_of(cursor); obstacle && !cursor.complete()) all.push_back(*std::move(obstacle));
+    }
+    return all;
+  }
+
  private:
+  std::optional<Error> obstacle_of(const Cursor& cursor) const {
+    if (!cursor.topic().known() || cluster_.leader_of(cursor.topic(), cursor.name().partition))
+      return cursor.last_error();
+    return refusal(ErrorCode::leader_not_available, partition_subject(cursor.name()));
+  }
+
   using Questions = std::map<std::pair<NodeId, Cursor::Need>, Fetcher::Cursors>;
 
   void use_metadata() {
@@ -86,10 +100,7 @@ class Consumer::Engine {
     const std::optional<NodeId> leader = cluster_.leader_of(cursor.topic(), cursor.name().partition);
     const Instant deadline = cursor.deadline(now);
     if (now >= deadline) {
-      std::optional<Error> last = cursor.last_error();
-      if (!leader && cursor.topic().known())
-        last = refusal(ErrorCode::leader_not_available, partition_subject(cursor.name()));
-      cursor.stop(gave_up(settings_.timeout, cluster_.explain(cursor.topic(), last)));
+      cursor.stop(gave_up(settings_.timeout, cluster_.explain(cursor.topic(), obstacle_of(cursor))));
       return now + forever;
     }
     if (!leader) cluster_.refresh();
@@ -128,6 +139,7 @@ Consumer::~Consumer() = default;
 void Consumer::assign(std::vector<Assignment> assignments) { engine_->assign(std::move(assignments)); }
 Result<std::optional<Fetched>> Consumer::poll() { return engine_->poll(); }
 std::optional<Offset> Consumer::position(const TopicPartition& partition) const { return engine_->position(partition); }
+std::vector<Error> Consumer::obstacles() const { return engine_->obstacles(); }
 bool Consumer::finished() const { return engine_->finished(); }
 
 }  // namespace klog::client

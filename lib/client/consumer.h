@@ -45,6 +45,8 @@ class Consumer {
 
   // The offset after what poll() has given. Nothing until the start is known.
   std::optional<Offset> position(const TopicPartition& partition) const;
+  // Why each partition that cannot be read at the moment cannot.
+  std::vector<Error> obstacles() const;
   // Whether poll() has given every partition's records up to its end, or its error.
   bool finished() const;
 

@@ -49,7 +49,7 @@ void Cursor::check_generation() {
 void Cursor::reset_position(Error why) {
   if (settings_.offset_reset == OffsetReset::fail) return stop(std::move(why));
   const bool earliest = settings_.offset_reset == OffsetReset::earliest;
-  runtime_.logger.warn("{}; going on from its {}", why.cause, earliest ? "start" : "end");
+  warn(fmt::format("{}; going on from its {}", why.cause, earliest ? "start" : "end"));
   next_ = Latest{};
   if (earliest) next_ = Earliest{};
   last_epoch_ = checked_epoch_ = std::nullopt;
@@ -79,7 +79,7 @@ void Cursor::on_epoch_end(std::optional<Offset> end, std::optional<Epoch> epoch)
             fmt::format("{} lost its records from offset {} on, which were read up to {}", partition_subject(name()),
                         *end, fetch_offset())};
   if (settings_.offset_reset == OffsetReset::fail) return stop(std::move(why));
-  runtime_.logger.warn("{}; reading what took their place", why.cause);
+  warn(why.cause + "; reading what took their place");
   next_ = *end;
   last_epoch_ = epoch;
 }
@@ -96,12 +96,12 @@ void Cursor::on_records(const protocol::FetchResponse::Partition& answer) {
   backoff_.reset();
   wanting_since_.reset();
   last_error_.reset();
-  if (answer.records.empty()) return;
+  if (answer.records.empty()) return stop_if_shrunk(answer.high_watermark);
 
   FetchedRange range{answer, answer.records.flatten().value_or(Bytes{}), fetch_offset(), assignment_.end, settings_};
   if (range.ends_in_garbage()) {
     stop({ErrorCode::corrupt_message,
-          fmt::format("{} holds no batch of format 2 at offset {}", partition_subject(name()), range.end()),
+          fmt::format("{} holds no sound batch of format 2 at offset {}", partition_subject(name()), range.end()),
           "look at the broker's files with `klog dump-segment`"});
   }
   if (range.exhausted()) return;
@@ -110,6 +110,20 @@ void Cursor::on_records(const protocol::FetchResponse::Partition& answer) {
   checked_epoch_ = asked_epoch_;
   buffered_bytes_ += range.size();
   fetched_.push_back(std::move(range));
+}
+
+// A new leader's high watermark may trail for a moment. One that stays short of our end has lost records for good.
+void Cursor::stop_if_shrunk(Offset high_watermark) {
+  if (!assignment_.end || high_watermark >= *assignment_.end) return short_since_.reset();
+  const Instant now = runtime_.clock.now();
+  if (!short_since_) short_since_ = now;
+  if (now - *short_since_ < settings_.timeout) return;
+  stop({ErrorCode::offset_out_of_range, fmt::format("{} ends at offset {}, and no longer reaches {}",
+                                                    partition_subject(name()), high_watermark, *assignment_.end)});
+}
+
+void Cursor::warn(const std::string& words) const {
+  settings_.on_warning ? settings_.on_warning(words) : runtime_.logger.warn("{}", words);
 }
 
 void Cursor::setback(const Error& error) {

@@ -57,6 +57,8 @@ class Cursor {
 
  private:
   void reset_position(Error why);
+  void stop_if_shrunk(Offset high_watermark);
+  void warn(const std::string& words) const;
 
   Assignment assignment_;
   const TopicState& topic_;
@@ -76,7 +78,7 @@ class Cursor {
   std::optional<Epoch> asked_epoch_;
   Backoff backoff_;
   Instant retry_at_;
-  std::optional<Instant> wanting_since_;
+  std::optional<Instant> wanting_since_, short_since_;
   std::optional<Error> last_error_;
 
   bool stopped_ = false;

@@ -22,7 +22,7 @@ Wording wording_of(ErrorCode code) {
     case invalid_topic_exception:
       return {"has an invalid name, or is internal", "use up to 249 letters, digits, '.', '_' and '-'"};
     case leader_not_available:
-      return {"has no leader", "start a broker that holds an in-sync replica"};
+      return {"has no leader", "start a broker that holds an in-sync replica, and a majority of the controllers"};
     case not_leader_or_follower:
     case fenced_leader_epoch:
     case unknown_leader_epoch:
@@ -50,7 +50,8 @@ Error refusal(ErrorCode code, std::string_view subject, const std::optional<std:
   std::string_view said = trim(*words);
   if (said.ends_with('.')) said.remove_suffix(1);
   const bool has_fix = said.contains("; ");  // As a klog broker's words do.
-  return {code, fmt::format("{}: {} ({})", subject, printable(said), code), std::string{has_fix ? "" : wording.fix}};
+  const std::string prefix = said.contains(subject) ? "" : fmt::format("{}: ", subject);
+  return {code, fmt::format("{}{} ({})", prefix, printable(said), code), std::string{has_fix ? "" : wording.fix}};
 }
 
 Error unanswered(std::string_view subject) {

@@ -19,12 +19,17 @@ FetchedRange::FetchedRange(const protocol::FetchResponse::Partition& answer, Byt
       end_{from},
       log_end_{answer.high_watermark} {
   record::Batches batches{records_.view()};
+  Offset previous_end{};
   for (const record::BatchView batch : batches) {
+    // No CRC covers the base offset. A broker sends batches in order, and only from below the high watermark.
+    ends_in_garbage_ = batch.base_offset() < previous_end || batch.base_offset() >= answer.high_watermark;
+    if (ends_in_garbage_) break;
+    previous_end = batch.end_offset();
     if (batch.end_offset() <= end_) continue;
     end_ = batch.end_offset();
     last_epoch_ = if_set(batch.leader_epoch());
   }
-  ends_in_garbage_ = batches.malformed();
+  ends_in_garbage_ |= batches.malformed();
   if (end && end_ >= *end) {
     end_ = *end;
     ends_in_garbage_ = false;

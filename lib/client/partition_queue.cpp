@@ -131,10 +131,6 @@ void PartitionQueue::settle(std::uint64_t serial, Attempt attempt, Instant now) 
 void PartitionQueue::judge_refusal(const Error& error) {
   Batch& oldest = batches_.front();
   if (is_about_size(error.code)) {
-    // Earlier attempts were no smaller, and nothing numbered after this batch can have landed before it.
-    for (Batch& batch : batches_) {
-      if (&batch == &oldest || batch.numbered) batch.outcome.maybe_written = false;
-    }
     if (oldest.tokens.size() == 1) return fail_oldest(error);
     size_limit_ = std::min(size_limit_, oldest.size / 2);
     backoff_.reset();
@@ -151,10 +147,13 @@ void PartitionQueue::start_over() {
   const Error cause = *std::exchange(start_over_because_, std::nullopt);
   needs_new_epoch_ = true;
   std::deque<Batch> kept;
+  // A broker that has forgotten us takes any sequence. What a written batch has overtaken can no longer go in order.
+  auto written_ahead = std::ranges::count(batches_, Batch::State::written, &Batch::state);
   for (Batch& batch : batches_) {
     if (batch.state == Batch::State::written) {
+      --written_ahead;
       kept.push_back(std::move(batch));
-    } else if (batch.numbered && batch.outcome.maybe_written) {
+    } else if (batch.numbered && (batch.outcome.maybe_written || written_ahead > 0)) {
       report(batch, cause);
     } else if (batch.size > size_limit_ && batch.tokens.size() > 1 && !batch.outcome.maybe_written) {
       split_into(kept, std::move(batch));

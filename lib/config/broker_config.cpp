@@ -41,6 +41,10 @@ bool is_kafka_setting(std::string_view name) {
 Status apply_setting(BrokerConfig& config, const std::string& name, std::string_view text) {
   const auto found = find_broker_setting(name);
   if (!found && !is_kafka_setting(name)) return fail(found.error());
+  if (name == "authorizer.class.name" && !trim(text).empty()) {
+    return fail(ErrorCode::invalid_config, "authorizer.class.name asks for ACLs, and klog would let everybody in",
+                "remove it if that is acceptable");
+  }
   if (!found || !(*found)->has_effect()) {
     config.warnings.push_back(fmt::format("{} is a Kafka setting that has no effect in klog", printable(name)));
   }

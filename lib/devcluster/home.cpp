@@ -79,7 +79,7 @@ Result<Descriptor> Home::lock() const {
 Status Home::remember(const std::string& directory) const { return write_file(path_ + "/directory", directory); }
 
 void Home::remove() const {
-  for (const char* file : {"/directory", "/control.sock", "/.lock"}) ::unlink((path_ + file).c_str());
+  for (const char* file : {"/directory", "/control.sock", "/dev-cluster.lock"}) ::unlink((path_ + file).c_str());
   ::rmdir(path_.c_str());
 }
 

@@ -129,7 +129,7 @@ Status wipe(const Layout& layout) {
     ::rmdir(layout.folder_of(id).c_str());
   }
   KLOG_TRY(disk.remove(state_path(layout.directory)));
-  KLOG_TRY(disk.remove(layout.directory + "/.lock"));
+  KLOG_TRY(disk.remove(layout.directory + "/dev-cluster.lock"));
   if (layout.made_directory) ::rmdir(layout.directory.c_str());
   return {};
 }

@@ -49,7 +49,7 @@ Status write_file(const std::string& path, std::string_view content) {
 }
 
 Result<Descriptor> lock_directory(const std::string& directory) {
-  Descriptor lock = KLOG_TRY(open_path(directory + "/.lock", O_RDWR | O_CREAT));
+  Descriptor lock = KLOG_TRY(open_path(directory + "/dev-cluster.lock", O_RDWR | O_CREAT));
   const bool taken = ::flock(lock.get(), LOCK_EX | LOCK_NB) == 0;
   if (!taken && errno != EWOULDBLOCK) return system_failure("lock " + directory);
   // The last holder may have deleted the file since we opened it, and a lock on that keeps nobody out.

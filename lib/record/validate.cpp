@@ -15,7 +15,7 @@ Status check_size(std::size_t size, const Rules& rules) {
   if (size <= rules.max_batch_size) return {};
   return fail(ErrorCode::message_too_large,
               fmt::format("the batch has {} bytes and the topic takes at most {}", size, rules.max_batch_size),
-              "send smaller batches, or raise the topic's max.message.bytes");
+              "send smaller batches or records, or raise the topic's max.message.bytes");
 }
 
 Status check_framing(std::string_view records, const Rules& rules) {

@@ -106,8 +106,9 @@ void RecordPrinter::append_json(std::string& out, const Origin& origin, const re
     write_content(json, record.key, record.value, headers_, style_ == Style::json_with_parsed_value);
     json.end_object();
   }
-  // JSON leaves DEL and the C1 controls as they are, and some terminals obey those.
-  if (terminal_) out.replace(start, std::string::npos, printable(std::string_view{out}.substr(start)));
+  // An embedded value is as its producer wrote it, with any DEL and C1 controls.
+  if (terminal_ && style_ != Style::json)
+    out.replace(start, std::string::npos, printable(std::string_view{out}.substr(start)));
   out += '\n';
 }
 

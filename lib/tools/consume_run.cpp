@@ -75,6 +75,8 @@ class ConsumeRun {
       if (!fetched) break;
       KLOG_TRY(take(*fetched));
     }
+    if (job_.count == printed_) return {};
+    for (const Error& obstacle : consumer_.obstacles()) job_.warn(fmt::format("records may be missing: {}", obstacle));
     return {};
   }
 

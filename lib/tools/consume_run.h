@@ -26,6 +26,7 @@ struct ConsumeJob {
   Duration idle_timeout = forever;    // Stop when no record has come for this long.
   text::RecordPrinter printer;
   std::function<Status(std::string_view)> write;
+  std::function<void(std::string_view)> warn;
 };
 
 // Every record is written before the next wait. Interrupting the thread ends the run with `cancelled`.

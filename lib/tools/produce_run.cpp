@@ -61,7 +61,7 @@ void ProduceRun::stop() {
 std::string ProduceRun::outcome() const {
   const AckLedger::Totals totals = ledger_.totals();
   const std::string_view fate = awaits_acks_ ? "acknowledged" : "sent";
-  const std::string_view verb = totals.acknowledged == 1 ? "was" : "were";
+  const std::string_view verb = totals.acknowledged == 1 || totals.sent == 1 ? "was" : "were";
   const std::string records = format_count(totals.sent, "record");
   if (totals.acknowledged == totals.sent) return fmt::format("{} {} {}", records, verb, fate);
   const std::int64_t unknown = totals.sent - totals.acknowledged - totals.refused;
