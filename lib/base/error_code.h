@@ -31,6 +31,13 @@
   X(not_enough_replicas, 19, true)                    \
   X(not_enough_replicas_after_append, 20, true)       \
   X(invalid_required_acks, 21, false)                 \
+  X(illegal_generation, 22, false)                    \
+  X(inconsistent_group_protocol, 23, false)           \
+  X(invalid_group_id, 24, false)                      \
+  X(unknown_member_id, 25, false)                     \
+  X(invalid_session_timeout, 26, false)               \
+  X(rebalance_in_progress, 27, false)                 \
+  X(invalid_commit_offset_size, 28, false)            \
   X(topic_authorization_failed, 29, false)            \
   X(group_authorization_failed, 30, false)            \
   X(cluster_authorization_failed, 31, false)          \
@@ -55,6 +62,8 @@
   X(log_dir_not_found, 57, false)                     \
   X(unknown_producer_id, 59, false)                   \
   X(reassignment_in_progress, 60, false)              \
+  X(non_empty_group, 68, false)                       \
+  X(group_id_not_found, 69, false)                    \
   X(fetch_session_id_not_found, 70, true)             \
   X(invalid_fetch_session_epoch, 71, true)            \
   X(listener_not_found, 72, true)                     \
@@ -64,10 +73,15 @@
   X(unsupported_compression_type, 76, false)          \
   X(stale_broker_epoch, 77, false)                    \
   X(offset_not_available, 78, true)                   \
+  X(member_id_required, 79, false)                    \
   X(preferred_leader_not_available, 80, true)         \
+  X(group_max_size_reached, 81, false)                \
+  X(fenced_instance_id, 82, false)                    \
   X(eligible_leaders_not_available, 83, true)         \
   X(election_not_needed, 84, true)                    \
+  X(group_subscribed_to_topic, 86, false)             \
   X(invalid_record, 87, false)                        \
+  X(unstable_offset_commit, 88, true)                 \
   X(throttling_quota_exceeded, 89, true)              \
   X(producer_fenced, 90, false)                       \
   X(resource_not_found, 91, false)                    \
@@ -80,9 +94,14 @@
   X(inconsistent_cluster_id, 104, false)              \
   X(ineligible_replica, 107, false)                   \
   X(new_leader_elected, 108, false)                   \
+  X(fenced_member_epoch, 110, false)                  \
+  X(unreleased_instance_id, 111, false)               \
+  X(unsupported_assignor, 112, false)                 \
+  X(stale_member_epoch, 113, false)                   \
   X(mismatched_endpoint_type, 114, false)             \
   X(unsupported_endpoint_type, 115, false)            \
   X(unknown_controller_id, 116, false)                \
+  X(invalid_regular_expression, 128, false)           \
   X(rebootstrap_required, 129, false)                 \
   X(invalid_usage, -100, false)                       \
   X(cluster_unreachable, -101, true)                  \

@@ -19,14 +19,16 @@ enum class PartitionEpoch : std::int32_t {};  // Rises with every change to a pa
 enum class BrokerEpoch : std::int64_t {};     // Rises with every start of a broker.
 enum class ProducerId : std::int64_t {};
 enum class ProducerEpoch : std::int16_t {};
-enum class Timestamp : std::int64_t {};  // Wall time in milliseconds since 1970. It can jump.
+enum class Generation : std::int32_t {};  // Of a group, or of a member under KIP-848: rises with every rebalance.
+enum class Timestamp : std::int64_t {};   // Wall time in milliseconds since 1970. It can jump.
 
 // A module adds an id of its own by specialising this.
 template <class T>
 inline constexpr bool is_id =
     std::is_same_v<T, NodeId> || std::is_same_v<T, PartitionId> || std::is_same_v<T, Offset> ||
     std::is_same_v<T, Epoch> || std::is_same_v<T, PartitionEpoch> || std::is_same_v<T, BrokerEpoch> ||
-    std::is_same_v<T, ProducerId> || std::is_same_v<T, ProducerEpoch> || std::is_same_v<T, Timestamp>;
+    std::is_same_v<T, ProducerId> || std::is_same_v<T, ProducerEpoch> || std::is_same_v<T, Generation> ||
+    std::is_same_v<T, Timestamp>;
 template <class T>
 concept Id = is_id<T>;
 

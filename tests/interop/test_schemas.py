@@ -54,7 +54,7 @@ def their_default(field):
         # Where a schema names no default, Java starts with an empty value and klog with null. The wire cannot tell.
         return text if text not in ("", "null") else None
     if field["name"].endswith("ErrorCode"):
-        return text or "NONE"
+        return "NONE" if text in ("", "0") else text
     if not text:
         return ZEROS.get(field["type"], 0)
     if field["type"] == "bool":

@@ -1,13 +1,17 @@
 // The codecs of the requests that administer a cluster.
 #include "protocol/instantiate.h"
+#include "protocol/messages/alter_configs.h"
 #include "protocol/messages/create_partitions.h"
 #include "protocol/messages/create_topics.h"
+#include "protocol/messages/delete_records.h"
 #include "protocol/messages/delete_topics.h"
 #include "protocol/messages/describe_cluster.h"
 #include "protocol/messages/describe_configs.h"
 #include "protocol/messages/describe_quorum.h"
 #include "protocol/messages/describe_topic_partitions.h"
 #include "protocol/messages/elect_leaders.h"
+#include "protocol/messages/incremental_alter_configs.h"
+#include "protocol/messages/list_config_resources.h"
 
 namespace klog::protocol {
 
@@ -19,5 +23,9 @@ KLOG_INSTANTIATE_API(DescribeConfigsRequest);
 KLOG_INSTANTIATE_API(DescribeClusterRequest);
 KLOG_INSTANTIATE_API(DescribeQuorumRequest);
 KLOG_INSTANTIATE_API(ElectLeadersRequest);
+KLOG_INSTANTIATE_API(DeleteRecordsRequest);
+KLOG_INSTANTIATE_API(AlterConfigsRequest);
+KLOG_INSTANTIATE_API(IncrementalAlterConfigsRequest);
+KLOG_INSTANTIATE_API(ListConfigResourcesRequest);
 
 }  // namespace klog::protocol

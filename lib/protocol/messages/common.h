@@ -7,6 +7,27 @@ namespace klog::protocol {
 
 enum class IsolationLevel : std::int8_t { read_uncommitted = 0, read_committed = 1 };
 
+enum class ResourceType : std::int8_t {
+  unknown = 0,
+  topic = 2,
+  broker = 4,
+  broker_logger = 8,
+  client_metrics = 16,
+  group = 32
+};
+enum class ConfigType : std::int8_t {
+  unknown,
+  boolean,
+  string,
+  int32,
+  int16,
+  int64,
+  float64,
+  list,
+  class_name,
+  password
+};
+
 // Where a setting's value comes from.
 enum class ConfigSource : std::int8_t {
   not_given = -1,

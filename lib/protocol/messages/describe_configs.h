@@ -6,27 +6,6 @@
 
 namespace klog::protocol {
 
-enum class ResourceType : std::int8_t {
-  unknown = 0,
-  topic = 2,
-  broker = 4,
-  broker_logger = 8,
-  client_metrics = 16,
-  group = 32
-};
-enum class ConfigType : std::int8_t {
-  unknown,
-  boolean,
-  string,
-  int32,
-  int16,
-  int64,
-  float64,
-  list,
-  class_name,
-  password
-};
-
 struct DescribeConfigsResponse;
 
 struct DescribeConfigsRequest {

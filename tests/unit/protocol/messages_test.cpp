@@ -20,8 +20,8 @@ void randomise(T& value, Random& random) {
     value = Uuid::random(random);
   } else if constexpr (std::same_as<T, std::string>) {
     value.assign(random.below(random.one_in(20) ? 200 : 8), 's');
-  } else if constexpr (std::same_as<T, Payload>) {
-    value = Payload{Bytes{std::string(random.below(random.one_in(10) ? 1000 : 8), 'r')}};
+  } else if constexpr (std::same_as<T, Payload> || std::same_as<T, Bytes>) {
+    value = T{Bytes{std::string(random.below(random.one_in(10) ? 1000 : 8), 'r')}};
   } else if constexpr (Optional<T>) {
     if (!random.one_in(3)) randomise(*(value = typename T::value_type{}), random);
   } else if constexpr (Array<T>) {
