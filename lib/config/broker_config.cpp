@@ -18,6 +18,8 @@ constexpr Alias aliases[] = {
     {.name = "broker.id", .of = "node.id"},
     {.name = "log.dir", .of = "log.dirs"},
     {.name = "log.roll.hours", .of = "log.roll.ms", .unit = 3'600'000},
+    {.name = "log.retention.minutes", .of = "log.retention.ms", .unit = 60'000},
+    {.name = "log.retention.hours", .of = "log.retention.ms", .unit = 3'600'000},
 };
 
 Status resolve_aliases(Properties& properties) {
@@ -25,9 +27,9 @@ Status resolve_aliases(Properties& properties) {
     auto entry = properties.extract(std::string{alias.name});
     if (!entry) continue;
     if (alias.unit != 0) {
-      const Setting count{.type = Type::int32, .min = 1};
+      const Setting count{.type = Type::int32, .min = -1};
       const Value value = KLOG_TRY(count.parse(alias.name, entry.mapped()));
-      entry.mapped() = std::to_string(value.number * alias.unit);
+      entry.mapped() = std::to_string(std::max<std::int64_t>(value.number * alias.unit, -1));
     }
     properties.emplace(alias.of, entry.mapped());
   }
@@ -53,6 +55,7 @@ Status apply_setting(BrokerConfig& config, const std::string& name, std::string_
   const Setting& setting = **found;
   const Value value = KLOG_TRY(setting.parse(name, text));
   setting.apply(config, value);
+  setting.apply(config.groups, value);
   setting.apply(config.topic_defaults, value);
   config.given.emplace(name, value.text);
   return {};
@@ -65,6 +68,31 @@ Status choose_data_directory(BrokerConfig& config) {
                 "a klog node keeps its data in exactly one");
   }
   config.data_directory = directories.front();
+  return {};
+}
+
+// `name` is of the form group.consumer.*.ms, and has a setting for each bound.
+Status check_bounds(std::string_view name, Duration value, Duration least, Duration most) {
+  if (least <= value && value <= most) return {};
+  return fail(ErrorCode::invalid_config,
+              fmt::format("group.consumer.{} is {}, and not from {} to {}", name, to_millis(value), to_millis(least),
+                          to_millis(most)),
+              fmt::format("change it, or group.consumer.min.{0} and group.consumer.max.{0}", name));
+}
+
+Status check_groups(const GroupConfig& groups) {
+  KLOG_TRY(check_bounds("session.timeout.ms", groups.consumer_session_timeout, groups.consumer_min_session_timeout,
+                        groups.consumer_max_session_timeout));
+  KLOG_TRY(check_bounds("heartbeat.interval.ms", groups.consumer_heartbeat_interval,
+                        groups.consumer_min_heartbeat_interval, groups.consumer_max_heartbeat_interval));
+  if (groups.consumer_heartbeat_interval >= groups.consumer_session_timeout) {
+    return fail(ErrorCode::invalid_config,
+                "group.consumer.heartbeat.interval.ms is not below group.consumer.session.timeout.ms",
+                "members would expire between their heartbeats, so lower the first or raise the second");
+  }
+  if (groups.consumer_assignors.empty()) {
+    return fail(ErrorCode::invalid_config, "group.consumer.assignors is empty", "set it to uniform, range or both");
+  }
   return {};
 }
 
@@ -91,6 +119,10 @@ Result<BrokerConfig> BrokerConfig::parse(const Properties& properties) {
   }
   KLOG_TRY(choose_data_directory(config));
   KLOG_TRY(resolve_endpoints(config));
+  KLOG_TRY(check_groups(config.groups));
+  if (config.is_controller && config.voters.size() == 1 && !config.given.contains("offsets.topic.replication.factor")) {
+    config.groups.topic_replicas = 1;
+  }
   return config;
 }
 

@@ -8,6 +8,7 @@
 #include "base/address.h"
 #include "base/ids.h"
 #include "base/logger.h"
+#include "config/group_config.h"
 #include "config/topic_config.h"
 
 namespace klog::config {
@@ -20,7 +21,7 @@ struct ClientListener {
   Address advertised;
 };
 
-// A node's settings. settings.cpp names and describes each.
+// A node's settings. The *_settings.cpp files name and describe each.
 struct BrokerConfig {
   BrokerConfig();  // Kafka's defaults; parse() also fills in the listeners and voters.
 
@@ -65,6 +66,11 @@ struct BrokerConfig {
   Duration checkpoint_interval{};
   Duration high_watermark_interval{};
   Duration producer_expiry{};
+  Duration retention_check_interval{};
+  Duration cleaner_backoff{};
+  std::int64_t cleaner_buffer_bytes{};
+
+  GroupConfig groups;
 
   // Replication.
   Duration replica_lag_time{};

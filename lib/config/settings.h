@@ -13,6 +13,7 @@
 namespace klog::config {
 
 struct BrokerConfig;
+struct GroupConfig;
 struct TopicConfig;
 
 // Numbered as in DescribeConfigs.
@@ -30,6 +31,8 @@ struct Setting {
   struct NoEffect {};
   // Read by BrokerConfig::parse together with others.
   struct Combined {};
+  template <class Config>
+  using Store = void (*)(Config&, const Value&);
 
   std::string_view name;        // On a broker; empty if only a topic has it.
   std::string_view topic_name;  // On a topic, where it overrides the broker's; empty if only a broker has it.
@@ -38,18 +41,18 @@ struct Setting {
   std::int64_t min = 0;
   std::int64_t max = std::numeric_limits<std::int64_t>::max();
   std::string_view choices;  // Separated by commas; empty if any text will do.
-  std::variant<NoEffect, Combined, void (*)(BrokerConfig&, const Value&), void (*)(TopicConfig&, const Value&)> target;
+  std::variant<NoEffect, Combined, Store<BrokerConfig>, Store<GroupConfig>, Store<TopicConfig>> target;
   std::string_view description;
 
   bool has_effect() const { return !std::holds_alternative<NoEffect>(target); }
   template <class Config>
   bool applies_to() const {
-    return std::holds_alternative<void (*)(Config&, const Value&)>(target);
+    return std::holds_alternative<Store<Config>>(target);
   }
   // Does nothing if the setting is not one of this Config's members.
   template <class Config>
   void apply(Config& config, const Value& value) const {
-    if (applies_to<Config>()) std::get<void (*)(Config&, const Value&)>(target)(config, value);
+    if (applies_to<Config>()) std::get<Store<Config>>(target)(config, value);
   }
 
   // Such as "an integer from 1 to 32767".

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "base/result.h"
 #include "base/time.h"
@@ -8,7 +9,9 @@
 
 namespace klog::config {
 
-// The settings of one topic that klog acts on. settings.cpp names and describes each.
+enum class Compression : std::uint8_t { producer, uncompressed, gzip, snappy, lz4, zstd };
+
+// The settings of one topic that klog acts on. The *_settings.cpp files name and describe each.
 struct TopicConfig {
   TopicConfig();  // Kafka's defaults.
 
@@ -27,7 +30,16 @@ struct TopicConfig {
   std::int64_t flush_messages{};
   std::int32_t min_insync_replicas{};
   bool unclean_leader_election{};
+  Compression compression{};
+
+  bool expires{};  // The policy `delete`.
+  Duration retention_time{};
+  std::optional<std::int64_t> retention_bytes;
+
   bool compacted{};
+  Duration tombstone_retention{};
+  double min_dirty_ratio{};
+  Duration min_compaction_lag{}, max_compaction_lag{};
 
   bool operator==(const TopicConfig&) const = default;
 };

@@ -19,6 +19,7 @@ class Workers {
     commit,   // Syncs that a producer is waiting for.
     disk,     // Other syncs, checkpoints and deletions.
     compute,  // Large decompressions, and searches that read files.
+    cleaner,  // Compaction, which can take minutes.
   };
 
   virtual ~Workers() = default;

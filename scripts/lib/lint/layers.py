@@ -15,6 +15,8 @@ ROWS = [
     ["raft", "metadata", "client"],
     ["controller", "text"],
     ["replication"],
+    ["coordinator"],
+    ["group"],
     ["broker"],
     ["devcluster"],
     ["bench", "tools"],

@@ -84,7 +84,9 @@ TEST_CASE("every message that is cut off is refused") {
   constexpr std::size_t header_without_client_id = 8;
   for (const Sample& sample : samples(1)) {
     for (std::size_t size = 0; size < sample.frame.size(); ++size) {
-      const bool whole = size == header_without_client_id && sample.name.starts_with("ApiVersions request");
+      const bool needs_no_body =
+          sample.name.starts_with("ApiVersions request") || sample.name.starts_with("ListGroups request");
+      const bool whole = size == header_without_client_id && needs_no_body;
       if (!whole && sample.recode(sample.frame.slice(0, size))) FAIL(sample.name << " passed at " << size << " bytes");
     }
   }
