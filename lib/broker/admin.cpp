@@ -10,17 +10,21 @@ using DescribedSetting = protocol::DescribeConfigsResponse::Config;
 using protocol::ConfigSource;
 
 // The synonyms are the values that apply, the winner first.
-DescribedSetting describe_setting(const config::Setting& setting, std::string_view name,
-                                  const config::BrokerConfig& broker, const std::string* topic_value) {
+DescribedSetting describe_setting(const config::Setting& setting, std::string_view name, const Broker& broker,
+                                  const metadata::Configs& topic) {
   DescribedSetting described{.name = std::string{name},
                              .config_type = static_cast<protocol::ConfigType>(setting.type),
                              .documentation = std::string{setting.description}};
-  const std::string broker_name{setting.name.empty() ? name : setting.name};
-  if (topic_value != nullptr) described.synonyms.push_back({described.name, *topic_value, ConfigSource::dynamic_topic});
-  if (const auto given = broker.given.find(setting.name); given != broker.given.end()) {
-    described.synonyms.push_back({broker_name, given->second, ConfigSource::static_broker});
-  }
-  described.synonyms.push_back({broker_name, std::string{setting.default_value}, ConfigSource::default_value});
+  const auto look_in = [&](const metadata::Configs& layer, std::string_view key, ConfigSource source) {
+    if (const auto found = layer.find(key); found != layer.end())
+      described.synonyms.push_back({found->first, found->second, source});
+  };
+  look_in(topic, setting.topic_name, ConfigSource::dynamic_topic);
+  look_in(broker.image().broker_configs(broker.id()), setting.name, ConfigSource::dynamic_broker);
+  look_in(broker.image().broker_configs(std::nullopt), setting.name, ConfigSource::dynamic_default_broker);
+  look_in(broker.config().given, setting.name, ConfigSource::static_broker);
+  described.synonyms.push_back({std::string{setting.name.empty() ? name : setting.name},
+                                std::string{setting.default_value}, ConfigSource::default_value});
   described.value = described.synonyms.front().value;
   described.config_source = described.synonyms.front().source;
   return described;
@@ -40,25 +44,35 @@ Status check_not_reserved(std::string_view topic) {
               "choose another name");
 }
 
-std::vector<DescribedSetting> describe_topic_settings(const config::BrokerConfig& broker,
-                                                      const metadata::Configs& overrides) {
+std::vector<DescribedSetting> describe_topic_settings(const Broker& broker, const metadata::Configs& overrides) {
   std::vector<DescribedSetting> described;
   for (const config::Setting& setting : config::settings()) {
-    if (setting.topic_name.empty()) continue;
-    const auto own = overrides.find(std::string{setting.topic_name});
-    described.push_back(
-        describe_setting(setting, setting.topic_name, broker, own != overrides.end() ? &own->second : nullptr));
+    if (!setting.topic_name.empty())
+      described.push_back(describe_setting(setting, setting.topic_name, broker, overrides));
   }
   return described;
 }
 
-std::vector<DescribedSetting> describe_broker_settings(const config::BrokerConfig& broker) {
+std::vector<DescribedSetting> describe_broker_settings(const Broker& broker) {
   std::vector<DescribedSetting> described;
   for (const config::Setting& setting : config::settings()) {
     if (setting.name.empty()) continue;
-    described.push_back(describe_setting(setting, setting.name, broker, nullptr));
-    described.back().read_only = true;
+    described.push_back(describe_setting(setting, setting.name, broker, {}));
+    described.back().read_only = setting.topic_name.empty();
   }
+  return described;
+}
+
+std::vector<DescribedSetting> describe_cluster_settings(const Broker& broker) {
+  std::vector<DescribedSetting> described = describe_broker_settings(broker);
+  for (DescribedSetting& setting : described) {
+    std::erase_if(setting.synonyms,
+                  [](const auto& each) { return each.source != ConfigSource::dynamic_default_broker; });
+    if (setting.synonyms.empty()) continue;
+    setting.value = setting.synonyms.front().value;
+    setting.config_source = ConfigSource::dynamic_default_broker;
+  }
+  std::erase_if(described, [](const DescribedSetting& setting) { return setting.synonyms.empty(); });
   return described;
 }
 

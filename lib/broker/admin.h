@@ -23,8 +23,10 @@ controller::TopicOutcome outcome_at(const Result<controller::TopicsResponse>& re
 Status check_not_reserved(std::string_view topic);
 
 // Every topic setting, with its value for a topic that has these overrides, and where that comes from.
-std::vector<protocol::DescribeConfigsResponse::Config> describe_topic_settings(const config::BrokerConfig& broker,
+std::vector<protocol::DescribeConfigsResponse::Config> describe_topic_settings(const Broker& broker,
                                                                                const metadata::Configs& overrides);
-std::vector<protocol::DescribeConfigsResponse::Config> describe_broker_settings(const config::BrokerConfig& broker);
+std::vector<protocol::DescribeConfigsResponse::Config> describe_broker_settings(const Broker& broker);
+// Only what was set for all brokers while they ran.
+std::vector<protocol::DescribeConfigsResponse::Config> describe_cluster_settings(const Broker& broker);
 
 }  // namespace klog::broker

@@ -17,6 +17,16 @@ Status check_size(const Request& request) {
                            return check_count(std::max(partitions, each.topics->size()), max_cluster_partitions,
                                               "partitions");
                          },
+                         [](const AlterSettings& each) -> Status {
+                           KLOG_TRY(check_count(each.resources.size(), max_request_topics, "topics and brokers"));
+                           std::size_t bytes = 0;
+                           for (const AlterSettings::Resource& resource : each.resources) {
+                             bytes += resource.topic.size();
+                             for (const AlterSettings::Edit& edit : resource.edits)
+                               bytes += 1 + edit.name.size() + edit.value.size();
+                           }
+                           return check_count(bytes, max_request_setting_bytes, "bytes of settings");
+                         },
                          [](const auto& each) -> Status {
                            if constexpr (requires { each.topics; })
                              return check_count(each.topics.size(), max_request_topics, "topics");

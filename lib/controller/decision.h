@@ -37,6 +37,7 @@ inline constexpr std::size_t max_cluster_replicas = 300'000;
 // These bound the time that one request keeps the loop.
 inline constexpr std::size_t max_request_topics = 10'000;
 inline constexpr std::size_t max_request_partitions = 10'000;
+inline constexpr std::size_t max_request_setting_bytes = std::size_t{4} << 20;
 
 inline constexpr std::int32_t producer_id_block = 1000;
 
@@ -46,5 +47,9 @@ Decision<TopicsResponse> decide(const View& view, const CreateTopics& request);
 Decision<TopicsResponse> decide(const View& view, const CreatePartitions& request);
 Decision<TopicsResponse> decide(const View& view, const DeleteTopics& request);
 Decision<ElectLeaders::Response> decide(const View& view, const ElectLeaders& request);
+Decision<AlterSettings::Response> decide(const View& view, const AlterSettings& request);
+
+// Whether a topic may have these settings of its own.
+Status check_topic_settings(const View& view, std::string_view topic, const metadata::Configs& own);
 
 }  // namespace klog::controller

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "base/callback.h"
+#include "base/strings.h"
 
 namespace klog::controller {
 namespace {
@@ -34,6 +35,12 @@ void narrate_partition(Logger& logger, const metadata::Image& image, const metad
   }
 }
 
+std::string list_settings(const metadata::Configs& configs) {
+  std::string list;
+  for (const auto& [name, text] : configs) list += fmt::format("{}{}={}", list.empty() ? "" : ", ", name, quote(text));
+  return list.empty() ? "nothing" : list;
+}
+
 }  // namespace
 
 void narrate(Logger& logger, const metadata::Image& image, const metadata::Records& records) {
@@ -54,6 +61,13 @@ void narrate(Logger& logger, const metadata::Image& image, const metadata::Recor
       },
       [&](const TopicRemoved& record) { logger.info("deleted topic '{}'", image.topic(record.id)->name); },
       [&](const PartitionChanged& record) { narrate_partition(logger, image, record, tally); },
+      [&](const TopicConfigured& record) {
+        logger.info("topic '{}' now sets {}", image.topic(record.id)->name, list_settings(record.configs));
+      },
+      [&](const BrokerConfigured& record) {
+        logger.info("{} now sets {}", record.id ? fmt::format("broker {}", *record.id) : "the cluster",
+                    list_settings(record.configs));
+      },
       [](const ProducerIdsAllocated&) {}};
   for (const Record& record : records) std::visit(tell, record);
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "metadata/overrides.h"
+
 namespace klog::controller {
 
 using metadata::contains;
@@ -63,7 +65,7 @@ void PartitionChange::elect() {
              comparable(next_.last_known)) {
     // The losers stay last-known: if the winner loses its tail before they have caught up, they still hold the data.
     lead_alone(furthest(next_.last_known));
-  } else if (settings(1).unclean_leader_election && comparable(active_among(next_.replicas))) {
+  } else if (allows_unclean() && comparable(active_among(next_.replicas))) {
     elect_unclean();
   }
 }
@@ -91,20 +93,28 @@ const metadata::Broker& PartitionChange::broker(NodeId node) const {
   return changed_ && changed_->id == node ? *changed_ : *view_.image.broker(node);
 }
 
-// An override that this release does not know, from a newer one, must not hide those that it does.
-config::TopicConfig PartitionChange::settings(std::int32_t default_min_isr) const {
-  config::TopicConfig settings = view_.config.topic_defaults;
-  settings.min_insync_replicas = default_min_isr;
-  for (const auto& setting : topic_.configs) settings = settings.with({setting}).value_or(settings);
-  return settings;
+std::optional<std::int64_t> PartitionChange::overridden(const config::Setting& setting,
+                                                        std::optional<NodeId> node) const {
+  const std::string* text = metadata::find_override(view_.image, node, topic_.configs, setting);
+  if (!text) return std::nullopt;
+  const Result<config::Value> value = setting.parse(setting.name, *text);
+  return value ? std::optional{value->number} : std::nullopt;
+}
+
+bool PartitionChange::allows_unclean() const {
+  static const config::Setting& setting = **config::find_topic_setting("unclean.leader.election.enable");
+  const auto given = overridden(setting, std::nullopt);
+  return given ? *given != 0 : view_.config.topic_defaults.unclean_leader_election;
 }
 
 // Below this size no leader moves the high watermark. Brokers' defaults may differ, and only the lowest is safe.
 std::size_t PartitionChange::min_isr() const {
-  std::int32_t lowest = std::numeric_limits<std::int32_t>::max();
-  for (const NodeId node : next_.replicas) lowest = std::min(lowest, broker(node).min_insync_replicas);
-  const auto wanted = static_cast<std::size_t>(std::max(settings(lowest).min_insync_replicas, 1));
-  return std::min(wanted, next_.replicas.size());
+  static const config::Setting& setting = **config::find_topic_setting("min.insync.replicas");
+  std::int64_t lowest = std::ssize(next_.replicas);
+  for (const NodeId node : next_.replicas) {
+    lowest = std::min(lowest, overridden(setting, node).value_or(broker(node).min_insync_replicas));
+  }
+  return static_cast<std::size_t>(std::max<std::int64_t>(lowest, 1));
 }
 
 Nodes PartitionChange::active_among(const Nodes& nodes) const {

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "config/settings.h"
 #include "controller/decision.h"
 
 namespace klog::controller {
@@ -35,7 +36,8 @@ class PartitionChange {
 
  private:
   const metadata::Broker& broker(NodeId node) const;
-  config::TopicConfig settings(std::int32_t default_min_isr) const;
+  std::optional<std::int64_t> overridden(const config::Setting& setting, std::optional<NodeId> node) const;
+  bool allows_unclean() const;
   std::size_t min_isr() const;
   metadata::Nodes active_among(const metadata::Nodes& nodes) const;
   std::optional<LogEnd> log_end(NodeId node) const;

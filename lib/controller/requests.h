@@ -269,11 +269,62 @@ struct DescribeQuorum {
   static void fields(auto&, auto&) {}
 };
 
+// Each resource changes as a whole or not at all.
+struct AlterSettings {
+  enum class Scope : std::int8_t { topic, broker, cluster };
+  // Numbered as in IncrementalAlterConfigs. The last two are for lists.
+  enum class Verb : std::int8_t { set, remove, append, subtract };
+  struct Edit {
+    std::string name;
+    Verb verb{};
+    std::string value;
+
+    static void fields(auto& self, auto& visit) {
+      visit("name", self.name);
+      visit("verb", self.verb);
+      visit("value", self.value);
+    }
+  };
+  struct Resource {
+    Scope scope{};
+    std::string topic;  // For Scope::topic.
+    NodeId broker{};    // For Scope::broker.
+    std::vector<Edit> edits;
+
+    static void fields(auto& self, auto& visit) {
+      visit("scope", self.scope);
+      visit("topic", self.topic);
+      visit("broker", self.broker);
+      visit("edits", self.edits);
+    }
+  };
+  struct Outcome {
+    std::optional<Error> error;
+
+    static void fields(auto& self, auto& visit) { visit("error", self.error); }
+  };
+  struct Response {
+    std::vector<Outcome> resources;
+
+    static void fields(auto& self, auto& visit) { visit("resources", self.resources); }
+  };
+
+  std::vector<Resource> resources;
+  bool replace = false;  // What the edits do not set is removed.
+  bool validate_only = false;
+
+  static void fields(auto& self, auto& visit) {
+    visit("resources", self.resources);
+    visit("replace", self.replace);
+    visit("validate_only", self.validate_only);
+  }
+};
+
 // The place in these lists is the type's number between nodes: add at the end.
 using Request = std::variant<AlterPartitions, AllocateProducerIds, CreateTopics, CreatePartitions, DeleteTopics,
-                             ElectLeaders, DescribeQuorum>;
+                             ElectLeaders, DescribeQuorum, AlterSettings>;
 using Response = std::variant<AlterPartitions::Response, AllocateProducerIds::Response, TopicsResponse,
-                              ElectLeaders::Response, DescribeQuorum::Response>;
+                              ElectLeaders::Response, DescribeQuorum::Response, AlterSettings::Response>;
 
 // How far a replica's log goes. The later epoch wins, then the longer log; a replica without batches has the defaults.
 struct LogEnd {

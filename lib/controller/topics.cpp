@@ -89,7 +89,7 @@ class TopicMaker {
     if (!wanted.id || same || ids_.contains(wanted.id)) {
       return fail(ErrorCode::invalid_request, fmt::format("topic '{}' needs an id of its own", wanted.name));
     }
-    KLOG_TRY(view_.config.topic_defaults.with(wanted.configs));
+    KLOG_TRY(check_topic_settings(view_, wanted.name, wanted.configs));
 
     metadata::Topic topic{.id = wanted.id, .name = wanted.name, .configs = wanted.configs};
     auto partitions = KLOG_TRY(wanted.assignments.empty() ? place_by_count(view_.config, placement_, topic, wanted)

@@ -18,6 +18,12 @@ auto* find_in(Map& map, const auto& key) {
   return found == map.end() ? nullptr : &found->second;
 }
 
+void touch_partitions(const Topic& topic, std::optional<NodeId> host, Changes& changes) {
+  for (PartitionId index{}; const Partition* partition = topic.partition(index); index = successor(index)) {
+    if (!host || contains(partition->replicas, *host)) changes.partitions.insert({topic.id, index});
+  }
+}
+
 }  // namespace
 
 Status Image::replay(const Record& record, Changes& changes) {
@@ -32,12 +38,19 @@ Status Image::replay(const Records& records, Changes& changes) {
 Records Image::snapshot() const {
   Records records;
   for (const auto& [id, broker] : brokers_) records.emplace_back(BrokerRegistered{broker});
+  for (const auto& [id, configs] : broker_configs_) records.emplace_back(BrokerConfigured{id, configs});
   for (const auto& [id, topic] : topics_) records.emplace_back(TopicCreated{topic});
   records.emplace_back(ProducerIdsAllocated{next_producer_id_});
   return records;
 }
 
 const Broker* Image::broker(NodeId id) const { return find_in(brokers_, id); }
+
+const Configs& Image::broker_configs(std::optional<NodeId> id) const {
+  static const Configs none;
+  const Configs* found = find_in(broker_configs_, id);
+  return found ? *found : none;
+}
 
 const Topic* Image::topic(TopicId id) const { return find_in(topics_, id); }
 
@@ -138,6 +151,22 @@ Status Image::apply(const ProducerIdsAllocated& record, Changes& /*changes*/) {
     return misfit("the next producer id falls from {} to {}", next_producer_id_, record.next);
   }
   next_producer_id_ = record.next;
+  return {};
+}
+
+Status Image::apply(const TopicConfigured& record, Changes& changes) {
+  Topic* topic = find_in(topics_, record.id);
+  if (!topic) return misfit("topic {} gets new settings, but does not exist", record.id);
+  topic->configs = record.configs;
+  touch_partitions(*topic, std::nullopt, changes);
+  return {};
+}
+
+Status Image::apply(const BrokerConfigured& record, Changes& changes) {
+  if (record.id && !broker(*record.id)) return misfit("broker {} gets new settings, but is not registered", *record.id);
+  broker_configs_[record.id] = record.configs;
+  if (record.configs.empty()) broker_configs_.erase(record.id);
+  for (const auto& [id, topic] : topics_) touch_partitions(topic, record.id, changes);
   return {};
 }
 

@@ -15,7 +15,7 @@ struct Changes {
   bool everything = false;  // The image was replaced, and the members below say nothing.
   std::set<NodeId> brokers;
   std::set<TopicId> topics;           // Created, grown or removed. A removed one is no longer in the image.
-  std::set<PartitionKey> partitions;  // Created, changed, or removed with their topic.
+  std::set<PartitionKey> partitions;  // Created, changed, under new settings, or removed with their topic.
 
   bool empty() const { return !everything && brokers.empty() && topics.empty() && partitions.empty(); }
 };
@@ -33,6 +33,8 @@ class Image {
 
   const std::map<NodeId, Broker>& brokers() const { return brokers_; }
   const Broker* broker(NodeId id) const;
+  // What was set while running for that broker alone, or without an id for all of them.
+  const Configs& broker_configs(std::optional<NodeId> id) const;
 
   const std::map<TopicId, Topic>& topics() const { return topics_; }
   const std::map<std::string, TopicId, std::less<>>& topic_names() const { return names_; }
@@ -58,10 +60,13 @@ class Image {
   Status apply(const TopicRemoved& record, Changes& changes);
   Status apply(const PartitionChanged& record, Changes& changes);
   Status apply(const ProducerIdsAllocated& record, Changes& changes);
+  Status apply(const TopicConfigured& record, Changes& changes);
+  Status apply(const BrokerConfigured& record, Changes& changes);
   Status add_partitions(Topic& topic, const std::vector<Partition>& added, Changes& changes);
   Status check(const Topic& topic, PartitionId index, const Partition& partition) const;
 
   std::map<NodeId, Broker> brokers_;
+  std::map<std::optional<NodeId>, Configs> broker_configs_;  // None is empty.
   std::map<TopicId, Topic> topics_;
   std::map<std::string, TopicId, std::less<>> names_;
   std::map<std::string, TopicId> folded_names_;

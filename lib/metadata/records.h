@@ -16,7 +16,7 @@
 namespace klog::metadata {
 
 using Nodes = std::vector<NodeId>;
-// The settings that a topic overrides, by Kafka's names.
+// The settings that a topic or a broker overrides, by Kafka's names.
 using Configs = std::map<std::string, std::string, std::less<>>;
 
 // A partition as nodes name it: a topic that is deleted and created again has other partitions.
@@ -179,8 +179,30 @@ struct ProducerIdsAllocated {
   static void fields(auto& self, auto& visit) { visit("next", self.next); }
 };
 
+// Replaces all that a topic overrides.
+struct TopicConfigured {
+  TopicId id;
+  Configs configs;
+
+  static void fields(auto& self, auto& visit) {
+    visit("id", self.id);
+    visit("configs", self.configs);
+  }
+};
+
+// Replaces all that was set for one broker while it ran, or without an id for every broker. It outlasts their runs.
+struct BrokerConfigured {
+  std::optional<NodeId> id;
+  Configs configs;
+
+  static void fields(auto& self, auto& visit) {
+    visit("id", self.id);
+    visit("configs", self.configs);
+  }
+};
+
 using Record = std::variant<BrokerRegistered, BrokerChanged, TopicCreated, TopicGrown, TopicRemoved, PartitionChanged,
-                            ProducerIdsAllocated>;
+                            ProducerIdsAllocated, TopicConfigured, BrokerConfigured>;
 // One entry of the Raft log, which takes effect as a whole; or a snapshot, which builds an image from nothing.
 using Records = std::vector<Record>;
 

@@ -1,5 +1,7 @@
 #include "replication/replicas.h"
 
+#include "metadata/overrides.h"
+
 namespace klog::replication {
 
 Replicas::Replicas(const Parts& parts)
@@ -66,18 +68,18 @@ Status Replicas::reconcile(metadata::PartitionKey key) {
   return {};
 }
 
+// Settings apply before the state does: the controller chose the eligible replicas by the new min.insync.replicas.
 Result<Partition*> Replicas::host(const metadata::Topic& topic, PartitionId index) {
   const metadata::PartitionKey key{topic.id, index};
-  if (const auto hosted = find(key)) return hosted.get();
-
-  const config::TopicConfig config =
-      KLOG_TRY(parts_.config.topic_defaults.with({topic.configs.begin(), topic.configs.end()}));
+  const metadata::Configs overrides = metadata::overrides_of(parts_.control.image(), context_.self, topic.configs);
+  const config::TopicConfig config = KLOG_TRY(parts_.config.topic_defaults.with(overrides));
   log::Log* log = parts_.store.find(topic.id, index);
   if (log != nullptr) {
-    log->configure(config);
+    if (log->config() != config) log->configure(config);
   } else {
     log = KLOG_TRY(parts_.store.create(topic.id, {topic.name, index}, config));
   }
+  if (const auto hosted = find(key)) return hosted.get();
   return partitions_.emplace(key, std::make_shared<Partition>(context_, *log)).first->second.get();
 }
 

@@ -25,7 +25,7 @@ void report_creation(const Broker& broker, const controller::CreateTopics::Topic
   result.num_partitions = outcome.partitions;
   result.replication_factor = outcome.replication_factor;
   result.configs.emplace();
-  for (auto& setting : describe_topic_settings(broker.config(), asked.configs)) {
+  for (auto& setting : describe_topic_settings(broker, asked.configs)) {
     result.configs->push_back(
         {.name = std::move(setting.name), .value = std::move(setting.value), .config_source = setting.config_source});
   }

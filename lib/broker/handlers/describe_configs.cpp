@@ -1,4 +1,4 @@
-// DescribeConfigs, for topics and for this broker.
+// DescribeConfigs, for topics, for this broker and for the defaults of all brokers.
 #include "base/strings.h"
 #include "broker/admin.h"
 #include "broker/handlers.h"
@@ -16,14 +16,14 @@ Result<std::vector<DescribeConfigsResponse::Config>> settings_of(const Broker& b
   if (resource.resource_type == ResourceType::topic) {
     KLOG_TRY(metadata::validate_topic_name(name));
     const metadata::Topic* topic = broker.image().topic(name);
-    if (topic != nullptr) return describe_topic_settings(broker.config(), topic->configs);
+    if (topic != nullptr) return describe_topic_settings(broker, topic->configs);
     return fail(ErrorCode::unknown_topic_or_partition, fmt::format("there is no topic {}", quote(name)));
   }
   if (resource.resource_type != ResourceType::broker) {
     return fail(ErrorCode::invalid_request, "klog has settings only for topics and brokers");
   }
-  if (name.empty()) return {};  // The defaults that were set for all brokers while they ran.
-  if (parse_integer<std::int32_t>(name) == raw(broker.id())) return describe_broker_settings(broker.config());
+  if (name.empty()) return describe_cluster_settings(broker);
+  if (parse_integer<std::int32_t>(name) == raw(broker.id())) return describe_broker_settings(broker);
   return fail(ErrorCode::invalid_request, fmt::format("this is broker {}, not {}", broker.id(), quote(name)),
               "ask each broker for its own settings");
 }
