@@ -15,15 +15,23 @@ Result<TopicPartition> parse_dev_partition(std::string_view text) {
   return usage_error(fmt::format("{} is not TOPIC[:PARTITION]", quote(text)), "write it like orders:0");
 }
 
+Result<devcluster::CoordinatorOf> parse_dev_group(std::string_view text) {
+  if (text.empty()) return usage_error("the group's name is empty", "see 'klog groups list'");
+  return devcluster::CoordinatorOf{std::string{text}};
+}
+
 Result<devcluster::Target> dev_target(const Arguments& args) {
-  KLOG_TRY(args.at_most_one_of({"ID", "--all", "--controller", "--leader-of"}));
+  KLOG_TRY(args.at_most_one_of({"ID", "--all", "--controller", "--leader-of", "--coordinator-of"}));
   if (args.has("--all")) return devcluster::AllBrokers{};
   if (args.has("--controller")) return devcluster::ActiveController{};
   const auto partition = KLOG_TRY(args.parsed("--leader-of", parse_dev_partition));
   if (partition) return *partition;
+  const auto coordinator = KLOG_TRY(args.parsed("--coordinator-of", parse_dev_group));
+  if (coordinator) return *coordinator;
   std::vector<NodeId> ids = KLOG_TRY(dev_broker_ids(args));
   if (!ids.empty()) return ids;
-  return usage_error("no broker is named", "give an id, --all, --controller or --leader-of TOPIC[:PARTITION]");
+  return usage_error("no broker is named",
+                     "give an id, --all, --controller, --leader-of TOPIC[:PARTITION] or --coordinator-of GROUP");
 }
 
 template <auto act>
@@ -47,6 +55,7 @@ Command with_dev_target(Command command) {
   command.flags = {{"--all", "", "Every broker"},
                    {"--controller", "", "The active controller"},
                    {"--leader-of", "TOPIC[:PARTITION]", "The leader of a partition (default: partition 0)"},
+                   {"--coordinator-of", "GROUP", "The coordinator of a consumer group"},
                    dev_name_flag()};
   return command;
 }

@@ -24,8 +24,8 @@ add_library(libklog $<TARGET_OBJECTS:klog_base>)
 set_target_properties(libklog PROPERTIES OUTPUT_NAME klog)
 target_link_libraries(libklog PUBLIC klog_common)
 
-foreach(module runtime config record protocol net log raft metadata client replication controller text broker
-        devcluster bench tools)
+foreach(module runtime config record protocol net log raft metadata client replication controller text
+        coordinator group broker devcluster bench tools)
   klog_objects(klog_${module} ${module})
   target_sources(libklog PRIVATE $<TARGET_OBJECTS:klog_${module}>)
 endforeach()

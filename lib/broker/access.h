@@ -32,6 +32,8 @@ constexpr std::int32_t bit_set(std::initializer_list<Operation> operations) {
 inline constexpr std::int32_t all_topic_operations =
     bit_set({Operation::read, Operation::write, Operation::create, Operation::remove, Operation::alter,
              Operation::describe, Operation::describe_configs, Operation::alter_configs});
+inline constexpr std::int32_t all_group_operations = bit_set(
+    {Operation::read, Operation::remove, Operation::describe, Operation::describe_configs, Operation::alter_configs});
 inline constexpr std::int32_t all_cluster_operations =
     bit_set({Operation::create, Operation::alter, Operation::describe, Operation::cluster_action,
              Operation::describe_configs, Operation::alter_configs, Operation::idempotent_write});

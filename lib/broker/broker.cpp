@@ -2,6 +2,7 @@
 
 #include "broker/dispatch.h"
 #include "config/endpoints.h"
+#include "group/coordinator.h"
 
 namespace klog::broker {
 namespace {
@@ -22,6 +23,8 @@ Broker::Broker(Runtime runtime, config::BrokerConfig config, Handlers handlers)
       config_{std::move(config)},
       handlers_{std::move(handlers)},
       identity_{.node = config_.node_id, .incarnation = Uuid::random(runtime.random)} {}
+
+Broker::~Broker() = default;
 
 Result<std::unique_ptr<Broker>> Broker::start(Runtime runtime, config::BrokerConfig config, Handlers handlers) {
   runtime.logger.set_level(config.log_level);
@@ -97,6 +100,7 @@ Status Broker::join_cluster() {
                                                                                    .server = *peers_,
                                                                                    .control = *control_,
                                                                                    .store = *store_});
+  groups_ = std::make_unique<group::Coordinator>(runtime_, config_.groups, *control_, *replicas_);
   return {};
 }
 
@@ -115,6 +119,7 @@ Status Broker::follow_metadata(const metadata::Changes& changes) {
   KLOG_TRY(directory_->bind_to(control_->cluster_id()));
   if (config_.is_broker) {
     KLOG_TRY(replicas_->apply(changes));
+    groups_->follow(changes);
     // Until then Metadata would list no broker, or leave out the very one that answers.
     if (image().broker(id())->fenced) return {};
     clients_->open();
@@ -136,6 +141,7 @@ void Broker::stop(Callback<Status> done) {
 void Broker::close_storage(Callback<Status> done) {
   serving_.cancel();
   clients_.reset();
+  groups_.reset();
   replicas_.reset();
   if (!store_) return done({});
   const std::optional<BrokerEpoch> epoch = control_->current() ? control_->broker_epoch() : clean_epoch_;

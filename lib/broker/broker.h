@@ -12,6 +12,10 @@
 #include "net/client_server.h"
 #include "replication/replicas.h"
 
+namespace klog::group {
+class Coordinator;
+}
+
 namespace klog::broker {
 
 // One node of a cluster: a broker, a controller, or both. It assembles the parts, starts them and stops them.
@@ -29,6 +33,8 @@ class Broker {
   // Takes its ports and its directory and recovers its logs, which blocks. Joining the cluster follows on the loop.
   static Result<std::unique_ptr<Broker>> start(Runtime runtime, config::BrokerConfig config, Handlers handlers);
 
+  ~Broker();
+
   // Hands leadership over, makes everything durable and marks the stop as clean. Destroy the broker after `done`,
   // from outside that call.
   void stop(Callback<Status> done);
@@ -44,6 +50,8 @@ class Broker {
   const metadata::Image& image() const { return control_->image(); }
   // Null without the broker role, and late in stop(). Requests are handled only while there is one.
   replication::Replicas* replicas() const { return replicas_.get(); }
+  // Null when replicas() is.
+  group::Coordinator* groups() const { return groups_.get(); }
   ProducerIds& producer_ids() { return *producer_ids_; }
   // Guards callbacks that use the broker to answer a request.
   const Lifetime& serving() const { return serving_; }
@@ -74,6 +82,7 @@ class Broker {
   std::unique_ptr<net::PeerServer> peers_;
   std::unique_ptr<controller::ControlPlane> control_;
   std::unique_ptr<replication::Replicas> replicas_;
+  std::unique_ptr<group::Coordinator> groups_;
   std::optional<ProducerIds> producer_ids_;
   std::optional<net::ClientServer> clients_;
   std::vector<metadata::Endpoint> bound_;

@@ -38,6 +38,18 @@ constexpr Route routes[] = {
     route<ListOffsetsRequest>(Operation::describe),
     route<MetadataRequest>(Operation::describe),
     route<FindCoordinatorRequest>(Operation::describe),
+    route<OffsetCommitRequest>(Operation::read),
+    route<OffsetFetchRequest>(Operation::describe),
+    route<JoinGroupRequest>(Operation::read),
+    route<HeartbeatRequest>(Operation::read),
+    route<LeaveGroupRequest>(Operation::read),
+    route<SyncGroupRequest>(Operation::read),
+    route<DescribeGroupsRequest>(Operation::describe),
+    route<ListGroupsRequest>(Operation::describe),
+    route<DeleteGroupsRequest>(Operation::remove),
+    route<OffsetDeleteRequest>(Operation::remove),
+    route<ConsumerGroupHeartbeatRequest>(Operation::read),
+    route<ConsumerGroupDescribeRequest>(Operation::describe),
     route<ApiVersionsRequest>(std::nullopt),
     route<CreateTopicsRequest>(Operation::create),
     route<DeleteTopicsRequest>(Operation::remove),
@@ -76,6 +88,7 @@ class Dispatcher final : public net::Conversation {
     }
     broker_.runtime().logger.debug("{} v{} from {} on {}", found->api.name, header->version, caller_->principal,
                                    caller_->listener);
+    if (caller_->client_id != header->client_id) caller_->client_id = header->client_id;
     found->run(broker_, {*header, frame, caller_}, std::move(responder));
   }
 
@@ -89,7 +102,8 @@ class Dispatcher final : public net::Conversation {
 std::unique_ptr<net::Conversation> converse(Broker& broker, const std::string& listener, const Connection& connection) {
   return std::make_unique<Dispatcher>(broker, Caller{.listener = listener,
                                                      .principal = std::string{anonymous_principal},
-                                                     .arrived_at = connection.local_address().host});
+                                                     .arrived_at = connection.local_address().host,
+                                                     .host = connection.remote_address().host});
 }
 
 std::vector<Api> served_apis() {

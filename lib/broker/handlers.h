@@ -5,23 +5,35 @@
 #include "broker/reply.h"
 #include "protocol/messages/alter_configs.h"
 #include "protocol/messages/api_versions.h"
+#include "protocol/messages/consumer_group_describe.h"
+#include "protocol/messages/consumer_group_heartbeat.h"
 #include "protocol/messages/create_partitions.h"
 #include "protocol/messages/create_topics.h"
+#include "protocol/messages/delete_groups.h"
 #include "protocol/messages/delete_topics.h"
 #include "protocol/messages/describe_cluster.h"
 #include "protocol/messages/describe_configs.h"
+#include "protocol/messages/describe_groups.h"
 #include "protocol/messages/describe_quorum.h"
 #include "protocol/messages/describe_topic_partitions.h"
 #include "protocol/messages/elect_leaders.h"
 #include "protocol/messages/fetch.h"
 #include "protocol/messages/find_coordinator.h"
+#include "protocol/messages/heartbeat.h"
 #include "protocol/messages/incremental_alter_configs.h"
 #include "protocol/messages/init_producer_id.h"
+#include "protocol/messages/join_group.h"
+#include "protocol/messages/leave_group.h"
 #include "protocol/messages/list_config_resources.h"
+#include "protocol/messages/list_groups.h"
 #include "protocol/messages/list_offsets.h"
 #include "protocol/messages/metadata.h"
+#include "protocol/messages/offset_commit.h"
+#include "protocol/messages/offset_delete.h"
+#include "protocol/messages/offset_fetch.h"
 #include "protocol/messages/offset_for_leader_epoch.h"
 #include "protocol/messages/produce.h"
+#include "protocol/messages/sync_group.h"
 
 namespace klog::broker {
 
@@ -50,5 +62,19 @@ void handle(Broker& broker, const ListOffsetsRequest& request, Reply<ListOffsets
 void handle(Broker& broker, const MetadataRequest& request, Reply<MetadataResponse> reply);
 void handle(Broker& broker, const OffsetForLeaderEpochRequest& request, Reply<OffsetForLeaderEpochResponse> reply);
 void handle(Broker& broker, const ProduceRequest& request, Reply<ProduceResponse> reply);
+
+// Groups.
+void handle(Broker& broker, ConsumerGroupDescribeRequest request, Reply<ConsumerGroupDescribeResponse> reply);
+void handle(Broker& broker, const ConsumerGroupHeartbeatRequest& request, Reply<ConsumerGroupHeartbeatResponse> reply);
+void handle(Broker& broker, DeleteGroupsRequest request, Reply<DeleteGroupsResponse> reply);
+void handle(Broker& broker, DescribeGroupsRequest request, Reply<DescribeGroupsResponse> reply);
+void handle(Broker& broker, const HeartbeatRequest& request, Reply<HeartbeatResponse> reply);
+void handle(Broker& broker, const JoinGroupRequest& request, Reply<JoinGroupResponse> reply);
+void handle(Broker& broker, const LeaveGroupRequest& request, Reply<LeaveGroupResponse> reply);
+void handle(Broker& broker, const ListGroupsRequest& request, Reply<ListGroupsResponse> reply);
+void handle(Broker& broker, OffsetCommitRequest request, Reply<OffsetCommitResponse> reply);
+void handle(Broker& broker, const OffsetDeleteRequest& request, Reply<OffsetDeleteResponse> reply);
+void handle(Broker& broker, OffsetFetchRequest request, Reply<OffsetFetchResponse> reply);
+void handle(Broker& broker, const SyncGroupRequest& request, Reply<SyncGroupResponse> reply);
 
 }  // namespace klog::broker

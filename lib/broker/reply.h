@@ -16,6 +16,8 @@ struct Caller {
   std::string listener;
   std::string principal;
   std::string arrived_at;  // The host of ours that it connected to.
+  std::string host;        // Where it connected from.
+  std::string client_id;   // As of its latest request.
   Refusals refusals;
 };
 

@@ -51,6 +51,10 @@ Result<std::vector<NodeId>> resolve_target(const Home& home, const Target& targe
     const NodeId leader = KLOG_TRY(find_leader(status, *partition, election_patience));
     return std::vector{leader};
   }
+  if (const auto* role = std::get_if<CoordinatorOf>(&target)) {
+    const NodeId coordinator = KLOG_TRY(find_coordinator(status, role->group, election_patience));
+    return std::vector{coordinator};
+  }
   if (std::holds_alternative<ActiveController>(target)) {
     if (const auto controller = find_controller(status, election_patience)) return std::vector{*controller};
     return fail(ErrorCode::not_controller, "no broker is the controller",

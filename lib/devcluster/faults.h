@@ -9,8 +9,11 @@ namespace klog::devcluster {
 
 struct AllBrokers {};
 struct ActiveController {};
+struct CoordinatorOf {
+  std::string group;
+};
 // Brokers by id, or by their role at this moment. A TopicPartition stands for its leader.
-using Target = std::variant<std::vector<NodeId>, AllBrokers, ActiveController, TopicPartition>;
+using Target = std::variant<std::vector<NodeId>, AllBrokers, ActiveController, TopicPartition, CoordinatorOf>;
 
 // In rising order.
 Result<std::vector<NodeId>> resolve_target(const Home& home, const Target& target);

@@ -80,6 +80,9 @@ config::Properties Layout::properties_of(NodeId id) const {
       {"auto.create.topics.enable", "true"},
       {"default.replication.factor", std::to_string(std::min(size(), 3))},
       {"min.insync.replicas", size() >= 3 ? "2" : "1"},
+      {"offsets.topic.replication.factor", std::to_string(std::min(size(), 3))},
+      {"offsets.topic.num.partitions", "3"},
+      {"group.initial.rebalance.delay.ms", "0"},
   });
   if (!advertised_host.empty()) {
     properties["advertised.listeners"] = fmt::format("PLAINTEXT://{}", Address{advertised_host, listener_of(id).port});

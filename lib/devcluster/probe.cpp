@@ -3,11 +3,15 @@
 #include <algorithm>
 
 #include "base/strings.h"
+#include "coordinator/placement.h"
 #include "devcluster/sockets.h"
+#include "group/topic.h"
 #include "metadata/topic_name.h"
 #include "protocol/framing.h"
 #include "protocol/messages/create_topics.h"
 #include "protocol/messages/describe_quorum.h"
+#include "protocol/messages/find_coordinator.h"
+#include "protocol/messages/list_groups.h"
 
 namespace klog::devcluster {
 namespace {
@@ -116,6 +120,35 @@ Result<NodeId> find_leader(const ClusterStatus& status, const TopicPartition& pa
   return fail(ErrorCode::leader_not_available,
               fmt::format("partition {} of topic {} has no leader", partition.partition, quote(partition.topic)),
               "start the brokers that are down");
+}
+
+Result<NodeId> find_coordinator(const ClusterStatus& status, const std::string& group, Duration patience) {
+  const std::string topic{group::offsets_topic};
+  for (const NodeId id : status.running()) {
+    const auto view = ask_metadata(status.layout.address_of(id), std::vector{topic});
+    if (!view || view->topics.empty() || view->topics[0].partitions.empty()) continue;
+    return find_leader(status, {topic, coordinator::partition_for(group, view->topics[0].partitions.size())}, patience);
+  }
+  return fail(ErrorCode::coordinator_not_available, fmt::format("group {} has no coordinator", quote(group)),
+              "start the brokers that are down");
+}
+
+Status prepare_groups(const ClusterStatus& status) {
+  const Address broker = status.layout.address_of(status.running().front());
+  const MetadataResponse view = KLOG_TRY(ask_metadata(broker, std::vector{std::string{group::offsets_topic}}));
+  if (!view.topics.empty() && !view.topics[0].partitions.empty()) return {};
+  const auto answer =
+      KLOG_TRY(ask(broker, protocol::FindCoordinatorRequest{.coordinator_keys = {"any"}}, creation_patience));
+  for (const auto& found : answer.coordinators) {
+    if (found.error != ErrorCode::none) return fail(found.error, found.error_message.value_or(""));
+  }
+  return {};
+}
+
+bool serves_groups(const Address& broker) {
+  // No group is in this state, so the answer is short.
+  const auto answer = ask(broker, protocol::ListGroupsRequest{.states_filter = {"Dead"}});
+  return answer && answer->error != ErrorCode::coordinator_load_in_progress;
 }
 
 Status create_topics(const ClusterStatus& status, const std::vector<TopicPlan>& topics) {

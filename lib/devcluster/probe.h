@@ -27,6 +27,13 @@ Result<protocol::MetadataResponse> ask_metadata(const Address& broker,
 std::optional<NodeId> find_controller(const ClusterStatus& status, Duration patience);
 // It waits for an election too.
 Result<NodeId> find_leader(const ClusterStatus& status, const TopicPartition& partition, Duration patience);
+// And so does this.
+Result<NodeId> find_coordinator(const ClusterStatus& status, const std::string& group, Duration patience);
+
+// Has the brokers create the topic that holds groups, unless it exists.
+Status prepare_groups(const ClusterStatus& status);
+// Whether the broker has loaded all the groups that it coordinates.
+bool serves_groups(const Address& broker);
 
 // Leaves those that exist as they are.
 Status create_topics(const ClusterStatus& status, const std::vector<TopicPlan>& topics);

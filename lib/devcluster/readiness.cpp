@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "devcluster/logs.h"
+#include "group/topic.h"
 
 namespace klog::devcluster {
 namespace {
@@ -92,11 +93,21 @@ Result<Ready> await_ready(const Home& home, const std::vector<NodeId>& ids, cons
   if (!ready.status.has_quorum()) return without_quorum(home, ready.status, topics);
 
   KLOG_TRY(create_topics(ready.status, topics));
+  // With brokers down there may be too few for its replicas. The first group to look for its coordinator tries again.
+  std::vector<TopicPlan> expected = topics;
+  if (std::ssize(ready.status.running()) == ready.status.layout.size()) {
+    if (const Status prepared = prepare_groups(ready.status)) {
+      expected.push_back({.name = std::string{group::offsets_topic}});
+    } else {
+      ready.warnings.push_back(fmt::format("groups cannot be served yet: {}", prepared.error()));
+    }
+  }
   const bool settled = KLOG_TRY(poll_until(catch_up_patience, [&]() -> Result<bool> {
     KLOG_TRY(refresh());
     return std::ranges::all_of(ready.status.running(), [&](NodeId id) {
       const auto view = ask_metadata(ready.status.layout.address_of(id), std::nullopt);
-      return view && lists_all(*view, ids) && is_settled(*view, ready.status, topics);
+      return view && lists_all(*view, ids) && is_settled(*view, ready.status, expected) &&
+             serves_groups(ready.status.layout.address_of(id));
     });
   }));
   if (!settled) {

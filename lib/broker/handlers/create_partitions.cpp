@@ -1,6 +1,7 @@
 // CreatePartitions.
 #include "broker/admin.h"
 #include "broker/handlers.h"
+#include "broker/internal_topics.h"
 
 namespace klog::broker {
 
@@ -9,6 +10,12 @@ void handle(Broker& broker, const CreatePartitionsRequest& request, Reply<Create
   controller::CreatePartitions growth{.validate_only = request.validate_only};
   for (const CreatePartitionsRequest::Topic& wanted : request.topics) {
     response.results.push_back({.name = wanted.name});
+    if (is_internal_topic(wanted.name)) {
+      set_error(response.results.back(),
+                {.code = ErrorCode::invalid_request,
+                 .cause = fmt::format("more partitions of {} would move groups away from their offsets", wanted.name)});
+      continue;
+    }
     growth.topics.push_back({.name = wanted.name, .count = wanted.count});
     if (!wanted.assignments) continue;
     auto& assignments = growth.topics.back().assignments.emplace();
@@ -17,8 +24,10 @@ void handle(Broker& broker, const CreatePartitionsRequest& request, Reply<Create
 
   auto done = [response = std::move(response),
                reply = std::move(reply)](const Result<controller::TopicsResponse>& grown) mutable {
-    for (std::size_t i = 0; i < response.results.size(); ++i) {
-      if (const auto error = outcome_at(grown, i).error) set_error(response.results[i], *error);
+    std::size_t next = 0;
+    for (auto& result : response.results) {
+      if (result.error != ErrorCode::none) continue;
+      if (const auto error = outcome_at(grown, next++).error) set_error(result, *error);
     }
     reply.send(response);
   };

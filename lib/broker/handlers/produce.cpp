@@ -2,6 +2,7 @@
 #include "broker/broker.h"
 #include "broker/cluster_view.h"
 #include "broker/handlers.h"
+#include "broker/internal_topics.h"
 
 namespace klog::broker {
 namespace {
@@ -107,6 +108,9 @@ class Production : public std::enable_shared_from_this<Production> {
     }
     const auto partition = view.led_partition(topic, index);
     if (!partition) return fail(partition.error());
+    if (const std::string& name = (*partition)->log().name().topic; is_internal_topic(name)) {
+      return fail(ErrorCode::invalid_topic_exception, fmt::format("only brokers write to {}", name));
+    }
     // Nothing could ever end the transaction, and it would hide all later records from read_committed.
     if (records.size() >= record::header_size && record::BatchView{records.data()}.is_transactional()) {
       return fail(ErrorCode::invalid_txn_state, "klog does not serve transactions");

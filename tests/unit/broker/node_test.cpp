@@ -165,14 +165,15 @@ TEST_CASE("a topic that was recreated while a broker was down does not meet its 
   CHECK_FALSE(has_entry(cluster.host(3), "gone-0"));
 }
 
-TEST_CASE("producer ids are not used again after a restart, and there is no coordinator") {
+TEST_CASE("producer ids are not used again after a restart, and transactions have no coordinator") {
   WireCluster cluster;
   const ProducerId before = cluster.connect().call(InitProducerIdRequest{}).producer_id;
   cluster.crash(1);
   must(cluster.start(1));
   Wire& wire = cluster.connect();
   CHECK(wire.call(InitProducerIdRequest{}).producer_id > before);
-  CHECK(wire.call(FindCoordinatorRequest{.key = "g"}, 0).error == ErrorCode::coordinator_not_available);
+  CHECK(wire.call(FindCoordinatorRequest{.key = "t", .key_type = CoordinatorType::transaction}, 1).error ==
+        ErrorCode::coordinator_not_available);
 }
 
 TEST_CASE("the marker of a clean stop is written last and removed first") {

@@ -1,0 +1,114 @@
+#include "coordinator/tenure.h"
+
+namespace klog::coordinator {
+namespace {
+
+constexpr std::size_t bytes_loaded_a_turn = 256 << 10;
+constexpr Duration pause_after_failed_load = 5s;
+
+}  // namespace
+
+Tenure::Tenure(Runtime runtime, std::shared_ptr<replication::Partition> partition, const Duration& commit_timeout,
+               const MachineFactory& make_machine, Callback<> on_loaded)
+    : runtime_{runtime},
+      partition_{std::move(partition)},
+      epoch_{partition_->leader_epoch()},
+      commit_timeout_{commit_timeout},
+      on_loaded_{std::move(on_loaded)},
+      replayed_{partition_->log().start_offset()},
+      timer_{runtime.clock},
+      release_{runtime.clock, [this] { release_waiters(); }},
+      on_commit_{std::make_shared<Callback<>>([this] { release_.request(); })},
+      machine_{make_machine(*this)} {
+  partition_->committed().subscribe(on_commit_);
+  load();
+}
+
+Tenure::~Tenure() {
+  machine_.reset();  // It may have last answers to give.
+  for (Waiter& waiter : waiters_) waiter.done(ErrorCode::not_coordinator);
+}
+
+void Tenure::resume_loading() {
+  if (is_over()) return;
+  load();
+  if (loaded_) on_loaded_();
+}
+
+// It reads past the high watermark, which on a new leader may lag behind what the last one acknowledged.
+void Tenure::load() {
+  const log::Log& log = partition_->log();
+  if (const Status status = replayed_ < log.end_offset() ? load_some() : Status{}; !status) {
+    runtime_.logger.error("cannot load {} at offset {}: {}", log.name(), replayed_, status.error());
+    return timer_.after(pause_after_failed_load, [this] { resume_loading(); });
+  }
+  if (replayed_ < log.end_offset()) return;
+  runtime_.logger.debug("coordinating {} in epoch {} from offset {}", log.name(), epoch_, replayed_);
+  loaded_ = true;
+  machine_->activate();
+}
+
+// Sees to its own next turn, if one is needed.
+Status Tenure::load_some() {
+  log::Log& log = partition_->log();
+  const Offset from = std::max(replayed_, log.start_offset());
+  const log::ReadRequest request{
+      .from = from, .up_to = log::UpTo::end, .max_bytes = bytes_loaded_a_turn, .at_least_one = true};
+  const log::Read read = KLOG_TRY(log.read(request, lifetime_.guard([this] { resume_loading(); })));
+  if (read.pending) return {};
+
+  const Bytes bytes = KLOG_TRY(read.batches.flatten());
+  record::Batches batches{bytes.view()};
+  for (const record::BatchView batch : batches) {
+    if (!batch.crc_ok()) return fail(ErrorCode::corrupt_message, "a batch does not match its checksum");
+    KLOG_TRY(replay(batch));
+  }
+  if (!batches.rest().empty()) return fail(ErrorCode::corrupt_message, "a batch is malformed");
+  // With nothing to read, compaction has left nothing between here and the end.
+  replayed_ = read.next > from ? read.next : log.end_offset();
+  if (replayed_ < log.end_offset()) timer_.after(1us, [this] { resume_loading(); });
+  return {};
+}
+
+Status Tenure::replay(record::BatchView batch) {
+  auto reader = KLOG_TRY(record::RecordReader::open(batch));
+  for (record::Record record; reader.next(record);) KLOG_TRY(machine_->replay(batch, record));
+  KLOG_TRY(reader.status());
+  replayed_ = batch.end_offset();
+  return {};
+}
+
+Status Tenure::append(Bytes batch) {
+  KLOG_ASSERT(loaded_, replayed_);
+  if (is_over()) return fail(ErrorCode::not_coordinator);
+  record::ValidBatch valid = KLOG_TRY(record::validate(batch, {.max_batch_size = max_batch_bytes}));
+  const Result<log::Appended> appended = partition_->append(std::move(valid), replication::Acks::all);
+  if (!appended) return fail(ErrorCode::coordinator_not_available, appended.error().cause, appended.error().fix);
+  if (appended->duplicate) return {};
+  const Status replayed = replay(record::BatchView{batch.data()});
+  KLOG_ASSERT(replayed.has_value(), replayed.error());
+  replayed_ = appended->end_offset;
+  return {};
+}
+
+void Tenure::when_committed(Callback<ErrorCode> done) {
+  waiters_.push_back({.end = replayed_, .deadline = runtime_.clock.now() + commit_timeout_, .done = std::move(done)});
+  release_.request();
+}
+
+void Tenure::release_waiters() {
+  if (!loaded_ || is_over()) return;
+  while (!waiters_.empty()) {
+    const bool committed = waiters_.front().end <= partition_->log().high_watermark();
+    if (const Instant deadline = waiters_.front().deadline; !committed && runtime_.clock.now() < deadline) {
+      if (timer_.deadline() != deadline) timer_.at(deadline, [this] { release_waiters(); });
+      return;
+    }
+    Callback<ErrorCode> done = std::move(waiters_.front().done);
+    waiters_.pop_front();
+    done(committed ? ErrorCode::none : ErrorCode::coordinator_not_available);
+  }
+  timer_.cancel();
+}
+
+}  // namespace klog::coordinator

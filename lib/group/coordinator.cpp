@@ -1,0 +1,46 @@
+#include "group/coordinator.h"
+
+#include <algorithm>
+
+namespace klog::group {
+
+Coordinator::Coordinator(Runtime runtime, const config::GroupConfig& config, const controller::ControlPlane& control,
+                         replication::Replicas& replicas)
+    : surroundings_{.runtime = runtime,
+                    .config = config,
+                    .image = [&control]() -> const metadata::Image& { return control.image(); }},
+      host_{{.runtime = runtime,
+             .control = control,
+             .replicas = replicas,
+             .topic = offsets_topic,
+             .commit_timeout = config.commit_timeout,
+             .make_machine =
+                 [this](coordinator::Journal& journal) { return std::make_unique<Shard>(surroundings_, journal); }}},
+      expiry_{runtime.clock} {}
+
+void Coordinator::follow(const metadata::Changes& changes) {
+  if (changes.everything || !changes.topics.empty()) ++surroundings_.topics_version;
+  host_.follow(changes);
+  const auto is_deleted = [this](TopicId topic) { return surroundings_.image().topic(topic) == nullptr; };
+  if (changes.everything || std::ranges::any_of(changes.topics, is_deleted)) {
+    for (Shard* shard : shards()) shard->forget_deleted_topics();
+  }
+  schedule_expiry();
+}
+
+void Coordinator::schedule_expiry() {
+  if (host_.is_idle()) return expiry_.cancel();
+  if (expiry_.pending()) return;
+  expiry_.after(surroundings_.config.offsets_check_interval, [this] {
+    for (Shard* shard : shards()) shard->expire();
+    schedule_expiry();
+  });
+}
+
+std::vector<Shard*> Coordinator::shards() const {
+  std::vector<Shard*> loaded;
+  for (coordinator::Machine* machine : host_.machines()) loaded.push_back(static_cast<Shard*>(machine));
+  return loaded;
+}
+
+}  // namespace klog::group
