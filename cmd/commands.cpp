@@ -10,6 +10,8 @@ Command root_command() {
   commands.push_back(produce_command());
   commands.push_back(consume_command());
   commands.push_back(topics_command());
+  commands.push_back(groups_command());
+  commands.push_back(cluster_command());
   commands.push_back(dump_segment_command());
   commands.push_back(bench_command());
   return {.name = "klog",

@@ -8,6 +8,8 @@ namespace klog::cmd {
 Command produce_command();
 Command consume_command();
 Command topics_command();
+Command groups_command();
+Command cluster_command();
 Command broker_command();
 Command dev_cluster_command();
 Command dump_segment_command();

@@ -4,20 +4,17 @@
 #include "base/strings.h"
 #include "base/units.h"
 #include "cmd/client_flags.h"
+#include "cmd/cluster.h"
 #include "cmd/commands.h"
 #include "cmd/output.h"
 #include "cmd/topics_output.h"
+#include "tools/admin_session.h"
 #include "tools/read_plan.h"
 
 namespace klog::cmd {
 namespace {
 
-struct AdminSession {
-  explicit AdminSession(const client::Settings& settings) : admin{thread, settings} {}
-
-  client::LoopThread thread;
-  client::BlockingAdmin admin;
-};
+using tools::AdminSession;
 
 // One topic's failure does not keep the others from their turn, unless the whole cluster is gone.
 int for_each_topic(std::span<const std::string> names, const std::function<Status(const std::string&)>& act) {
@@ -103,11 +100,23 @@ Result<int> describe_topics(const Arguments& args) {
 
 Result<int> alter_topic(const Arguments& args) {
   const std::optional<std::int32_t> partitions = KLOG_TRY(args.integer<std::int32_t>("--partitions", 1));
-  if (!partitions) return usage_error("there is nothing to change", "give the new number of partitions with -p");
+  const std::vector<client::SettingChange> changes = KLOG_TRY(setting_changes(args));
+  if (!partitions && changes.empty()) {
+    return usage_error("there is nothing to change",
+                       "give the new number of partitions with -p, or settings with -c or --delete-config");
+  }
   const client::Settings settings = KLOG_TRY(client_settings(args));
   AdminSession session{settings};
-  const client::TopicInfo topic = KLOG_TRY(session.admin.grow_topic(args.all("TOPIC").front(), *partitions));
-  tell_of_topic(args, "now has", topic);
+  const std::string& name = args.all("TOPIC").front();
+  // Settings go first, since growth cannot be taken back; but not if the growth is bound to fail.
+  client::TopicInfo topic = KLOG_TRY(session.admin.describe_topic(name));
+  if (!changes.empty() && (!partitions || *partitions > std::ssize(topic.partitions))) {
+    KLOG_TRY(session.admin.alter_settings(name, changes));
+    note(fmt::format("Topic {} has its new settings.", quote(name)));
+    if (args.has("--config")) warn_of_idle_settings(session.admin, name);
+  }
+  if (partitions) topic = KLOG_TRY(session.admin.grow_topic(name, *partitions));
+  if (partitions || args.json()) tell_of_topic(args, "now has", topic);
   return exit_done;
 }
 
@@ -169,15 +178,16 @@ Command topics_describe_command() {
 
 Command topics_alter_command() {
   const std::vector<Flag> flags{{"-p,--partitions", "N", "The new number of partitions, which can only grow"}};
-  return {
-      .name = "alter",
-      .summary = "Add partitions to a topic",
-      .details =
-          "Records stay where they are, so a key's later records may go to another partition than its earlier ones.",
-      .positionals = topic_arguments("The topic to change", Arity::one),
-      .flags = flags + client_flags(),
-      .examples = {{"klog topics alter orders -p 12", "Grow a topic to 12 partitions"}},
-      .run = alter_topic};
+  return {.name = "alter",
+          .summary = "Change the settings of a topic, or add partitions to it",
+          .details =
+              "When a topic grows, records stay where they are, so a key's later records may go to another partition "
+              "than its earlier ones.",
+          .positionals = topic_arguments("The topic to change", Arity::one),
+          .flags = flags + setting_change_flags() + client_flags(),
+          .examples = {{"klog topics alter orders -p 12", "Grow a topic to 12 partitions"},
+                       {"klog topics alter orders -c retention.ms=3600000", "Keep its records for an hour"}},
+          .run = alter_topic};
 }
 
 Command topics_delete_command() {

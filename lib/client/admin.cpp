@@ -56,6 +56,36 @@ void Admin::list_offsets(std::vector<OffsetQuery> queries, Done<std::vector<std:
   engine_->start(std::move(done), steps::list_offsets, std::move(queries));
 }
 
+void Admin::describe_settings(SettingOwner owner, Done<std::vector<SettingInfo>> done) {
+  engine_->start(std::move(done), steps::describe_settings, std::move(owner));
+}
+
+void Admin::alter_settings(SettingOwner owner, std::vector<SettingChange> changes, Done<void> done) {
+  engine_->start(std::move(done), steps::alter_settings, std::move(owner), std::move(changes));
+}
+
+void Admin::list_groups(Done<std::vector<GroupListing>> done) { engine_->start(std::move(done), steps::list_groups); }
+
+void Admin::describe_group(std::string group, Done<GroupInfo> done) {
+  engine_->start(std::move(done), steps::describe_group, std::move(group));
+}
+
+void Admin::group_positions(std::string group, Done<GroupPositions> done) {
+  engine_->start(std::move(done), steps::group_positions, std::move(group));
+}
+
+void Admin::set_group_positions(std::string group, GroupPositions positions, Done<void> done) {
+  engine_->start(std::move(done), steps::set_group_positions, std::move(group), std::move(positions));
+}
+
+void Admin::delete_group_positions(std::string group, std::vector<TopicPartition> partitions, Done<void> done) {
+  engine_->start(std::move(done), steps::delete_group_positions, std::move(group), std::move(partitions));
+}
+
+void Admin::delete_group(std::string group, Done<void> done) {
+  engine_->start(std::move(done), steps::delete_group, std::move(group));
+}
+
 void Admin::create_topic(NewTopic topic, Done<TopicInfo> done) {
   engine_->start(std::move(done), steps::create_topic, std::move(topic));
 }

@@ -7,7 +7,9 @@
 #include <vector>
 
 #include "client/descriptions.h"
+#include "client/group_descriptions.h"
 #include "client/offsets.h"
+#include "client/setting_changes.h"
 #include "client/settings.h"
 #include "runtime/runtime.h"
 
@@ -48,6 +50,22 @@ class Admin {
   // An offset for each query, in order; nothing where no record is as new as the time asked for.
   // It waits for partitions that have no leader.
   void list_offsets(std::vector<OffsetQuery> queries, Done<std::vector<std::optional<Offset>>> done);
+
+  // By name. For AllBrokers, only what was set for them while they ran.
+  void describe_settings(SettingOwner owner, Done<std::vector<SettingInfo>> done);
+  // Makes all the changes or none.
+  void alter_settings(SettingOwner owner, std::vector<SettingChange> changes, Done<void> done);
+
+  // By name.
+  void list_groups(Done<std::vector<GroupListing>> done);
+  // Of either protocol. A missing one is `group_id_not_found`.
+  void describe_group(std::string group, Done<GroupInfo> done);
+  // All that the group has committed, which is nothing if it does not exist.
+  void group_positions(std::string group, Done<GroupPositions> done);
+  // Commits for a group without members, and creates it if need be.
+  void set_group_positions(std::string group, GroupPositions positions, Done<void> done);
+  void delete_group_positions(std::string group, std::vector<TopicPartition> partitions, Done<void> done);
+  void delete_group(std::string group, Done<void> done);
 
   // These two finish when the new partitions have leaders that serve.
   void create_topic(NewTopic topic, Done<TopicInfo> done);

@@ -20,6 +20,21 @@ void describe_topic(Operation& operation, const Finish<TopicInfo>& finish, const
 void describe_configs(Operation& operation, const Finish<std::vector<ConfigEntry>>& finish, const std::string& topic);
 void list_offsets(Operation& operation, const Finish<OffsetList>& finish, const std::vector<OffsetQuery>& queries);
 
+// admin_settings.cpp
+void describe_settings(Operation& operation, const Finish<std::vector<SettingInfo>>& finish, const SettingOwner& owner);
+void alter_settings(Operation& operation, const Finish<void>& finish, const SettingOwner& owner,
+                    const std::vector<SettingChange>& changes);
+
+// admin_groups.cpp
+void list_groups(Operation& operation, const Finish<std::vector<GroupListing>>& finish);
+void describe_group(Operation& operation, const Finish<GroupInfo>& finish, const std::string& group);
+void group_positions(Operation& operation, const Finish<GroupPositions>& finish, const std::string& group);
+void set_group_positions(Operation& operation, const Finish<void>& finish, const std::string& group,
+                         const GroupPositions& positions);
+void delete_group_positions(Operation& operation, const Finish<void>& finish, const std::string& group,
+                            const std::vector<TopicPartition>& partitions);
+void delete_group(Operation& operation, const Finish<void>& finish, const std::string& group);
+
 // admin_changes.cpp
 void create_topic(Operation& operation, const Finish<TopicInfo>& finish, const NewTopic& topic);
 void grow_topic(Operation& operation, const Finish<TopicInfo>& finish, const std::string& name, std::int32_t count);

@@ -56,6 +56,14 @@ class BlockingAdmin {
   Result<TopicInfo> describe_topic(std::string name);
   Result<std::vector<ConfigEntry>> describe_configs(std::string topic);
   Result<std::vector<std::optional<Offset>>> list_offsets(std::vector<OffsetQuery> queries);
+  Result<std::vector<SettingInfo>> describe_settings(SettingOwner owner);
+  Status alter_settings(SettingOwner owner, std::vector<SettingChange> changes);
+  Result<std::vector<GroupListing>> list_groups();
+  Result<GroupInfo> describe_group(std::string group);
+  Result<GroupPositions> group_positions(std::string group);
+  Status set_group_positions(std::string group, GroupPositions positions);
+  Status delete_group_positions(std::string group, std::vector<TopicPartition> partitions);
+  Status delete_group(std::string group);
   Result<TopicInfo> create_topic(NewTopic topic);
   Result<TopicInfo> grow_topic(std::string name, std::int32_t partitions);
   Status delete_topic(std::string name);

@@ -45,6 +45,38 @@ Result<std::vector<std::optional<Offset>>> BlockingAdmin::list_offsets(std::vect
   return await_admin<std::vector<std::optional<Offset>>>(thread_, *admin_, &Admin::list_offsets, std::move(queries));
 }
 
+Result<std::vector<SettingInfo>> BlockingAdmin::describe_settings(SettingOwner owner) {
+  return await_admin<std::vector<SettingInfo>>(thread_, *admin_, &Admin::describe_settings, std::move(owner));
+}
+
+Status BlockingAdmin::alter_settings(SettingOwner owner, std::vector<SettingChange> changes) {
+  return await_admin<void>(thread_, *admin_, &Admin::alter_settings, std::move(owner), std::move(changes));
+}
+
+Result<std::vector<GroupListing>> BlockingAdmin::list_groups() {
+  return await_admin<std::vector<GroupListing>>(thread_, *admin_, &Admin::list_groups);
+}
+
+Result<GroupInfo> BlockingAdmin::describe_group(std::string group) {
+  return await_admin<GroupInfo>(thread_, *admin_, &Admin::describe_group, std::move(group));
+}
+
+Result<GroupPositions> BlockingAdmin::group_positions(std::string group) {
+  return await_admin<GroupPositions>(thread_, *admin_, &Admin::group_positions, std::move(group));
+}
+
+Status BlockingAdmin::set_group_positions(std::string group, GroupPositions positions) {
+  return await_admin<void>(thread_, *admin_, &Admin::set_group_positions, std::move(group), std::move(positions));
+}
+
+Status BlockingAdmin::delete_group_positions(std::string group, std::vector<TopicPartition> partitions) {
+  return await_admin<void>(thread_, *admin_, &Admin::delete_group_positions, std::move(group), std::move(partitions));
+}
+
+Status BlockingAdmin::delete_group(std::string group) {
+  return await_admin<void>(thread_, *admin_, &Admin::delete_group, std::move(group));
+}
+
 Result<TopicInfo> BlockingAdmin::create_topic(NewTopic topic) {
   return await_admin<TopicInfo>(thread_, *admin_, &Admin::create_topic, std::move(topic));
 }

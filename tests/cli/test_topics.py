@@ -111,9 +111,9 @@ def test_on_a_terminal_deleting_names_the_cluster_and_asks(cluster):
 
 
 def test_a_setting_that_klog_only_stores_is_pointed_out(shared_cluster):
-    settings = ["-c", "retention.ms=1000", "-c", "segment.ms=600000"]
+    settings = ["-c", "segment.jitter.ms=1000", "-c", "segment.ms=600000"]
     stderr = shared_cluster.klog("topics", "create", unique(), *settings).stderr
-    assert "warning: retention.ms is stored" in stderr
+    assert "warning: segment.jitter.ms is stored" in stderr
     assert "segment.ms" not in stderr
 
 

@@ -1,12 +1,16 @@
-"""Runs other people's clients through the small drivers in clients/, which all have one command line:
+"""Runs other people's clients through the small drivers in clients/, which all have two command lines:
 
     DRIVER BOOTSTRAP TOPIC PARTITIONS CODEC...
+    DRIVER join BOOTSTRAP TOPIC GROUP PROTOCOL COUNT
 
-A driver reads records from its standard input, and writes all of them to partition 0 with the first codec, to
+With the first, it reads records from its standard input, and writes all to partition 0 with the first codec, to
 partition 1 with the second, and so on. Then it assigns itself all PARTITIONS, and prints as many records from each.
 
 A record is the line `TIMESTAMP,KEY,VALUE[,HEADER_KEY,HEADER_VALUE]...`, with bytes in hex and `-` for null. Printed
 records have `PARTITION,OFFSET,` in front.
+
+With the second, it subscribes in GROUP, prints COUNT records as `PARTITION,OFFSET,VALUE` with the value as text,
+commits and leaves. Where the group has no commit it starts at the beginning. PROTOCOL is classic or consumer.
 """
 
 import base64
@@ -108,13 +112,14 @@ class Client:
     name: str
     build: Callable[[Path], list]  # Given a scratch directory, gives the command, or skips the test.
     codecs: tuple[str, ...] = CODECS
-    reads: bool = True
+    reads: bool = True  # Without a group.
+    protocols: tuple[str, ...] = ("classic",)
     all_nulls: bool = True  # Some refuse a null header value, or a record with neither key nor value.
 
 
 CLIENTS = [
-    Client("java", lambda directory: java_program("Driver", directory)),
-    Client("confluent-kafka", lambda _: _python_program("confluent_driver")),
+    Client("java", lambda directory: java_program("Driver", directory), protocols=("classic", "consumer")),
+    Client("confluent-kafka", lambda _: _python_program("confluent_driver"), protocols=("classic", "consumer")),
     Client("kafka-python", lambda _: _python_program("kafka_python_driver"), all_nulls=False),
     Client("franz-go", lambda directory: _go_program("franz", directory)),
     Client("sarama", lambda directory: _go_program("sarama", directory)),

@@ -1,4 +1,4 @@
-"""Other people's clients write to klog with every codec that they have, and read what they and klog wrote.
+"""Other people's clients write to klog with each codec, read what they and klog wrote, and consume in groups.
 
 Every test also runs against Apache Kafka. That shows it asks for nothing but Kafka's behaviour, and has klog's
 commands write to Kafka and read Kafka's segment files.
@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from drivers import CLIENTS, CODECS, Record, drive, run
-from harness import Cluster
+from harness import Cluster, unique
 from outsiders import require
 from segments import dump, of_type
 
@@ -98,6 +98,32 @@ def test_a_client_writes_with_each_codec_and_reads_its_own_batches_and_ours(driv
     assert [Record.from_object(found) for found in cluster.records(topic)] == records * len(codecs)
 
 
+def group_with_work(cluster):
+    """Gives a topic, a group that has committed in two of its three partitions, and the lines of what is left."""
+    topic, group = cluster.create_topic(3), unique("g")
+    objects = [{"partition": partition, "value": f"v{offset}"} for partition in range(3) for offset in range(10)]
+    cluster.klog("produce", topic, "--json", input="".join(json.dumps(each) + "\n" for each in objects))
+    cluster.klog("groups", "reset", group, "--from-file", "-", "--execute", input=f"{topic},0,4\n{topic},1,9\n")
+    left = [f"{partition},{n},v{n}" for partition, start in enumerate((4, 9, 0)) for n in range(start, 10)]
+    return topic, group, left
+
+
+def assert_all_committed(cluster, group, protocol):
+    described = cluster.klog("groups", "describe", group, "--json").object
+    assert (described["protocol"], described["protocol_type"], described["lag"]) == (protocol, "consumer", 0)
+    assert [row["committed"] for row in described["offsets"]] == [10, 10, 10]
+
+
+def test_a_client_goes_on_from_its_groups_offsets_and_commits(driver, server):
+    client, command = driver
+    cluster = server.cluster
+    for protocol in client.protocols:
+        topic, group, left = group_with_work(cluster)
+        printed = run([*command, "join", cluster.bootstrap, topic, group, protocol, str(len(left))])
+        assert sorted(printed.splitlines()) == left, protocol
+        assert_all_committed(cluster, group, protocol)
+
+
 def kcat(cluster, *words, input=None):
     require("kcat")
     return run(["kcat", "-b", cluster.bootstrap, "-q", *map(str, words)], input)
@@ -123,6 +149,13 @@ def test_kcat_writes_with_each_codec_and_reads_it_back(server):
         assert [(record["key"], record["payload"]) for record in mine] == pairs
         assert [record["ts"] for record in mine] == [found["timestamp"] for found in of_type("record", stored)]
     assert all(record["headers"] == ["trace", "a1", "null", None] and record["ts"] >= started for record in read)
+
+
+def test_kcat_goes_on_from_its_groups_offsets_and_commits(cluster):
+    topic, group, left = group_with_work(cluster)
+    flags = ["-X", "auto.offset.reset=earliest", "-X", "fetch.wait.max.ms=10", "-e", "-f", r"%p,%o,%s\n"]
+    assert sorted(kcat(cluster, "-G", group, *flags, topic).splitlines()) == left
+    assert_all_committed(cluster, group, "classic")
 
 
 def test_kcat_finds_offsets_by_time(cluster):

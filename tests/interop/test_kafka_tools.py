@@ -1,14 +1,16 @@
 """Apache Kafka's own command-line tools, and so its Admin client, manage a klog cluster."""
 
+import contextlib
 import json
 import re
 import time
 
 import pytest
+from confluent_kafka import Consumer
 
 import apache_kafka
 from drivers import run
-from harness import unique, wait_until
+from harness import PATIENCE, unique, wait_until
 
 pytestmark = pytest.mark.usefixtures("kafka_jars")
 
@@ -48,10 +50,47 @@ def test_get_offsets_finds_the_ends_and_the_times(shared_cluster):
         assert tool(shared_cluster, "get-offsets", "--topic", topic, "--time", when) == f"{topic}:0:{offset}\n"
 
 
-def test_configs_describes_a_broker(shared_cluster):
-    described = tool(shared_cluster, "configs", "--describe", "--all", "--broker", 2)
-    assert re.search(r"^\s*node\.id=2 ", described, re.MULTILINE)
+def test_configs_changes_a_topic_and_the_brokers_and_tells_where_values_come_from(dev_cluster):
+    cluster = dev_cluster(1, "--set", "log.retention.ms=700000")
+    topic = cluster.create_topic(1, "-c", "segment.ms=600000")
+    change = ["--add-config", "retention.ms=400000,cleanup.policy=[compact,delete]", "--delete-config", "segment.ms"]
+    tool(cluster, "configs", "--alter", "--topic", topic, *change)
+    assert cluster.describe(topic)["configs"] == {"cleanup.policy": "compact,delete", "retention.ms": "400000"}
+    tool(cluster, "configs", "--alter", "--broker-defaults", "--add-config", "log.retention.ms=600000")
+    cluster.klog("cluster", "config", 1, "-c", "log.retention.ms=500000")
+
+    assert (
+        "synonyms={DYNAMIC_TOPIC_CONFIG:retention.ms=400000, DYNAMIC_BROKER_CONFIG:log.retention.ms=500000, "
+        "DYNAMIC_DEFAULT_BROKER_CONFIG:log.retention.ms=600000, STATIC_BROKER_CONFIG:log.retention.ms=700000, "
+    ) in tool(cluster, "configs", "--describe", "--entity-type", "topics")
+    described = tool(cluster, "configs", "--describe", "--all", "--broker", 1)
+    assert re.search(r"^\s*node\.id=1 ", described, re.MULTILINE)
     assert re.search(r"^\s*message\.max\.bytes=1048588 ", described, re.MULTILINE)
+
+
+def test_consumer_groups_lists_describes_resets_and_deletes(shared_cluster):
+    cluster, topic = shared_cluster, shared_cluster.create_topic()
+    cluster.klog("produce", topic, input="a\nb\nc\n")
+    groups = {protocol: unique(protocol) for protocol in ("classic", "consumer")}
+    both = [word for group in groups.values() for word in ("--group", group)]
+
+    moved = tool(cluster, "consumer-groups", "--reset-offsets", *both, "--topic", topic, "--to-offset", 1, "--execute")
+    assert moved.count(topic) == 2
+    with contextlib.ExitStack() as members:
+        for protocol, group in groups.items():
+            settings = {"bootstrap.servers": cluster.bootstrap, "group.id": group, "group.protocol": protocol}
+            consumer = members.enter_context(contextlib.closing(Consumer(settings | {"enable.auto.commit": False})))
+            consumer.subscribe([topic])
+            assert consumer.poll(PATIENCE).offset() == 1
+        rows = [line.split() for line in tool(cluster, "consumer-groups", "--describe", *both).splitlines()]
+        listed = [line.split() for line in tool(cluster, "groups", "--list").splitlines()]
+
+    for protocol, group in groups.items():
+        [row] = [row for row in rows if row[:1] == [group]]
+        assert (row[1:6], row[-1]) == ([topic, "0", "1", "3", "2"], "rdkafka")
+        assert [group, protocol.capitalize(), "consumer"] in listed
+    assert "was successful" in tool(cluster, "consumer-groups", "--delete", *both)
+    assert not set(groups.values()) & {each["group"] for each in cluster.klog("groups", "--json").objects}
 
 
 def test_metadata_quorum_and_cluster_name_the_nodes(shared_cluster):

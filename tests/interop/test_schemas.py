@@ -112,6 +112,6 @@ def test_a_message_matches_its_schema(api, kind, our_messages, kafka_clients_jar
 
     assert ours["key"] == theirs["apiKey"]
     assert range(ours["min_version"], ours["max_version"] + 1) == served
-    assert ours["flexible_since"] == versions(theirs["flexibleVersions"]).start
     for version in served:
+        assert (version >= ours["flexible_since"]) == (version in versions(theirs["flexibleVersions"])), version
         assert our_fields(ours["fields"], version) == their_fields(theirs["fields"], version, structs), version

@@ -8,7 +8,8 @@ namespace klog::protocol {
 struct OffsetDeleteResponse;
 
 struct OffsetDeleteRequest {
-  static constexpr Api api{.name = "OffsetDelete", .key = 47, .min_version = 0, .max_version = 0, .flexible_since = 0};
+  static constexpr Api api{
+      .name = "OffsetDelete", .key = 47, .min_version = 0, .max_version = 0, .flexible_since = newest_version};
   using Response = OffsetDeleteResponse;
 
   struct Partition {

@@ -21,7 +21,7 @@ from race.workloads import WORKLOADS
 from toolbox import ROOT, Failure, assignment, build_go
 
 SYSTEMS = ["klog", "kafka"]
-TRIALS = [*(workload.name for workload in WORKLOADS), "idle", "failover", "command"]
+TRIALS = [*(workload.name for workload in WORKLOADS), "join", "idle", "failover", "command"]
 IDLE_SECONDS = 5
 
 
@@ -53,6 +53,8 @@ def run_trials(trials: Trials, options: argparse.Namespace) -> None:
     ]
     trials.start()
     trials.memory("memory")
+    if "join" in options.workloads:
+        trials.first_join()
     trials.warm_up(workloads, options.warm_ups)
     for workload in workloads * options.runs:
         trials.throughput(workload)

@@ -38,6 +38,7 @@ def _figures() -> Iterator[Figure]:
         yield Figure(f"{name}.client_cpu", "Client CPU a record, µs")
         yield Figure(f"{name}.read_rate", "Read back, records/s")
     yield Figure("start", "**Start** to first acknowledgement, s", at_most=Fraction(1, 20))
+    yield Figure("first_join", "**First group join** to first record, s", at_most=Fraction(1, 10))
     yield Figure("memory", "**Memory** after the start, MB", at_most=Fraction(1, 20))
     yield Figure("loaded_memory", "Memory after the load, MB")
     yield Figure("idle_cpu", "**Idle** CPU, % of a core")

@@ -15,6 +15,7 @@ from race.workloads import Workload
 from toolbox import Failure, wait_until
 
 WARM_JIT_PERCENT = 5
+FIRST_TOPIC = "race-first"
 
 
 class Trials:
@@ -28,11 +29,18 @@ class Trials:
 
     def start(self) -> None:
         # The shortest backoff that franz-go allows, so that the client's waits hide little of a quick start.
-        with self._client.meanwhile("first-ack", topic=next(self._topics), backoff="10ms") as finish:
+        with self._client.meanwhile("first-ack", topic=FIRST_TOPIC, backoff="10ms") as finish:
             launched = time.time_ns()
             self._system.launch()
             self._system.await_start()
             self._record("start", (finish()["unix_ns"] - launched) / 1e9)
+
+    def first_join(self) -> None:
+        """Only means something once, on a cluster that has had no group."""
+        joined = self._client.run("first-join", topic=FIRST_TOPIC, backoff="10ms")
+        if joined["value"] != "first":
+            raise Failure(f"the first group read {joined['value']!r} from {FIRST_TOPIC}")
+        self._record("first_join", joined["seconds"])
 
     def memory(self, figure: str) -> None:
         self._record(figure, procfs.pss_megabytes(self._system.pids()))

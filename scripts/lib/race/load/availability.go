@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"io"
 	"os"
 	"sync/atomic"
@@ -18,6 +19,22 @@ func firstAck(o options) result {
 	o.persist(func() error { return o.createTopic(client) })
 	check(client.ProduceSync(context.Background(), kgo.StringRecord("first")).FirstErr())
 	return result{"unix_ns": time.Now().UnixNano()}
+}
+
+// firstJoin subscribes to firstAck's topic in the cluster's first group, and times the wait for its record.
+func firstJoin(o options) result {
+	started := time.Now()
+	client := o.connect(kgo.ConsumerGroup("first"), kgo.ConsumeTopics(o.topic), kgo.DisableAutoCommit())
+	defer client.Close()
+	var records []*kgo.Record
+	o.persist(func() error {
+		fetches := client.PollFetches(context.Background())
+		if records = fetches.Records(); len(records) > 0 {
+			return nil
+		}
+		return errors.Join(errors.New("no record came"), fetches.Err())
+	})
+	return result{"seconds": time.Since(started).Seconds(), "value": string(records[0].Value)}
 }
 
 // stall writes one record at a time to partition 0, and finds the longest wait between two acknowledgements.

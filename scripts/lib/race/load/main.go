@@ -39,13 +39,14 @@ var verbs = map[string]func(options) result{
 	"produce":    produce,
 	"consume":    consume,
 	"first-ack":  firstAck,
+	"first-join": firstJoin,
 	"stall":      stall,
 }
 
 func main() {
 	log.SetFlags(0)
 	if len(os.Args) < 2 || verbs[os.Args[1]] == nil {
-		log.Fatal("usage: load create|delete|controller|produce|consume|first-ack|stall [options]")
+		log.Fatal("usage: load create|delete|controller|produce|consume|first-ack|first-join|stall [options]")
 	}
 	var o options
 	flag.StringVar(&o.brokers, "brokers", "", "addresses, separated by commas")

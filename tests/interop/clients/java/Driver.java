@@ -14,10 +14,15 @@ import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
+import org.apache.kafka.common.serialization.StringDeserializer;
 
 /** The driver of the Java client; ../../drivers.py describes its command line. */
 public record Driver(String bootstrap, String topic, List<String[]> records) {
   public static void main(String[] arguments) throws Exception {
+    if (arguments[0].equals("join")) {
+      new Driver(arguments[1], arguments[2], List.of()).join(arguments[3], arguments[4], Integer.parseInt(arguments[5]));
+      return;
+    }
     var lines = new BufferedReader(new InputStreamReader(System.in)).lines();
     var driver = new Driver(arguments[0], arguments[1], lines.map(line -> line.split(",", -1)).toList());
     for (int i = 3; i < arguments.length; i++) driver.write(i - 3, arguments[i]);
@@ -56,6 +61,21 @@ public record Driver(String bootstrap, String topic, List<String[]> records) {
           left--;
         }
       }
+    }
+  }
+
+  void join(String group, String protocol, int count) {
+    Map<String, Object> settings = Map.of("bootstrap.servers", bootstrap, "group.id", group, "group.protocol", protocol,
+        "auto.offset.reset", "earliest", "enable.auto.commit", false, "fetch.max.wait.ms", 50);
+    try (var consumer = new KafkaConsumer<>(settings, new StringDeserializer(), new StringDeserializer())) {
+      consumer.subscribe(List.of(topic));
+      for (int left = count; left > 0; ) {
+        for (var record : consumer.poll(Duration.ofSeconds(1))) {
+          System.out.println(record.partition() + "," + record.offset() + "," + record.value());
+          left--;
+        }
+      }
+      consumer.commitSync();
     }
   }
 

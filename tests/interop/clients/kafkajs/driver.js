@@ -1,4 +1,4 @@
-// The driver of kafkajs; ../../drivers.py describes its command line. It only writes, as its consumer needs a group.
+// The driver of kafkajs; ../../drivers.py describes its command line. It reads only in a group.
 const { readFileSync } = require("node:fs");
 const { CompressionTypes, Kafka, Partitioners, logLevel } = require("kafkajs");
 
@@ -12,7 +12,7 @@ function parse(line) {
   return { timestamp: Number(timestamp), key: decode(key), value: decode(value), headers };
 }
 
-async function main([bootstrap, topic, , ...names]) {
+async function write([bootstrap, topic, , ...names]) {
   const records = readFileSync(0, "utf8").trimEnd().split("\n").map(parse);
   const kafka = new Kafka({ brokers: bootstrap.split(","), logLevel: logLevel.NOTHING });
   const producer = kafka.producer({ createPartitioner: Partitioners.DefaultPartitioner });
@@ -24,4 +24,24 @@ async function main([bootstrap, topic, , ...names]) {
   await producer.disconnect();
 }
 
-main(process.argv.slice(2));
+async function join([bootstrap, topic, groupId, , count]) {
+  const kafka = new Kafka({ brokers: bootstrap.split(","), logLevel: logLevel.NOTHING });
+  const consumer = kafka.consumer({ groupId, maxWaitTimeInMs: 50 });
+  await consumer.connect();
+  await consumer.subscribe({ topics: [topic], fromBeginning: true });
+  const next = new Map();
+  let left = Number(count);
+  await new Promise((resolve) => {
+    const eachMessage = async ({ partition, message }) => {
+      console.log(`${partition},${message.offset},${message.value}`);
+      next.set(partition, { topic, partition, offset: String(Number(message.offset) + 1) });
+      if (--left === 0) resolve();
+    };
+    consumer.run({ autoCommit: false, eachMessage });
+  });
+  await consumer.commitOffsets([...next.values()]);
+  await consumer.disconnect();
+}
+
+const words = process.argv.slice(2);
+words[0] === "join" ? join(words.slice(1)) : write(words);

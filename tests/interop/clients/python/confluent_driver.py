@@ -31,5 +31,15 @@ def read(bootstrap, topic, partitions):
                 yield got.partition(), got.offset(), got.timestamp()[1], got.key(), got.value(), got.headers() or []
 
 
+def join(bootstrap, topic, group, protocol, count):
+    settings = {"bootstrap.servers": bootstrap, "group.id": group, "group.protocol": protocol}
+    with closing(Consumer(settings | {"auto.offset.reset": "earliest", "enable.auto.commit": False})) as consumer:
+        consumer.subscribe([topic])
+        for got in consumer.consume(count):
+            raise_if(got.error())
+            yield got.partition(), got.offset(), got.value()
+        consumer.commit(asynchronous=False)
+
+
 if __name__ == "__main__":
-    job.run(write, read)
+    job.run(write, read, join)

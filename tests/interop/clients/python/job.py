@@ -19,8 +19,16 @@ def render(timestamp, key, value, headers):
     return ",".join([str(timestamp), *("-" if field is None else field.hex() for field in fields)])
 
 
-def run(write, read):
-    """`read` yields (partition, offset, timestamp, key, value, headers) for as long as it is asked."""
+def run(write, read, join):
+    """`read` yields (partition, offset, timestamp, key, value, headers) for as long as it is asked.
+
+    `join` yields as many (partition, offset, value) as it is told, and then commits.
+    """
+    if sys.argv[1] == "join":
+        *arguments, count = sys.argv[2:]
+        for partition, offset, value in join(*arguments, int(count)):
+            print(partition, offset, value.decode(), sep=",")
+        return
     bootstrap, topic, partitions, *codecs = sys.argv[1:]
     records = [parse(line) for line in sys.stdin.read().splitlines()]
     for partition, codec in enumerate(codecs):

@@ -1,6 +1,7 @@
 """The driver of kafka-python."""
 
 from contextlib import closing
+from itertools import islice
 
 from kafka import KafkaConsumer, KafkaProducer, TopicPartition
 
@@ -26,5 +27,13 @@ def read(bootstrap, topic, partitions):
             yield got.partition, got.offset, got.timestamp, got.key, got.value, got.headers
 
 
+def join(bootstrap, topic, group, _protocol, count):
+    settings = {"group_id": group, "auto_offset_reset": "earliest", "enable_auto_commit": False}
+    with closing(KafkaConsumer(topic, bootstrap_servers=bootstrap, **settings)) as consumer:
+        for got in islice(consumer, count):
+            yield got.partition, got.offset, got.value
+        consumer.commit()
+
+
 if __name__ == "__main__":
-    job.run(write, read)
+    job.run(write, read, join)

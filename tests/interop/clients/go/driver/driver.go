@@ -29,6 +29,24 @@ type Job struct {
 	Records    []Record
 }
 
+// Membership is the job of the command line that starts with "join".
+type Membership struct {
+	Brokers      []string
+	Topic, Group string
+	Count        int
+}
+
+func ReadMembership() (Membership, bool) {
+	if os.Args[1] != "join" {
+		return Membership{}, false
+	}
+	return Membership{strings.Split(os.Args[2], ","), os.Args[3], os.Args[4], Must(strconv.Atoi(os.Args[6]))}, true
+}
+
+func PrintValue(partition int32, offset int64, value []byte) {
+	fmt.Printf("%d,%d,%s\n", partition, offset, value)
+}
+
 func Check(err error) {
 	if err != nil {
 		log.Fatal(err)

@@ -54,7 +54,26 @@ func read(job driver.Job) {
 	}
 }
 
+func join(job driver.Membership) {
+	client := driver.Must(kgo.NewClient(kgo.SeedBrokers(job.Brokers...),
+		kgo.ConsumerGroup(job.Group), kgo.ConsumeTopics(job.Topic), kgo.DisableAutoCommit()))
+	defer client.Close()
+	for left := job.Count; left > 0; {
+		fetches := client.PollFetches(context.Background())
+		driver.Check(fetches.Err())
+		for r := range fetches.RecordsAll() {
+			driver.PrintValue(r.Partition, r.Offset, r.Value)
+			left--
+		}
+	}
+	driver.Check(client.CommitUncommittedOffsets(context.Background()))
+}
+
 func main() {
+	if membership, ok := driver.ReadMembership(); ok {
+		join(membership)
+		return
+	}
 	job := driver.ReadJob()
 	for partition, codec := range job.Codecs {
 		write(job, int32(partition), codec)

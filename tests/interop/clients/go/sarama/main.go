@@ -2,7 +2,9 @@
 package main
 
 import (
+	"context"
 	"log"
+	"sync/atomic"
 	"time"
 
 	"github.com/IBM/sarama"
@@ -56,7 +58,46 @@ func read(job driver.Job) {
 	}
 }
 
+// member ends its session after the last record, and sarama then commits what was marked.
+type member struct {
+	left atomic.Int64
+	done context.CancelFunc
+}
+
+func (*member) Setup(sarama.ConsumerGroupSession) error   { return nil }
+func (*member) Cleanup(sarama.ConsumerGroupSession) error { return nil }
+
+func (m *member) ConsumeClaim(session sarama.ConsumerGroupSession, claim sarama.ConsumerGroupClaim) error {
+	for message := range claim.Messages() {
+		driver.PrintValue(message.Partition, message.Offset, message.Value)
+		session.MarkMessage(message, "")
+		if m.left.Add(-1) == 0 {
+			m.done()
+		}
+	}
+	return nil
+}
+
+func join(job driver.Membership) {
+	config := sarama.NewConfig()
+	config.Consumer.Offsets.Initial = sarama.OffsetOldest
+	config.Consumer.MaxWaitTime = 100 * time.Millisecond
+	group := driver.Must(sarama.NewConsumerGroup(job.Brokers, job.Group, config))
+	running, done := context.WithCancel(context.Background())
+	defer done()
+	handler := &member{done: done}
+	handler.left.Store(int64(job.Count))
+	for running.Err() == nil {
+		driver.Check(group.Consume(running, []string{job.Topic}, handler))
+	}
+	driver.Check(group.Close())
+}
+
 func main() {
+	if membership, ok := driver.ReadMembership(); ok {
+		join(membership)
+		return
+	}
 	job := driver.ReadJob()
 	for partition, codec := range job.Codecs {
 		write(job, int32(partition), codec)

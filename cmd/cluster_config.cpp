@@ -1,0 +1,105 @@
+#include <algorithm>
+
+#include "base/json_writer.h"
+#include "base/strings.h"
+#include "cmd/client_flags.h"
+#include "cmd/cluster.h"
+#include "cmd/output.h"
+#include "config/settings.h"
+#include "tools/admin_session.h"
+
+namespace klog::cmd {
+namespace {
+
+std::string_view source_word(protocol::ConfigSource source) {
+  using enum protocol::ConfigSource;
+  switch (source) {
+    case dynamic_broker:
+      return "broker";
+    case dynamic_default_broker:
+      return "cluster";
+    case static_broker:
+      return "static";
+    case default_value:
+      return "default";
+    default:
+      return "unknown";
+  }
+}
+
+void print_broker_settings(std::span<const client::SettingInfo> settings, bool json) {
+  Table table{{"NAME", "VALUE", "SOURCE"}};
+  std::string lines;
+  for (const client::SettingInfo& setting : settings) {
+    table.add(setting.name, setting.value.value_or("-"), source_word(setting.source));
+    JsonWriter object{lines};
+    object.begin_object().field("name", setting.name).field("value", setting.value);
+    object.field("source", source_word(setting.source)).field("read_only", setting.read_only).end_object();
+    lines += '\n';
+  }
+  json ? print(lines) : table.print();
+}
+
+Result<int> configure_cluster(const Arguments& args) {
+  const std::optional<std::int32_t> id = KLOG_TRY(args.integer<std::int32_t>("ID"));
+  if (!id && args.has("--all")) return usage_error("--all shows the settings of one broker", "give its id");
+  const std::vector<client::SettingChange> changes = KLOG_TRY(setting_changes(args));
+  const client::Settings settings = KLOG_TRY(client_settings(args));
+  tools::AdminSession session{settings};
+  const client::SettingOwner owner = id ? client::SettingOwner{NodeId{*id}} : client::AllBrokers{};
+  if (!changes.empty()) KLOG_TRY(session.admin.alter_settings(owner, changes));
+
+  std::vector<client::SettingInfo> found = KLOG_TRY(session.admin.describe_settings(owner));
+  for (const client::SettingInfo& setting : found) {
+    const auto change = std::ranges::find(changes, setting.name, &client::SettingChange::name);
+    if (change != changes.end() && change->value && setting.documentation.starts_with(config::no_effect_notice)) {
+      warn(fmt::format("{} is stored, but has no effect in this version of klog", setting.name));
+    }
+  }
+  if (!args.has("--all")) {
+    std::erase_if(found,
+                  [](const client::SettingInfo& each) { return each.source == protocol::ConfigSource::default_value; });
+  }
+  print_broker_settings(found, args.json());
+  return exit_done;
+}
+
+}  // namespace
+
+std::vector<Flag> setting_change_flags() {
+  return {{"-c,--config", "KEY=VALUE", "Change a setting", true},
+          {"--delete-config", "KEY", "Remove a setting, so that its default holds again", true}};
+}
+
+Result<std::vector<client::SettingChange>> setting_changes(const Arguments& args) {
+  const Arguments::Pairs pairs = KLOG_TRY(args.pairs("--config"));
+  std::vector<client::SettingChange> changes;
+  for (const auto& [name, value] : pairs) changes.push_back({name, value});
+  for (const std::string& names : args.all("--delete-config")) {
+    for (const std::string_view name : split_list(names)) changes.push_back({std::string{name}});
+  }
+  for (const client::SettingChange& change : changes) {
+    if (std::ranges::count(changes, change.name, &client::SettingChange::name) > 1) {
+      return usage_error(fmt::format("{} is changed twice", quote(change.name)), "name each setting once");
+    }
+  }
+  return changes;
+}
+
+Command cluster_config_command() {
+  const std::vector<Flag> flags{{"--all", "", "Also show the settings that have their default"}};
+  return {.name = "config",
+          .summary = "Show or change the settings of all brokers, or of one",
+          .details =
+              "The defaults of topic settings can change while brokers run. A topic's own value wins, then that of the "
+              "one broker, then that of the cluster, then what the broker started with.",
+          .positionals = {{.name = "ID",
+                           .help = "A broker (default: what is set for all of them)",
+                           .arity = Arity::optional}},
+          .flags = setting_change_flags() + flags + client_flags(),
+          .examples = {{"klog cluster config -c min.insync.replicas=2", "Change a default on every broker"},
+                       {"klog cluster config 2 --all", "See every setting of broker 2, and where it comes from"}},
+          .run = configure_cluster};
+}
+
+}  // namespace klog::cmd

@@ -1,0 +1,201 @@
+#include "cmd/groups.h"
+
+#include <algorithm>
+#include <functional>
+
+#include <fmt/ranges.h>
+
+#include "base/json_writer.h"
+#include "base/strings.h"
+#include "base/units.h"
+#include "cmd/client_flags.h"
+#include "cmd/commands.h"
+#include "cmd/output.h"
+
+namespace klog::cmd {
+namespace {
+
+// One group's failure does not keep the others from their turn, unless the whole cluster is gone.
+int for_each_group(std::span<const std::string> names, const std::function<Status(const std::string&)>& act) {
+  int status = exit_done;
+  for (const std::string& name : names) {
+    if (const Status done = act(name); !done) status = report(done.error());
+    if (status == exit_unreachable) break;
+  }
+  return status;
+}
+
+Status confirm_loss(const Arguments& args, const client::Settings& settings, std::string_view what) {
+  if (args.has("--yes") || is_dev_cluster(settings.bootstrap)) return {};
+  return confirm(fmt::format("Delete {} from the cluster at {}?", printable(what), fmt::join(settings.bootstrap, ",")));
+}
+
+Result<int> list_groups(const Arguments& args) {
+  const client::Settings settings = KLOG_TRY(client_settings(args));
+  tools::AdminSession session{settings};
+  const std::vector<client::GroupListing> groups = KLOG_TRY(session.admin.list_groups());
+  print_group_list(groups, args.json());
+  return exit_done;
+}
+
+Result<int> describe_groups(const Arguments& args) {
+  const bool all = args.has("--all-groups");
+  if (all == args.has("GROUP"))
+    return usage_error("which groups are meant is not clear", "give their names, or else --all-groups");
+  const client::Settings settings = KLOG_TRY(client_settings(args));
+  tools::AdminSession session{settings};
+  std::vector<std::string> names = args.all("GROUP");
+  if (all) {
+    const std::vector<client::GroupListing> groups = KLOG_TRY(session.admin.list_groups());
+    for (const client::GroupListing& group : groups) names.push_back(group.name);
+  }
+  const GroupSections sections{.members = args.has("--members") || !args.has("--offsets"),
+                               .offsets = args.has("--offsets") || !args.has("--members")};
+  bool first = true;
+  return for_each_group(names, [&](const std::string& name) -> Status {
+    const Result<tools::GroupReport> found = tools::report_group(session, name);
+    if (!found) return all && found.error().code == ErrorCode::group_id_not_found ? Status{} : fail(found.error());
+    if (found->lag_error) warn(fmt::format("the lag of {} is unknown: {}", quote(name), *found->lag_error));
+    if (!std::exchange(first, false) && !args.json()) print("\n");
+    print_group_report(*found, sections, args.json());
+    return {};
+  });
+}
+
+Result<int> delete_groups(const Arguments& args) {
+  const client::Settings settings = KLOG_TRY(client_settings(args));
+  KLOG_TRY(confirm_loss(args, settings, fmt::format("'{}', with all offsets,", fmt::join(args.all("GROUP"), "', '"))));
+  tools::AdminSession session{settings};
+  return for_each_group(args.all("GROUP"), [&](const std::string& name) -> Status {
+    const Status deleted = session.admin.delete_group(name);
+    const bool excused = !deleted && deleted.error().code == ErrorCode::group_id_not_found && args.has("--if-exists");
+    if (!deleted && !excused) return fail(deleted.error());
+    std::string line;
+    JsonWriter{line}.begin_object().field("group", name).field("deleted", !excused).end_object();
+    if (args.json()) print_line(line);
+    note(fmt::format("Group {} {}.", quote(name), excused ? "does not exist" : "was deleted"));
+    return {};
+  });
+}
+
+Result<int> delete_group_offsets(const Arguments& args) {
+  if (!args.has("--topic")) return usage_error("there is no topic to forget", "name one with --topic");
+  const client::Settings settings = KLOG_TRY(client_settings(args));
+  const std::string& group = args.all("GROUP").front();
+  KLOG_TRY(confirm_loss(args, settings,
+                        fmt::format("the offsets of '{}' in '{}'", group, fmt::join(args.all("--topic"), "', '"))));
+  tools::AdminSession session{settings};
+  const std::vector<TopicPartition> partitions = KLOG_TRY(tools::find_partitions(session.admin, args.all("--topic")));
+  const client::GroupPositions before = KLOG_TRY(tools::export_positions(session.admin, group, partitions));
+  KLOG_TRY(session.admin.delete_group_positions(group, partitions));
+  for (const auto& [name, offset] : before) {
+    std::string line;
+    JsonWriter json{line};
+    json.begin_object().field("group", group).field("topic", name.topic).field("partition", name.partition);
+    json.field("committed", offset).field("deleted", true).end_object();
+    if (args.json()) print_line(line);
+  }
+  note(fmt::format("Group {} has forgotten {}.", quote(group), format_count(std::ssize(before), "offset")));
+  return exit_done;
+}
+
+Result<int> wait_for_group(const Arguments& args) {
+  client::Settings settings = KLOG_TRY(client_settings(args));
+  tools::CatchUp goal{.group = args.all("GROUP").front(), .timeout = settings.timeout};
+  const std::optional<std::int64_t> lag = KLOG_TRY(args.integer<std::int64_t>("--lag"));
+  goal.lag = lag.value_or(0);
+  settings.timeout = std::max<Duration>(settings.timeout, 5s);  // Even the shortest wait gets one good look.
+  tools::AdminSession session{settings};
+  goal.partitions = KLOG_TRY(tools::find_partitions(session.admin, args.all("--topic")));
+  const tools::CatchUpOutcome outcome = KLOG_TRY(tools::await_catch_up(session, goal));
+
+  std::string line;
+  JsonWriter{line}
+      .begin_object()
+      .field("group", goal.group)
+      .field("caught_up", outcome.caught_up)
+      .field("lag", outcome.lag)
+      .end_object();
+  if (args.json()) print_line(line);
+  if (outcome.caught_up) {
+    note(fmt::format("Group {} has caught up.", quote(goal.group)));
+    return exit_done;
+  }
+  const std::string state =
+      outcome.lag ? fmt::format("is {} behind", format_count(*outcome.lag, "record")) : "has committed nothing";
+  report({ErrorCode::request_timed_out,
+          fmt::format("after {}, group {} {}", format_duration(goal.timeout), quote(goal.group), state),
+          "see `klog groups describe`, or raise --timeout"});
+  return exit_problem_found;
+}
+
+Command groups_describe_command() {
+  const std::vector<Flag> flags{{"--all-groups", "", "Show every group"},
+                                {"--members", "", "Of the two tables, show the members"},
+                                {"--offsets", "", "Of the two tables, show the offsets"}};
+  return {.name = "describe",
+          .summary = "Show the members of groups, their offsets and their lag",
+          .details =
+              "Lag counts the records that a consumer would still get, not offsets. Where there are too many to read, "
+              "it is an upper bound, marked with ~.",
+          .positionals = group_arguments("The groups to show", Arity::any),
+          .flags = flags + client_flags(),
+          .run = describe_groups};
+}
+
+Command groups_delete_command() {
+  const std::vector<Flag> flags{{"-y,--yes", "", "Do not ask first"},
+                                {"--if-exists", "", "Succeed if a group does not exist"}};
+  return {.name = "delete",
+          .summary = "Delete groups that have no members, with their offsets",
+          .positionals = group_arguments("Their names", Arity::one_or_more),
+          .flags = flags + client_flags(),
+          .run = delete_groups};
+}
+
+Command groups_delete_offsets_command() {
+  const std::vector<Flag> flags{{"--topic", "TOPIC[:0,3]", "The partitions to forget", true},
+                                {"-y,--yes", "", "Do not ask first"}};
+  return {.name = "delete-offsets",
+          .summary = "Delete a group's offsets in topics that it no longer reads",
+          .positionals = group_arguments("Its name", Arity::one),
+          .flags = flags + client_flags(),
+          .run = delete_group_offsets};
+}
+
+Command groups_wait_command() {
+  const std::vector<Flag> flags{
+      {"--topic", "TOPIC[:0,3]", "The partitions that count (default: all of the group's topics)", true},
+      {"--lag", "N", "How many records may be left, in all (default: 0)"}};
+  return {.name = "wait",
+          .summary = "Wait until a group has committed all that its topics hold now",
+          .details = "It exits with 4 if --timeout passes first. A group without commits has not caught up.",
+          .positionals = group_arguments("Its name", Arity::one),
+          .flags = flags + client_flags(),
+          .examples = {{"klog groups wait billing --topic orders --timeout 1m",
+                        "In a test, wait for the service under it"}},
+          .run = wait_for_group};
+}
+
+}  // namespace
+
+Command groups_command() {
+  Command kafka_reset = groups_reset_command();
+  kafka_reset.name = "reset-offsets";
+  kafka_reset.summary = "The same as reset, as Kafka's script spells it";
+  return {.name = "groups",
+          .summary = "Inspect consumer groups, wait for them, and move or delete their offsets",
+          .examples = {{"klog groups describe billing", "See who reads what, and how far behind"},
+                       {"klog groups --describe --group billing", "The spelling of Kafka's script works too"}},
+          .subcommands = {{.name = "list", .summary = "List the groups", .flags = client_flags(), .run = list_groups},
+                          groups_describe_command(),
+                          groups_wait_command(),
+                          groups_reset_command(),
+                          std::move(kafka_reset),
+                          groups_delete_command(),
+                          groups_delete_offsets_command()},
+          .default_subcommand = "list",
+          .subcommands_as_flags = true};
+}
+
+}  // namespace klog::cmd
