@@ -122,6 +122,7 @@ void SimCluster::inspect() {
     if (failure && !failure->message().contains("input/output error")) {  // That one is always injected.
       check(broken("node {} gave up: {}", each.id(), *failure));
     }
+    for (const auto& holds : invariants_) check(holds(each));
     for (Auditor& partition : partitions_) {
       const Status sound = partition.inspect(each);
       if (!sound) check(broken("{} on node {}: {}", partition.name(), each.id(), sound.error()));

@@ -48,6 +48,8 @@ class SimCluster {
   // As run_until(), where passing the limit breaks an invariant too.
   Status await(std::string_view what, const std::function<bool()>& done, Duration limit = 60s);
 
+  // Holds every node to this too, after each event.
+  void add_invariant(std::function<Status(const Node&)> holds) { invariants_.push_back(std::move(holds)); }
   // Takes note of a broken invariant.
   void check(const Status& status);
   const Status& verdict() const { return verdict_; }
@@ -59,6 +61,7 @@ class SimCluster {
   int broker_count_;
   std::deque<Node> nodes_;
   std::list<Auditor> partitions_;
+  std::vector<std::function<Status(const Node&)>> invariants_;
   client::Admin admin_;
   Status verdict_;
 };

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "group/topic.h"
+
 namespace klog::sim {
 
 Nemesis::Nemesis(SimCluster& cluster, std::size_t max_lossy)
@@ -53,10 +55,16 @@ void Nemesis::supervise() {
 
 // Its own image tells, because that has replayed the registration which took it out of the ISRs.
 bool Nemesis::has_recovered(Node& node) {
-  return node.is_ready() && std::ranges::all_of(cluster_.partitions(), [&](const Auditor& partition) {
-           if (!metadata::contains(partition.state().replicas, node.id())) return true;
-           return metadata::contains(node.broker()->image().partition(partition.key())->isr, node.id());
-         });
+  if (!node.is_ready()) return false;
+  const auto lags = [&](const metadata::Partition& partition) {
+    return metadata::contains(partition.replicas, node.id()) && !metadata::contains(partition.isr, node.id());
+  };
+  const metadata::Topic* offsets = node.broker()->image().topic(group::offsets_topic);
+  if (offsets != nullptr && std::ranges::any_of(offsets->partitions, lags)) return false;
+  return std::ranges::all_of(cluster_.partitions(), [&](const Auditor& partition) {
+    if (!metadata::contains(partition.state().replicas, node.id())) return true;
+    return metadata::contains(node.broker()->image().partition(partition.key())->isr, node.id());
+  });
 }
 
 Node& Nemesis::pick_victim() {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/cluster/group_workload.h"
 #include "sim/cluster/nemesis.h"
 #include "sim/cluster/workload.h"
 
@@ -45,7 +46,7 @@ Status restart_cleanly(SimCluster& cluster) {
 
 Result<Summary> run_scenario(std::uint64_t seed) {
   Random random{~seed};
-  const ClusterPlan plan = plan_cluster(seed, random);
+  ClusterPlan plan = plan_cluster(seed, random);
   const std::int16_t replicas = plan.brokers == 5 && random.one_in(3) ? 5 : 3;
   const int min_in_sync = replicas / 2 + 1;
   const bool synced = random.one_in(3);
@@ -53,6 +54,18 @@ Result<Summary> run_scenario(std::uint64_t seed) {
   topic.configs.emplace_back("min.insync.replicas", std::to_string(min_in_sync));
   if (synced) topic.configs.emplace_back("flush.messages", "1");
   if (random.one_in(5)) topic.configs.emplace_back("message.timestamp.type", "LogAppendTime");
+  // Offsets are as safe as the records, so that the same faults must spare them.
+  plan.settings.insert({{"offsets.topic.num.partitions", "2"},
+                        {"offsets.topic.replication.factor", std::to_string(replicas)},
+                        {"min.insync.replicas", std::to_string(min_in_sync)},
+                        {"group.min.session.timeout.ms", "1000"},
+                        {"group.initial.rebalance.delay.ms", random.one_in(2) ? "0" : "500"},
+                        {"group.consumer.min.session.timeout.ms", "3000"},
+                        {"group.consumer.session.timeout.ms", "3000"},
+                        {"group.consumer.min.heartbeat.interval.ms", "500"},
+                        {"group.consumer.heartbeat.interval.ms", "500"},
+                        {"group.consumer.assignors", random.one_in(2) ? "uniform" : "range"}});
+  if (synced) plan.settings["log.flush.interval.messages"] = "1";
 
   SimCluster cluster{plan};
   cluster.world().host("admin").write_log(
@@ -61,14 +74,17 @@ Result<Summary> run_scenario(std::uint64_t seed) {
                                   synced ? ", flush.messages=1" : "", config::format_properties(plan.settings)));
   KLOG_TRY(cluster.create_topic(std::move(topic)));
   Workload workload{cluster};
+  GroupWorkload groups{cluster};
   {
     Nemesis nemesis{cluster, synced ? cluster.nodes().size() : static_cast<std::size_t>(min_in_sync - 1)};
     cluster.run_for(time_under_faults);
     nemesis.relent();
     KLOG_TRY(workload.finish());
+    KLOG_TRY(groups.finish());
   }
   if (random.one_in(2)) KLOG_TRY(restart_cleanly(cluster));
   KLOG_TRY(workload.read_back());
+  KLOG_TRY(groups.finish());
   return Summary{.activity = cluster.activity(),
                  .acknowledged = workload.acknowledged(),
                  .events = cluster.world().event_count(),
