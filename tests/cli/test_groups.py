@@ -34,7 +34,7 @@ def committed(cluster, group):
 
 
 def wait(cluster, group, *flags, status=0):
-    patience = "1ms" if status else f"{PATIENCE}s"
+    patience = "10ms" if status else f"{PATIENCE}s"
     return cluster.klog("groups", "wait", group, "--timeout", patience, "--json", *flags, status=status).object
 
 

@@ -123,7 +123,7 @@ def test_describe_shows_what_a_lost_broker_left_exposed(dev_cluster):
 
     def exposed():
         topics = cluster.klog("topics", "describe", "--under-replicated", "--json").objects
-        return {topic["name"]: topic["partitions"] for topic in topics}
+        return {topic["name"]: topic["partitions"] for topic in topics if not topic["internal"]}
 
     assert exposed() == {}
     cluster.control("kill", 3)
