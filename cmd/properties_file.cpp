@@ -4,6 +4,7 @@
 
 #include "base/strings.h"
 #include "cmd/arguments.h"
+#include "runtime/posix/descriptor.h"
 
 namespace klog::cmd {
 
@@ -12,7 +13,7 @@ Result<config::Properties> read_properties_file(std::string_view path) {
   std::ifstream file{std::string{path}, std::ios::binary};
   file.read(text.data(), std::ssize(text));
   if (!file.is_open() || file.bad()) {
-    return usage_error(fmt::format("cannot read {}: {}", quote(path), std::generic_category().message(errno)));
+    return usage_error(fmt::format("cannot read {}: {}", quote(path), posix::describe_errno(errno)));
   }
   text.resize(static_cast<std::size_t>(file.gcount()));
   return config::parse_properties(text);
