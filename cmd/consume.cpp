@@ -1,4 +1,6 @@
 #include "base/strings.h"
+#include "client/assignors.h"
+#include "client/channel.h"
 #include "cmd/client_flags.h"
 #include "cmd/commands.h"
 #include "cmd/output.h"
@@ -13,6 +15,7 @@ namespace {
 constexpr Duration consume_stop_grace = 3s;
 // The records of --tail are held in memory.
 constexpr std::size_t max_tail = 1'000'000;
+constexpr std::size_t max_workers = 256;
 
 Result<text::RecordPrinter> printer_of(const Arguments& args) {
   KLOG_TRY(args.at_most_one_of({"--format", "--kcat-json", "--json"}));
@@ -66,25 +69,96 @@ Result<tools::ConsumeJob> consume_job(const Arguments& args) {
   job.count = KLOG_TRY(args.integer<std::int64_t>("--count"));
   job.tail = KLOG_TRY(args.integer<std::size_t>("--tail", 1, max_tail));
   job.idle_timeout = KLOG_TRY(args.duration("--idle-timeout")).value_or(forever);
+
+  for (const std::string_view other : {"--tail", "--format", "--kcat-json", "--parse-value"}) {
+    KLOG_TRY(args.at_most_one_of({"--exec", other}));
+  }
+  job.command = args.text("--exec");
+  if (job.command && trim(*job.command).empty()) return usage_error("--exec: the command is empty", "give one to run");
+  if (args.has("--workers") && !job.command) return usage_error("--workers applies only to --exec", "add --exec CMD");
+  job.workers = KLOG_TRY(args.integer<std::size_t>("--workers", 1, max_workers)).value_or(1);
   return job;
+}
+
+// A command is started and killed by hand, so its group should not take long to notice either.
+client::Settings member_defaults(const tools::ConsumeJob& job) {
+  client::Settings settings;
+  settings.session_timeout = 10s;
+  settings.auto_commit_interval = 1s;
+  settings.metadata_max_age = 5s;
+  if (job.command) settings.max_poll_records = job.workers;  // It polls, and hears of a rebalance, as commands end.
+  return settings;
+}
+
+// With a group, the start of the range says only where to read a partition that has no commit.
+Status use_group(const Arguments& args, tools::ConsumeJob& job, client::Settings& settings) {
+  using tools::Commit, tools::GroupUse;
+  KLOG_TRY(args.at_most_one_of({"--group", "--from-group", "--tail"}));
+  KLOG_TRY(args.at_most_one_of({"--group", "--partition"}));
+  for (const std::string_view flag : {"--commit", "--assignor"}) {
+    if (args.has(flag) && !args.has("--group"))
+      return usage_error(fmt::format("{} applies only in a group", flag), "add -g GROUP");
+  }
+  const std::optional<std::string> group = args.text(args.has("--group") ? "--group" : "--from-group");
+  if (!group) {
+    if (!settings.group_id.empty()) warn("client setting 'group.id' is ignored; join a group with -g");
+    return {};
+  }
+  if (group->empty() || group->size() > client::max_wire_name) {
+    return usage_error(fmt::format("{} cannot name a group", quote(*group)), "give 1 to 32767 bytes");
+  }
+  settings.group_id = *group;
+  job.group = args.has("--group") ? GroupUse::join : GroupUse::start_there;
+
+  const text::Bound start = std::exchange(job.range.start, text::log_start);
+  if (start != text::log_start && start != text::log_end) {
+    return usage_error("--offset: a group starts at its own offsets, or where it has none at the start or the end",
+                       "move them with `klog groups reset`");
+  }
+  if (args.has("--offset") || args.has("--from-beginning")) {
+    settings.offset_reset = start == text::log_end ? client::OffsetReset::latest : client::OffsetReset::earliest;
+  }
+  const auto commit = KLOG_TRY(args.choice<Commit>(
+      "--commit", {{"after", Commit::after}, {"before", Commit::before}, {"never", Commit::never}}));
+  job.commit = commit.value_or(settings.auto_commit ? Commit::after : Commit::never);
+  const auto assignors = KLOG_TRY(args.parsed("--assignor", client::parse_assignors));
+  if (assignors) settings.assignors = *assignors;
+  return {};
 }
 
 Result<int> consume(const Arguments& args) {
   tools::ConsumeJob job = KLOG_TRY(consume_job(args));
-  client::Settings settings = KLOG_TRY(client_settings(args));
+  client::Settings settings =
+      KLOG_TRY(client_settings(args, args.has("--group") ? member_defaults(job) : client::Settings{}));
+  KLOG_TRY(use_group(args, job, settings));
   if (args.has("--read-uncommitted")) settings.read_committed = false;
 
   client::LoopThread thread;
-  const StopWatcher watcher{[&thread] { thread.interrupt(); }, {.watch_stdout = true, .grace = consume_stop_grace}};
+  // Commands that run are waited for, however long they take, until a second signal.
+  const StopWatcher watcher{[&thread] { thread.interrupt(); },
+                            {.watch_stdout = true,
+                             .grace = job.command ? Duration{} : consume_stop_grace,
+                             .stops_before_grace = job.command ? 2 : 1}};
   const Status status = tools::run_consume(thread, settings, std::move(job));
-  if (!status && status.error().code != ErrorCode::cancelled) return fail(status.error());
-  return watcher.exit_status().value_or(exit_done);
+  const int stopped = watcher.exit_status().value_or(exit_done);
+  if (status || status.error().code == ErrorCode::cancelled) return stopped;
+  const int failed = report(status.error());
+  return stopped == exit_done ? failed : stopped;
 }
 
 }  // namespace
 
 Command consume_command() {
   const std::vector<Flag> flags{
+      {"-g,--group", "GROUP", "Share the partitions with this group's other members, from its offsets on, and commit"},
+      {"--from-group", "GROUP", "Start at this group's offsets, without joining it or committing"},
+      {"--commit", "WHEN", "after a record is out (the default: at least once), before (at most once), or never"},
+      {"--assignor", "NAME",
+       "range, round-robin, sticky or cooperative-sticky (default: the first that all members have)"},
+      {"--exec", "CMD",
+       "Run this shell command for each record, with the value on its stdin, and KLOG_TOPIC, KLOG_PARTITION, "
+       "KLOG_OFFSET and KLOG_KEY set; stop if it fails"},
+      {"--workers", "N", "Run up to N commands at once, but those of one key in order (default: 1)"},
       {"-p,--partition", "N,...", "Read only these partitions", true},
       {"-o,--offset", "RANGE",
        "Where to read in each partition: start, end, N, -N (the last N), @TIME, or two of those as A:B, which ends "
@@ -95,7 +169,7 @@ Command consume_command() {
       {"-n,--count,--max-messages", "N", "Stop after printing N records"},
       {"--idle-timeout", "DURATION", "Stop when no record has come for this long"},
       {"--tail", "N", "Print the newest N records of all partitions together, by timestamp, and stop"},
-      {"--regex", "", "Each TOPIC is a regular expression for whole names, matched once at the start"},
+      {"--regex", "", "Each TOPIC is a regular expression for whole names; outside a group it is matched once"},
       {"--key", "KEY", "Print only records with this key"},
       {"--header", "KEY=VALUE", "Print only records with this header", true},
       {"--grep", "REGEX", "Print only records whose value has a match, as with grep -E"},
@@ -115,7 +189,8 @@ Command consume_command() {
       .examples = {{"klog consume orders -e", "Print all that a topic holds"},
                    {R"(klog consume orders -o end -f '%p@%o %k: %s\n')", "Follow new records"},
                    {"klog consume orders -o @-1h:end --json --parse-value", "Print the last hour as JSON"},
-                   {"klog consume orders --tail 5 --key c42", "Print a key's newest records"}},
+                   {"klog consume orders --tail 5 --key c42", "Print a key's newest records"},
+                   {"klog consume jobs -g mailers --exec ./send-mail --workers 4", "Work through a queue"}},
       .run = consume};
 }
 

@@ -17,6 +17,18 @@ class Consumer::Engine {
     fetcher_.cancel();
     ready_.clear();
     cursors_.clear();
+    add(std::move(assignments));
+  }
+
+  void remove(const std::set<TopicPartition>& partitions) {
+    fetcher_.cancel();
+    std::erase_if(ready_, [&](const Cursor* cursor) { return partitions.contains(cursor->name()); });
+    for (const TopicPartition& partition : partitions) cursors_.erase(partition);
+    for (auto& [name, cursor] : cursors_) cursor.on_cancelled();
+    turn_.request();
+  }
+
+  void add(std::vector<Assignment> assignments) {
     for (Assignment& assignment : assignments) {
       const TopicPartition name = assignment.partition;
       cursors_.try_emplace(name, std::move(assignment), cluster_.watch(name.topic), settings_, runtime_);
@@ -137,6 +149,8 @@ Consumer::Consumer(Runtime runtime, Settings settings, Callback<> on_ready)
 Consumer::~Consumer() = default;
 
 void Consumer::assign(std::vector<Assignment> assignments) { engine_->assign(std::move(assignments)); }
+void Consumer::add(std::vector<Assignment> assignments) { engine_->add(std::move(assignments)); }
+void Consumer::remove(const std::set<TopicPartition>& partitions) { engine_->remove(partitions); }
 Result<std::optional<Fetched>> Consumer::poll() { return engine_->poll(); }
 std::optional<Offset> Consumer::position(const TopicPartition& partition) const { return engine_->position(partition); }
 std::vector<Error> Consumer::obstacles() const { return engine_->obstacles(); }

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "base/bytes.h"
@@ -16,6 +17,7 @@ struct Assignment {
   TopicPartition partition;
   std::variant<Earliest, Latest, Offset> start;
   std::optional<Offset> end;  // Exclusive. Without one, the consumer follows the log.
+  bool tell_start = false;    // If the start has to be looked up, poll() first gives it, with no records.
 };
 
 // Some records of one partition, in order. They are views, valid for as long as this lives, on any thread.
@@ -37,6 +39,9 @@ class Consumer {
 
   // Replaces the assignment, and drops what was fetched for the old one.
   void assign(std::vector<Assignment> assignments);
+  // These two leave the other partitions as they are. Adding one that is assigned already does nothing.
+  void add(std::vector<Assignment> assignments);
+  void remove(const std::set<TopicPartition>& partitions);
 
   // The next records, or nothing if none are here yet. Partitions take turns.
   // An error is about one partition, which is then read no further: it does not exist, is damaged, has lost the

@@ -69,6 +69,7 @@ void Cursor::begin(NodeId leader) {
 void Cursor::on_offset(Offset offset) {
   busy_ = false;
   next_ = offset;
+  if (std::exchange(assignment_.tell_start, false)) untold_start_ = offset;
 }
 
 void Cursor::on_epoch_end(std::optional<Offset> end, std::optional<Epoch> epoch) {
@@ -138,6 +139,9 @@ void Cursor::stop(Error error) {
 }
 
 Result<std::optional<Fetched>> Cursor::poll() {
+  if (const std::optional<Offset> start = std::exchange(untold_start_, std::nullopt)) {
+    return Fetched{.partition = name(), .next = *start, .log_end = *start};
+  }
   if (fetched_.empty()) {
     if (failure_) return fail(*std::exchange(failure_, std::nullopt));
     return std::nullopt;

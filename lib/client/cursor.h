@@ -52,7 +52,7 @@ class Cursor {
 
   Result<std::optional<Fetched>> poll();
   std::size_t buffered_bytes() const { return buffered_bytes_; }
-  bool has_news() const { return !fetched_.empty() || failure_; }
+  bool has_news() const { return untold_start_ || !fetched_.empty() || failure_; }
   std::optional<Offset> position() const;
 
  private:
@@ -70,6 +70,7 @@ class Cursor {
   std::variant<Earliest, Latest, Offset> next_;  // Where to fetch.
   std::optional<Epoch> last_epoch_;              // Of the batch before that.
   std::optional<Epoch> checked_epoch_;           // The latest leader that is known to have that batch.
+  std::optional<Offset> untold_start_;
   std::deque<FetchedRange> fetched_;
   std::size_t buffered_bytes_ = 0;
 

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "base/strings.h"
+#include "client/assignors.h"
 
 namespace klog::client {
 namespace {
@@ -63,9 +64,10 @@ Status set_bootstrap(Settings& settings, std::string_view text) {
   return {};
 }
 
-Status set_client_id(Settings& settings, std::string_view text) {
+template <auto member>
+Status wire_name(Settings& settings, std::string_view text) {
   if (text.size() > std::numeric_limits<std::int16_t>::max()) return takes("at most 32767 bytes");
-  settings.client_id = text;
+  settings.*member = text;
   return {};
 }
 
@@ -111,6 +113,18 @@ Status set_offset_reset(Settings& settings, std::string_view text) {
                               {"error", OffsetReset::fail}});
 }
 
+Status set_assignors(Settings& settings, std::string_view text) {
+  auto assignors = parse_assignors(text);
+  if (!assignors) return takes("a list of range, round-robin, sticky and cooperative-sticky");
+  settings.assignors = *std::move(assignors);
+  return {};
+}
+
+Status require_classic(Settings&, std::string_view text) {
+  if (to_lower(text) == "classic") return {};
+  return takes("only classic, the protocol of klog's own group consumer");
+}
+
 // librdkafka says "no limit" with 0.
 Status set_message_timeout(Settings& settings, std::string_view text) {
   KLOG_TRY(millis<&Settings::delivery_timeout, 0>(settings, text));
@@ -125,7 +139,7 @@ Status require_plaintext(Settings&, std::string_view text) {
 
 constexpr Key client_keys[] = {
     {"bootstrap.servers, metadata.broker.list", set_bootstrap},
-    {"client.id", set_client_id},
+    {"client.id", wire_name<&Settings::client_id>},
     {"security.protocol", require_plaintext},
     {"default.api.timeout.ms, max.block.ms", millis<&Settings::timeout>},
     {"request.timeout.ms, socket.timeout.ms", millis<&Settings::request_timeout>},
@@ -155,6 +169,18 @@ constexpr Key client_keys[] = {
     {"fetch.max.bytes", amount<&Settings::fetch_max_bytes>},
     {"max.partition.fetch.bytes, fetch.message.max.bytes", amount<&Settings::partition_fetch_bytes>},
     {"queued.max.messages.kbytes", amount<&Settings::prefetch_bytes, 1, 1024>},
+
+    {"group.id", wire_name<&Settings::group_id>},
+    {"group.instance.id", wire_name<&Settings::group_instance_id>},
+    {"group.protocol", require_classic},
+    {"partition.assignment.strategy", set_assignors},
+    {"session.timeout.ms", millis<&Settings::session_timeout>},
+    {"heartbeat.interval.ms", millis<&Settings::heartbeat_interval>},
+    {"max.poll.interval.ms", millis<&Settings::max_poll_interval>},
+    {"max.poll.records", amount<&Settings::max_poll_records>},
+    {"enable.auto.commit", on_or_off<&Settings::auto_commit>},
+    {"enable.auto.offset.store", on_or_off<&Settings::auto_store>},
+    {"auto.commit.interval.ms", millis<&Settings::auto_commit_interval>},
 };
 
 const Key* find_key(std::string_view name) {
@@ -212,6 +238,11 @@ Status Settings::check() const {
     return fail(ErrorCode::invalid_config, "records would time out while they linger",
                 "make linger.ms less than delivery.timeout.ms");
   }
+  if (heartbeat_pause() >= session_timeout) {
+    return fail(ErrorCode::invalid_config, "a member's session would end between two heartbeats",
+                "make heartbeat.interval.ms less than session.timeout.ms");
+  }
+  if (group_instance_id == "") return fail(ErrorCode::invalid_config, "group.instance.id is empty", "give it a name");
   return {};
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -20,6 +21,9 @@ enum class Acks : std::int16_t { none = 0, leader = 1, all = -1 };
 
 // Where a consumer goes when the log does not hold its position.
 enum class OffsetReset : std::uint8_t { earliest, latest, fail };
+
+// How a group's leader shares partitions out. assignors.h says what each does.
+enum class Assignor : std::uint8_t { range, round_robin, sticky, cooperative_sticky };
 
 // All that a producer, a consumer or an admin client can be told. docs/client.md gives the keys.
 struct Settings {
@@ -56,6 +60,19 @@ struct Settings {
   std::size_t partition_fetch_bytes = 1 << 20;
   std::size_t prefetch_bytes = 16 << 20;  // No fetch starts while this much waits to be polled.
 
+  std::string group_id;
+  std::optional<std::string> group_instance_id;  // Makes a member static: it keeps its share over a restart.
+  std::vector<Assignor> assignors{Assignor::range, Assignor::round_robin, Assignor::sticky,
+                                  Assignor::cooperative_sticky};  // The preferred one first.
+  Duration session_timeout = 45s;
+  std::optional<Duration> heartbeat_interval;
+  Duration max_poll_interval = 5min;
+  std::size_t max_poll_records = 500;
+  bool auto_commit = true;  // Of the stored positions.
+  bool auto_store = true;   // Else only GroupConsumer::store() does.
+  Duration auto_commit_interval = 5s;
+
+  Duration heartbeat_pause() const { return heartbeat_interval.value_or(std::min<Duration>(session_timeout / 10, 3s)); }
   bool idempotent() const { return idempotence.value_or(acks == Acks::all && max_in_flight <= 5); }
 
   // Sets keys in the Java client's or librdkafka's spelling; of two equal keys the later counts. Returns a warning for

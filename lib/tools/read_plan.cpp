@@ -57,18 +57,22 @@ Result<std::vector<client::TopicInfo>> find_topics(client::BlockingAdmin& admin,
   return topics;
 }
 
-Result<std::vector<client::TopicInfo>> match_topics(client::BlockingAdmin& admin,
-                                                    std::span<const std::string> expressions) {
+Result<std::function<bool(std::string_view)>> topic_matcher(std::span<const std::string> expressions) {
   std::vector<Pattern> patterns;
   for (const std::string& expression : expressions) {
     Pattern pattern = KLOG_TRY(Pattern::compile(expression));
     patterns.push_back(std::move(pattern));
   }
+  return [patterns = std::move(patterns)](std::string_view name) {
+    return std::ranges::any_of(patterns, [&](const Pattern& pattern) { return pattern.matches_all_of(name); });
+  };
+}
+
+Result<std::vector<client::TopicInfo>> match_topics(client::BlockingAdmin& admin,
+                                                    std::span<const std::string> expressions) {
+  const auto matches = KLOG_TRY(topic_matcher(expressions));
   std::vector<client::TopicInfo> topics = KLOG_TRY(admin.list_topics());
-  std::erase_if(topics, [&](const client::TopicInfo& topic) {
-    return topic.internal ||
-           std::ranges::none_of(patterns, [&](const Pattern& pattern) { return pattern.matches_all_of(topic.name); });
-  });
+  std::erase_if(topics, [&](const client::TopicInfo& topic) { return topic.internal || !matches(topic.name); });
   if (!topics.empty()) return topics;
   return fail(ErrorCode::unknown_topic_or_partition,
               fmt::format("no topic matches '{}'", fmt::join(expressions, "' or '")),

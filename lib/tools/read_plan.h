@@ -1,6 +1,7 @@
 // From what a user asks to read to the partitions and offsets that a consumer is assigned.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -12,6 +13,8 @@ namespace klog::tools {
 
 // The topics of those names, each once. A missing one is an error that names the nearest that exists.
 Result<std::vector<client::TopicInfo>> find_topics(client::BlockingAdmin& admin, std::span<const std::string> names);
+// Says whether a whole name matches one of the expressions.
+Result<std::function<bool(std::string_view)>> topic_matcher(std::span<const std::string> expressions);
 // The topics, other than internal ones, whose whole name matches one of the expressions. None is an error.
 Result<std::vector<client::TopicInfo>> match_topics(client::BlockingAdmin& admin,
                                                     std::span<const std::string> expressions);

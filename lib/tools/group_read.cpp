@@ -1,0 +1,55 @@
+#include "tools/group_read.h"
+
+namespace klog::tools {
+namespace {
+
+Progress progress_for(Commit commit, client::BlockingGroupConsumer& member) {
+  Progress progress;
+  progress.done = [&member](const TopicPartition& partition, Offset next) { member.store(partition, next); };
+  if (commit != Commit::before) return progress;
+  progress.claim = [&member](const TopicPartition& partition, Offset next) {
+    return member.commit({{partition, next}});
+  };
+  return progress;
+}
+
+Status read_share(client::BlockingGroupConsumer& member, Outlet& outlet, const ConsumeJob& job,
+                  const OriginOf& origin_of) {
+  while (!outlet.full()) {
+    const bool busy = KLOG_TRY(outlet.busy());
+    const std::optional<client::GroupEvent> event = KLOG_TRY(member.poll(busy ? busy_poll_limit : job.idle_timeout));
+    if (!event) {
+      if (!member.finished() && (busy || !member.settled())) continue;  // To wait for a share is not to be idle.
+      for (const Error& obstacle : member.obstacles()) job.warn(fmt::format("records may be missing: {}", obstacle));
+      break;
+    }
+    if (const auto* revoked = std::get_if<client::Revoked>(&*event)) {
+      outlet.release(*revoked);
+    } else if (const auto* fetched = std::get_if<client::Fetched>(&*event)) {
+      // After a claim that came too late, the next event is the loss of the partition.
+      Status taken = outlet.take(*fetched, origin_of(fetched->partition));
+      if (!taken && taken.error().code != ErrorCode::rebalance_in_progress) return taken;
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+Status read_in_group(client::LoopThread& thread, client::Settings settings, ConsumeJob& job,
+                     client::Subscription subscription, const OriginOf& origin_of) {
+  settings.auto_store = false;
+  settings.auto_commit = job.commit != Commit::never;
+  client::BlockingGroupConsumer member{thread, std::move(settings)};
+  const std::unique_ptr<Outlet> outlet = make_outlet(thread, job, progress_for(job.commit, member));
+  member.subscribe(std::move(subscription));
+  const Status read = read_share(member, *outlet, job, origin_of);
+  const Status ended = gravest(outlet->finish(), read);
+  Status closed = member.close();
+  if (closed) return ended;
+  closed.error().cause = "the last offsets were not committed: " + closed.error().cause;
+  if (!ended && ended.error().code != ErrorCode::cancelled) job.warn(closed.error().message());
+  return gravest(ended, closed);
+}
+
+}  // namespace klog::tools
