@@ -7,6 +7,7 @@
 #include "cmd/cluster.h"
 #include "cmd/commands.h"
 #include "cmd/output.h"
+#include "cmd/topics_cleaning.h"
 #include "cmd/topics_output.h"
 #include "tools/admin_session.h"
 #include "tools/read_plan.h"
@@ -214,6 +215,8 @@ Command topics_command() {
                           topics_describe_command(),
                           topics_create_command(),
                           topics_alter_command(),
+ topics_trim_command(),
+ topics_compact_command(),
                           topics_delete_command()},
           .default_subcommand = "list",
           .subcommands_as_flags = true};

@@ -53,6 +53,8 @@ constexpr Route routes[] = {
     route<ApiVersionsRequest>(std::nullopt),
     route<CreateTopicsRequest>(Operation::create),
     route<DeleteTopicsRequest>(Operation::remove),
+    route<DeleteRecordsRequest>(Operation::remove),
+    route<CompactPartitionsRequest>(Operation::alter),
     route<InitProducerIdRequest>(Operation::idempotent_write),
     route<OffsetForLeaderEpochRequest>(Operation::describe),
     route<DescribeConfigsRequest>(Operation::describe_configs),

@@ -5,11 +5,13 @@
 #include "broker/reply.h"
 #include "protocol/messages/alter_configs.h"
 #include "protocol/messages/api_versions.h"
+#include "protocol/messages/compact_partitions.h"
 #include "protocol/messages/consumer_group_describe.h"
 #include "protocol/messages/consumer_group_heartbeat.h"
 #include "protocol/messages/create_partitions.h"
 #include "protocol/messages/create_topics.h"
 #include "protocol/messages/delete_groups.h"
+#include "protocol/messages/delete_records.h"
 #include "protocol/messages/delete_topics.h"
 #include "protocol/messages/describe_cluster.h"
 #include "protocol/messages/describe_configs.h"
@@ -43,8 +45,10 @@ using namespace protocol;
 
 void handle(Broker& broker, const AlterConfigsRequest& request, Reply<AlterConfigsResponse> reply);
 void handle(Broker& broker, const ApiVersionsRequest& request, Reply<ApiVersionsResponse> reply);
+void handle(Broker& broker, const CompactPartitionsRequest& request, Reply<CompactPartitionsResponse> reply);
 void handle(Broker& broker, const CreatePartitionsRequest& request, Reply<CreatePartitionsResponse> reply);
 void handle(Broker& broker, const CreateTopicsRequest& request, Reply<CreateTopicsResponse> reply);
+void handle(Broker& broker, const DeleteRecordsRequest& request, Reply<DeleteRecordsResponse> reply);
 void handle(Broker& broker, const DeleteTopicsRequest& request, Reply<DeleteTopicsResponse> reply);
 void handle(Broker& broker, const DescribeClusterRequest& request, Reply<DescribeClusterResponse> reply);
 void handle(Broker& broker, const DescribeConfigsRequest& request, Reply<DescribeConfigsResponse> reply);

@@ -98,6 +98,14 @@ void Admin::delete_topic(std::string name, Done<void> done) {
   engine_->start(std::move(done), steps::delete_topic, std::move(name));
 }
 
+void Admin::delete_records(std::string topic, PartitionOffsets before, Done<PartitionOffsets> done) {
+  engine_->start(std::move(done), steps::delete_records, std::move(topic), std::move(before));
+}
+
+void Admin::compact_topic(std::string topic, Done<PartitionOffsets> done) {
+  engine_->start(std::move(done), steps::compact_topic, std::move(topic));
+}
+
 void Admin::elect_leaders(Election kind, std::optional<std::vector<TopicPartition>> partitions,
                           Done<std::vector<ElectionOutcome>> done) {
   engine_->start(std::move(done), steps::elect_leaders, kind, std::move(partitions));

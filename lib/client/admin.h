@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -28,6 +29,8 @@ struct ElectionOutcome {
   TopicPartition partition;
   std::optional<Error> error;  // `election_not_needed` where the right replica led already.
 };
+
+using PartitionOffsets = std::map<PartitionId, Offset>;
 
 // Asks about a cluster and changes it. Each call retries passing faults until `timeout`, and calls may overlap.
 // Threads: the loop only. `done` never runs inside the call, and must not destroy the client; destruction cancels it.
@@ -71,6 +74,10 @@ class Admin {
   void create_topic(NewTopic topic, Done<TopicInfo> done);
   void grow_topic(std::string name, std::int32_t partitions, Done<TopicInfo> done);
   void delete_topic(std::string name, Done<void> done);
+  // Deletes the records before these offsets. Gives where each partition now starts on its live replicas.
+  void delete_records(std::string topic, PartitionOffsets before, Done<PartitionOffsets> done);
+  // Only klog serves it. Gives the offset below which each partition is now compacted on its live replicas.
+  void compact_topic(std::string topic, Done<PartitionOffsets> done);
   // Without a list, for every partition that needs it.
   void elect_leaders(Election kind, std::optional<std::vector<TopicPartition>> partitions,
                      Done<std::vector<ElectionOutcome>> done);

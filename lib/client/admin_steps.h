@@ -35,6 +35,11 @@ void delete_group_positions(Operation& operation, const Finish<void>& finish, co
                             const std::vector<TopicPartition>& partitions);
 void delete_group(Operation& operation, const Finish<void>& finish, const std::string& group);
 
+// admin_cleaning.cpp
+void delete_records(Operation& operation, const Finish<PartitionOffsets>& finish, const std::string& topic,
+                    const PartitionOffsets& before);
+void compact_topic(Operation& operation, const Finish<PartitionOffsets>& finish, const std::string& topic);
+
 // admin_changes.cpp
 void create_topic(Operation& operation, const Finish<TopicInfo>& finish, const NewTopic& topic);
 void grow_topic(Operation& operation, const Finish<TopicInfo>& finish, const std::string& name, std::int32_t count);

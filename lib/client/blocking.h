@@ -67,6 +67,8 @@ class BlockingAdmin {
   Result<TopicInfo> create_topic(NewTopic topic);
   Result<TopicInfo> grow_topic(std::string name, std::int32_t partitions);
   Status delete_topic(std::string name);
+  Result<PartitionOffsets> delete_records(std::string topic, PartitionOffsets before);
+  Result<PartitionOffsets> compact_topic(std::string topic);
   Result<std::vector<ElectionOutcome>> elect_leaders(Election kind,
                                                      std::optional<std::vector<TopicPartition>> partitions);
 

@@ -85,6 +85,14 @@ Result<TopicInfo> BlockingAdmin::grow_topic(std::string name, std::int32_t parti
   return await_admin<TopicInfo>(thread_, *admin_, &Admin::grow_topic, std::move(name), partitions);
 }
 
+Result<PartitionOffsets> BlockingAdmin::delete_records(std::string topic, PartitionOffsets before) {
+  return await_admin<PartitionOffsets>(thread_, *admin_, &Admin::delete_records, std::move(topic), std::move(before));
+}
+
+Result<PartitionOffsets> BlockingAdmin::compact_topic(std::string topic) {
+  return await_admin<PartitionOffsets>(thread_, *admin_, &Admin::compact_topic, std::move(topic));
+}
+
 Status BlockingAdmin::delete_topic(std::string name) {
   return await_admin<void>(thread_, *admin_, &Admin::delete_topic, std::move(name));
 }

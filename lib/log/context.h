@@ -23,16 +23,19 @@ struct StoreOptions {
   Duration checkpoint_interval = 60s;
   Duration high_watermark_interval = 5s;
   Duration producer_expiry = 24h;
+  Duration retention_interval = 5min;
+  Duration cleaner_backoff = 15s;
 
   std::size_t max_open_files = 0;  // 0 takes a quarter of the process's descriptors.
   std::size_t max_index_bytes = 32 << 20;
   std::size_t max_tail_bytes = 64 << 20;  // Of batches kept in memory for followers.
+  std::size_t max_cleaner_bytes = 128 << 20;
 };
 
 // The one timer of a Store. It runs only while some chore is due.
 class Agenda {
  public:
-  enum class Chore : std::uint8_t { flush, save_high_watermarks, checkpoint, expire_producers };
+  enum class Chore : std::uint8_t { flush, save_high_watermarks, checkpoint, expire_producers, retain, clean };
 
   Agenda(Clock& clock, Callback<Chore> run) : clock_{clock}, timer_{clock}, run_{std::move(run)} {}
 
@@ -52,7 +55,7 @@ class Agenda {
   Clock& clock_;
   Timer timer_;
   Callback<Chore> run_;
-  std::array<std::optional<Instant>, 4> due_;
+  std::array<std::optional<Instant>, 6> due_;
   bool stopped_ = false;
 };
 
@@ -77,6 +80,10 @@ struct Context {
 
   // Records an error after which the disk cannot be trusted, and returns it.
   std::unexpected<Error> fatal(Error error);
+  // The last close of a deleted file can take long, so a worker does it.
+  void close_later(std::shared_ptr<File> file) {
+    runtime.workers.submit(Workers::Lane::disk, [file = std::move(file)] {}, [] {});
+  }
   Turnstile& turnstile(Workers::Lane lane) { return lane == Workers::Lane::commit ? commits : checkpoints; }
 
   Runtime runtime;

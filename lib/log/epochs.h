@@ -14,6 +14,7 @@ class Epochs {
     Epoch epoch{};
     Offset offset{};
 
+    bool operator==(const Start&) const = default;
     static void fields(auto& self, auto& visit) {
       visit("epoch", self.epoch);
       visit("offset", self.offset);

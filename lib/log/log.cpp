@@ -21,6 +21,25 @@ Timestamp time_for_rolling(Timestamp max_timestamp, Timestamp now) { return if_s
 
 Timestamp shifted(Timestamp time, Duration by) { return Timestamp{raw(time) + to_millis(by)}; }
 
+std::optional<record::Codec> codec_for(config::Compression compression) {
+  using enum config::Compression;
+  switch (compression) {
+    case producer:
+      break;
+    case uncompressed:
+      return record::Codec::none;
+    case gzip:
+      return record::Codec::gzip;
+    case snappy:
+      return record::Codec::snappy;
+    case lz4:
+      return record::Codec::lz4;
+    case zstd:
+      return record::Codec::zstd;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Log::Log(Context& context, TopicId topic_id, TopicPartition name, const config::TopicConfig& config)
@@ -36,12 +55,16 @@ Log::~Log() = default;
 void Log::configure(const config::TopicConfig& config) {
   if (config.flush_time != config_.flush_time) unsynced_since_.reset();
   config_ = config;
+  configured_ = true;
+  context_.agenda.within(Agenda::Chore::retain, context_.options.retention_interval);
+  if (config_.compacted) context_.agenda.within(Agenda::Chore::clean, context_.options.cleaner_backoff);
   if (synced_ < end_offset()) watch_flush_time();
 }
 
 record::Rules Log::rules() const {
   record::Rules rules{.max_batch_size = static_cast<std::size_t>(config_.max_message_bytes),
-                      .require_keys = config_.compacted};
+                      .require_keys = config_.compacted,
+                      .codec = codec_for(config_.compression)};
   if (config_.log_append_time) return rules;
   const Timestamp now = wall_time();
   if (config_.timestamp_before_max < forever) rules.earliest = shifted(now, -config_.timestamp_before_max);
@@ -49,7 +72,9 @@ record::Rules Log::rules() const {
   return rules;
 }
 
-Offset Log::local_start_offset() const { return std::max(start_, segments_.front()->base()); }
+Offset Log::local_start_offset() const { return std::max(start_, first_held_offset()); }
+
+Offset Log::first_held_offset() const { return segments_.front()->base(); }
 
 std::uint64_t Log::size_in_bytes() const {
   std::uint64_t size = 0;
@@ -184,6 +209,7 @@ void Log::set_high_watermark(Offset offset) {
   high_watermark_ = offset;
   settle_committed(wall_time());
   context_.agenda.within(Agenda::Chore::save_high_watermarks, context_.options.high_watermark_interval);
+  context_.agenda.within(Agenda::Chore::retain, context_.options.retention_interval);
   schedule_checkpoint();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <limits>
 #include <map>
 #include <memory>
@@ -9,6 +10,7 @@
 
 #include "base/uuid.h"
 #include "config/topic_config.h"
+#include "log/cleaning.h"
 #include "log/context.h"
 #include "log/epochs.h"
 #include "log/producers.h"
@@ -19,6 +21,7 @@
 namespace klog::log {
 
 class Listing;
+class Manifest;
 struct Checkpoint;
 struct Flush;
 struct IndexLoad;
@@ -45,14 +48,27 @@ class Log {
 
   Offset start_offset() const { return start_; }
   Offset local_start_offset() const;
+  // Where its first segment starts. The start offset may lie later, even inside a batch.
+  Offset first_held_offset() const;
+  // The start offset as a power cut would leave it.
+  Offset durable_start_offset() const { return durable_start_; }
   Offset end_offset() const { return tail_.end(); }
   Offset synced_offset() const { return synced_; }
   // After a restart it may be a few seconds old.
   Offset high_watermark() const { return high_watermark_; }
-  Offset last_stable_offset() const { return last_stable_; }
+  Offset last_stable_offset() const { return std::max(last_stable_, start_); }
   std::uint64_t size_in_bytes() const;
   // Raises it, but not past the end. Only truncation lowers it.
   void set_high_watermark(Offset offset);
+  // Raises it, but not past the high watermark. Segments below it go, once no open transaction has begun in them.
+  void set_start_offset(Offset offset);
+
+  Cleaning& cleaning() { return cleaning_; }
+  const Cleaning& cleaning() const { return cleaning_; }
+  // Has the Cleaner compact all below `end` once that is committed. It replaces an order that has not been begun.
+  void order_compaction(Cleaning::Order order);
+  // `watcher` takes note that the start offset, its durable value or cleaning() has changed. It may run inside a call.
+  void watch_upkeep(Callback<> watcher) { on_upkeep_ = std::move(watcher); }
 
   // Stamps offset, epoch and, if the topic asks for it, the time into the batch, and writes it. Refusals are
   // `out_of_order_sequence_number`, `invalid_producer_epoch` and `invalid_txn_state`. A failed append changes nothing.
@@ -63,8 +79,8 @@ class Log {
   // After a disk error, some of them may have been appended.
   Status append_as_follower(const Bytes& batches);
 
-  // Fails with `offset_out_of_range` outside [start_offset, end_offset]. `on_ready` is called if and only if the
-  // result is pending.
+  // Fails with `offset_out_of_range` outside [start_offset, end_offset], though a read up to the `end` may start at
+  // first_held_offset(). `on_ready` is called if and only if the result is pending.
   Result<Read> read(const ReadRequest& request, Callback<> on_ready);
   // The first committed record at or after `time`, if there is one.
   void find_by_time(Timestamp time, Callback<Result<std::optional<TimedOffset>>> done);
@@ -79,12 +95,13 @@ class Log {
   // The largest epoch up to `epoch`, and where the next one starts or the log ends. If there is no such epoch, it is
   // `epoch` itself, ending where the first one starts.
   EpochEnd end_of_epoch(Epoch epoch) const { return epochs_.end_of(epoch, end_offset()); }
+  std::vector<Epochs::Start> epochs_below(Offset end) const { return epochs_.below(end); }
 
   // Removes every batch that ends after `offset`, and rewinds all that was derived from them. That is cheap for the
   // last 4,096 batches above the high watermark. For others it blocks, to read the log again from its checkpoint.
   Status truncate_to(Offset offset);
-  // Empties the log, which then starts and ends at `offset`. Blocks.
-  Status reset_to(Offset offset);
+  // Empties the log, which then starts and ends at `offset`, after the epochs of `history`. Blocks.
+  Status reset_to(Offset offset, std::vector<Epochs::Start> history = {});
 
   // Calls `done` once all that the log holds now is durable, or has been truncated. Calls that arrive during one sync
   // share the next. If the sync fails, the Store's fatal handler is called instead.
@@ -93,6 +110,8 @@ class Log {
   bool wants_sync() const { return end_offset() - synced_ >= config_.flush_messages; }
 
  private:
+  friend class Cleaner;
+  friend class Retention;
   friend class Store;
 
   // A transaction whose marker is settled, but not yet below the high watermark.
@@ -129,6 +148,17 @@ class Log {
 
   // log_read.cpp
   std::vector<AbortedTransaction> aborted_between(Offset from, Offset end) const;
+  void find_by_time_from(Offset from, Timestamp time, Callback<Result<std::optional<TimedOffset>>> done);
+
+  // log_segments.cpp
+  Offset segment_end(std::size_t number) const;
+  // Segments that end by this may be dropped or replaced: they are synced and committed, and all in them is decided.
+  Offset firm_end() const { return std::min({synced_, last_stable_, tail_.settled_end()}); }
+  bool seal_active();
+  std::size_t count_droppable() const;
+  void drop_segments();
+  void replace_segments(std::unique_ptr<Segment> rewritten, Offset end);
+  void enact(const Manifest& manifest);
 
   // log_index.cpp
   void load_index(Segment& segment, Callback<> on_ready);
@@ -147,7 +177,9 @@ class Log {
   Status plan_index_writes(Flush& flush, const Segment& segment);
   void finish_flush(Workers::Lane lane, const Flush& flush);
   void adopt_checkpoint(const Flush& flush);
+  void checkpoint_is_durable(const Flush& flush);
   void renew_checkpoint();
+  void after_checkpoint(Callback<> done);
   void schedule_checkpoint();
   void checkpoint_if_due();
   void watch_flush_time();
@@ -156,6 +188,7 @@ class Log {
   // log_recovery.cpp
   Status create();
   Status open(Offset saved_high_watermark);
+  Result<Checkpoint> recover_checkpoint();
   Result<Checkpoint> read_checkpoint(const Listing& files);
   Status load(const Checkpoint& checkpoint, const Listing& files, Replay replay);
   Result<bool> restore_segment(const SegmentSummary& summary, const Listing& files, bool last);
@@ -166,7 +199,7 @@ class Log {
   // log_truncate.cpp
   Status truncate_unsettled(Offset offset);
   Status truncate_settled(Offset offset);
-  Status start_afresh(Offset offset);
+  Status start_afresh(Offset offset, std::vector<Epochs::Start> history);
   Result<Checkpoint> write_empty_checkpoint(Offset first_base);
   Status remove_segments_after(Offset base, const Listing& files);
   void note_cut(Offset offset);
@@ -179,6 +212,7 @@ class Log {
   TopicPartition name_;
   std::string directory_;
   config::TopicConfig config_;
+  bool configured_ = false;  // Until then `config_` is a guess, by which nothing may be deleted.
 
   std::vector<std::unique_ptr<Segment>> segments_;  // Never empty. Each starts where the one before ends.
   Tail tail_;
@@ -187,6 +221,9 @@ class Log {
   Producers settled_producers_;  // As of the last settled batch.
   std::vector<Undecided> undecided_;
   Offset start_{}, high_watermark_{}, last_stable_{};
+  Offset durable_start_{};
+  Cleaning cleaning_;
+  Callback<> on_upkeep_ = [] {};
 
   Offset synced_{};
   Offset recovery_point_{};             // Of the checkpoint on disk. Never above the high watermark.
@@ -194,12 +231,16 @@ class Log {
   std::uint64_t changes_ = 0;           // Counts new files and cuts, which a sync of the directory must follow.
   std::uint64_t synced_changes_ = 0;
   bool checkpoint_stale_ = false;          // It is worth writing again even if no batch has settled since.
+  std::uint64_t renewals_ = 0;             // Counts the reasons for that.
+  std::uint64_t untidy_until_ = 0;         // Unless 0, files wait for a checkpoint of so many renewals to go or move.
   bool checkpoint_due_ = false;            // The Store's next round should write it.
   std::optional<Instant> unsynced_since_;  // Kept only under flush.ms.
   Flusher committer_, checkpointer_;
   std::vector<Callback<>> sync_waiters_, next_sync_waiters_;
+  std::multimap<std::uint64_t, Callback<>> checkpoint_waiters_;  // By the renewal that they wait for.
   std::map<Offset, std::vector<Callback<>>> index_waiters_;  // By the base of the segment that is loading.
   std::uint64_t generation_ = 0;  // Counts rewinds of settled state, which void what workers were doing.
+  std::uint64_t loads_ = 0;       // Counts those that read the segments from disk again.
 
   Lifetime lifetime_;
 };

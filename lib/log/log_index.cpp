@@ -46,9 +46,11 @@ void Log::load_index(Segment& segment, Callback<> on_ready) {
       }));
 }
 
-// If a checkpoint has made the files longer meanwhile, nothing is adopted and the readers start another load.
+// If a checkpoint has made the files longer meanwhile, or moved them, nothing is adopted and the readers start again.
 void Log::adopt_index(IndexLoad& load) {
+  if (load.summary.base < first_held_offset()) return;
   Segment& segment = *segments_[segment_number(load.summary.base)];
+  if (segment.path() != load.path) return;
   if (load.status && load.rebuilt) load.status = rebuild_index(segment, *std::move(load.rebuilt));
   if (!load.status) {
     context_.runtime.logger.error("cannot read {}: {}", name_, load.status.error());

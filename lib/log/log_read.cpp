@@ -68,15 +68,15 @@ Status gather_tail(const Tail& tail, const ReadRequest& request, Offset limit, G
   return {};
 }
 
-Result<std::optional<TimedOffset>> search_by_time(Scanner scanner, Timestamp time) {
+Result<std::optional<TimedOffset>> search_by_time(Scanner scanner, Offset from, Timestamp time) {
   while (true) {
     const auto header = KLOG_TRY(scanner.next());
     if (!header) return std::nullopt;
-    if (header->max_timestamp() < time) continue;
+    if (header->max_timestamp() < time || header->end_offset() <= from) continue;
     const record::BatchView batch = KLOG_TRY(scanner.verified());
     auto reader = KLOG_TRY(record::RecordReader::open(batch));
     for (record::Record record; reader.next(record);) {
-      if (record.timestamp < time) continue;
+      if (record.timestamp < time || record.offset < from) continue;
       return TimedOffset{.offset = record.offset, .timestamp = record.timestamp, .leader_epoch = batch.leader_epoch()};
     }
     KLOG_TRY(reader.status());
@@ -86,7 +86,8 @@ Result<std::optional<TimedOffset>> search_by_time(Scanner scanner, Timestamp tim
 }  // namespace
 
 Result<Read> Log::read(const ReadRequest& request, Callback<> on_ready) {
-  if (request.from < local_start_offset() || request.from > end_offset()) {
+  const Offset lowest = request.up_to == UpTo::end ? first_held_offset() : local_start_offset();
+  if (request.from < lowest || request.from > end_offset()) {
     return fail(ErrorCode::offset_out_of_range, fmt::format("{} holds offsets {} to {}, and not {}", name_,
                                                             local_start_offset(), end_offset(), request.from));
   }
@@ -142,30 +143,39 @@ std::vector<AbortedTransaction> Log::aborted_between(Offset from, Offset end) co
 }
 
 void Log::find_by_time(Timestamp time, Callback<Result<std::optional<TimedOffset>>> done) {
+  find_by_time_from(start_, time, std::move(done));
+}
+
+void Log::find_by_time_from(Offset from, Timestamp time, Callback<Result<std::optional<TimedOffset>>> done) {
   using Found = Result<std::optional<TimedOffset>>;
   const auto answer = [&](Found found) {
     context_.runtime.clock.defer(
         lifetime_.guard([done = std::move(done), found = std::move(found)]() mutable { done(std::move(found)); }));
   };
-  const auto late_enough = std::ranges::find_if(
-      segments_, [&](const auto& segment) { return segment->index().max_timestamp() >= std::max(time, Timestamp{0}); });
-  if (late_enough == segments_.end()) return answer(std::nullopt);
+  from = std::max(from, local_start_offset());
+  std::size_t number = segment_number(from);
+  while (segments_[number]->index().max_timestamp() < std::max(time, Timestamp{0})) {
+    if (++number == segments_.size()) return answer(std::nullopt);
+  }
 
-  Segment& segment = **late_enough;
+  Segment& segment = *segments_[number];
+  const auto next = number + 1 < segments_.size() ? std::optional{segment_end(number)} : std::nullopt;
   if (segment.load_failure) return answer(fail(*std::exchange(segment.load_failure, std::nullopt)));
   const auto position = segment.index().position_before(time);
   if (!position) {
-    return load_index(segment, [this, time, done = std::move(done)]() mutable { find_by_time(time, std::move(done)); });
+    return load_index(segment, [this, from, time, done = std::move(done)]() mutable { find_by_time_from(from, time, std::move(done)); });
   }
   auto file = segment.file();
   if (!file) return answer(fail(file.error()));
 
   context_.runtime.workers.run(
       Workers::Lane::compute,
-      [file = *file, path = segment.path(), from = *position, end = segment.index().covered(), time] {
-        return search_by_time({*file, path, from, end, Scanner::header_window}, time);
+      [file = *file, path = segment.path(), position = *position, end = segment.index().covered(), from, time] {
+        return search_by_time({*file, path, position, end, Scanner::header_window}, from, time);
       },
-      lifetime_.guard([this, done = std::move(done)](Found found) mutable {
+      lifetime_.guard([this, next, time, done = std::move(done)](Found found) mutable {
+        // The records that made the segment late enough may be deleted, or compacted away.
+        if (found && !*found && next) return find_by_time_from(*next, time, std::move(done));
         if (found && *found && (*found)->offset >= high_watermark_) found->reset();
         done(std::move(found));
       }));
@@ -173,7 +183,10 @@ void Log::find_by_time(Timestamp time, Callback<Result<std::optional<TimedOffset
 
 void Log::find_largest_timestamp(Callback<Result<std::optional<TimedOffset>>> done) {
   Timestamp largest{0};
-  for (const auto& segment : segments_) largest = std::max(largest, segment->index().max_timestamp());
+  for (const auto& segment : segments_) {
+    const Indexer& indexer = segment->index().summary().indexer;
+    if (indexer.offset_of_max_timestamp >= start_) largest = std::max(largest, indexer.max_timestamp);
+  }
   find_by_time(largest, std::move(done));
 }
 

@@ -3,6 +3,7 @@
 
 #include "log/listing.h"
 #include "log/log.h"
+#include "log/manifest.h"
 #include "log/names.h"
 #include "log/scanner.h"
 #include "log/segment.h"
@@ -37,8 +38,8 @@ Status Log::create() {
 
 Status Log::open(Offset saved_high_watermark) {
   const bool clean = context_.options.stopped_cleanly;
+  const Checkpoint checkpoint = KLOG_TRY(recover_checkpoint());
   const Listing files = KLOG_TRY(Listing::of(context_.runtime.disk, directory_));
-  const Checkpoint checkpoint = KLOG_TRY(read_checkpoint(files));
   KLOG_TRY(load(checkpoint, files, {.high_watermark = saved_high_watermark, .all_synced = clean}));
   if (clean && end_offset() < saved_high_watermark) {
     return fail(
@@ -50,13 +51,25 @@ Status Log::open(Offset saved_high_watermark) {
   if (clean) {
     synced_ = end_offset();
     synced_changes_ = changes_;
+    durable_start_ = start_;
+    cleaning_.durable_end = cleaning_.cleaned.end;
   } else {
     // The dead process may have left anything in the page cache alone: batches, new names, even a truncation.
     synced_ = recovery_point_;
     note_cut(high_watermark_);
+    // Even the checkpoint's name, so what it says counts as durable only once it is written again.
+    if (start_ > Offset{0} || cleaning_.cleaned.end > Offset{0}) renew_checkpoint();
   }
   expire_producers();
   return {};
+}
+
+// Finishes the changes to whole segments that the checkpoint on disk has committed, and undoes the others.
+Result<Checkpoint> Log::recover_checkpoint() {
+  const Listing files = KLOG_TRY(Listing::of(context_.runtime.disk, directory_));
+  Checkpoint checkpoint = KLOG_TRY(read_checkpoint(files));
+  KLOG_TRY(Manifest{checkpoint}.recover(context_, directory_));
+  return checkpoint;
 }
 
 // Without a usable checkpoint, the whole log is replayed.
@@ -81,12 +94,15 @@ Result<Checkpoint> Log::read_checkpoint(const Listing& files) {
 
 Status Log::load(const Checkpoint& checkpoint, const Listing& files, Replay replay) {
   ++generation_;
+  ++loads_;
   tail_.reset(checkpoint.recovery_point);
   segments_.clear();
   undecided_.clear();
   epochs_ = Epochs{checkpoint.epochs};
   producers_ = settled_producers_ = Producers{checkpoint.producers};
   start_ = checkpoint.start_offset;
+  cleaning_.cleaned = checkpoint.cleaned;
+  cleaning_.durable_end = std::min(cleaning_.durable_end, checkpoint.cleaned.end);
   recovery_point_ = checkpoint.recovery_point;
   high_watermark_ = replay.high_watermark = std::max(replay.high_watermark, recovery_point_);
 
@@ -97,12 +113,15 @@ Status Log::load(const Checkpoint& checkpoint, const Listing& files, Replay repl
     context_.runtime.logger.warn("{} is damaged; reading all of {} again", active().path_of(IndexKind::aborts), name_);
     replay.synced_below = recovery_point_;
     renew_checkpoint();
-    return load({.topic = topic_id_, .start_offset = start_, .recovery_point = checkpoint.segments.front().base}, files,
-                replay);
+    const Offset first = checkpoint.segments.front().base;
+    return load({.topic = topic_id_, .start_offset = start_, .recovery_point = first, .epochs = epochs_.below(first)},
+                files, replay);
   }
 
   KLOG_TRY(replay_segments(files, replay));
-  high_watermark_ = std::min(high_watermark_, end_offset());
+  start_ = std::min(start_, end_offset());
+  durable_start_ = std::min(durable_start_, start_);
+  high_watermark_ = std::clamp(high_watermark_, start_, end_offset());
   settle_committed(wall_time());
   return {};
 }

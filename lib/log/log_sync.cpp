@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "log/log.h"
+#include "log/manifest.h"
 #include "log/names.h"
 #include "log/segment.h"
 
@@ -43,6 +44,10 @@ struct Flush {
   bool partial = false;
   std::vector<SegmentSummary> indexed;
   std::optional<Offset> recovery_point;
+  // With a recovery point: more of what its checkpoint says.
+  std::uint64_t renewals = 0;
+  Offset start{}, cleaned_end{};
+  std::optional<Manifest> manifest;  // If files wait for it.
 };
 
 void Log::sync(Callback<> done) {
@@ -65,6 +70,7 @@ void Log::queue_flush(Workers::Lane lane) {
 bool Log::start_flush(Workers::Lane lane) {
   flusher(lane).wanted = false;
   if (context_.failure) return false;
+  if (lane == Workers::Lane::disk) drop_segments();
   const auto flush = std::make_shared<Flush>(Flush{.changes = changes_, .generation = generation_});
   if (const Status planned = plan_sync(*flush, flusher(lane).covers); !planned) {
     context_.fatal(planned.error());
@@ -133,10 +139,15 @@ Status Log::plan_checkpoint(Flush& flush) {
   }
   checkpoint.epochs = epochs_.below(point);
   checkpoint.producers = settled_producers_.table();
+  checkpoint.cleaned = cleaning_.cleaned;
 
   auto file = KLOG_TRY(context_.runtime.disk.open(join(directory_, staged_checkpoint_name), Disk::Open::fresh));
   flush.writes.push_back({.file = std::move(file), .position = 0, .bytes = encode_state(checkpoint)});
   flush.recovery_point = point;
+  flush.renewals = renewals_;
+  flush.start = start_;
+  flush.cleaned_end = cleaning_.cleaned.end;
+  if (untidy_until_ != 0) flush.manifest.emplace(checkpoint);
   return {};
 }
 
@@ -161,7 +172,7 @@ void Log::finish_flush(Workers::Lane lane, const Flush& flush) {
   }
   if (flush.generation == generation_) adopt_checkpoint(flush);
 
-  progress.wanted |= flush.partial;
+  progress.wanted |= flush.partial || (lane == Workers::Lane::disk && count_droppable() > 0);
   if (progress.wanted) queue_flush(lane);
   if (lane != Workers::Lane::commit || flush.partial) return;
   schedule_checkpoint();
@@ -175,20 +186,48 @@ void Log::adopt_checkpoint(const Flush& flush) {
   if (!flush.recovery_point) return;
 
   Disk& disk = context_.runtime.disk;
-  const auto check = [this](const Status& status) {
-    if (!status) context_.fatal(status.error());
-  };
-  check(disk.rename(join(directory_, staged_checkpoint_name), join(directory_, checkpoint_name)));
+  if (const Status renamed = disk.rename(join(directory_, staged_checkpoint_name), join(directory_, checkpoint_name));
+      !renamed) {
+    context_.fatal(renamed.error());
+    return;
+  }
   recovery_point_ = *flush.recovery_point;
-  checkpoint_stale_ = false;
-  // Nothing waits for this: should a power cut bring back the old checkpoint, recovery only has more to read.
+  checkpoint_stale_ = flush.renewals != renewals_;
+  // No append waits for this: should a power cut bring back the old checkpoint, recovery only has more to read.
   context_.runtime.workers.run(
-      Workers::Lane::disk, [&disk, path = directory_] { return disk.sync_directory(path); }, lifetime_.guard(check));
+      Workers::Lane::disk, [&disk, path = directory_] { return disk.sync_directory(path); },
+      lifetime_.guard([this, flush, loads = loads_](const Status& synced) {
+        if (!synced) context_.fatal(synced.error());
+        if (!context_.failure && loads == loads_) checkpoint_is_durable(flush);
+      }));
+}
+
+void Log::checkpoint_is_durable(const Flush& flush) {
+  if (flush.manifest) enact(*flush.manifest);
+  if (context_.failure) return;
+  if (flush.renewals >= untidy_until_) untidy_until_ = 0;
+  if (durable_start_ != flush.start || cleaning_.durable_end != flush.cleaned_end) {
+    durable_start_ = flush.start;
+    cleaning_.durable_end = flush.cleaned_end;
+    on_upkeep_();
+  }
+  std::vector<Callback<>> released;
+  while (!checkpoint_waiters_.empty() && checkpoint_waiters_.begin()->first <= flush.renewals) {
+    released.push_back(std::move(checkpoint_waiters_.extract(checkpoint_waiters_.begin()).mapped()));
+  }
+  call_all(std::move(released));
 }
 
 void Log::renew_checkpoint() {
   checkpoint_stale_ = true;
+  ++renewals_;
   request_flush(Workers::Lane::disk);
+}
+
+// Calls `done` once a checkpoint that says all that is so now is durable, and the directory matches it.
+void Log::after_checkpoint(Callback<> done) {
+  renew_checkpoint();
+  checkpoint_waiters_.emplace(renewals_, std::move(done));
 }
 
 void Log::schedule_checkpoint() {

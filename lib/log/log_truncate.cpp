@@ -10,7 +10,7 @@ namespace klog::log {
 
 Status Log::truncate_to(Offset offset) {
   if (context_.failure) return fail(*context_.failure);
-  if (offset < local_start_offset()) return reset_to(offset);
+  if (offset < local_start_offset()) return reset_to(offset, epochs_.below(offset));
   if (offset >= end_offset()) {
     epochs_.truncate_to(end_offset());
     return {};
@@ -23,11 +23,13 @@ Status Log::truncate_to(Offset offset) {
   return {};
 }
 
-Status Log::reset_to(Offset offset) {
+Status Log::reset_to(Offset offset, std::vector<Epochs::Start> history) {
   if (context_.failure) return fail(*context_.failure);
-  if (const Status emptied = start_afresh(offset); !emptied) return context_.fatal(emptied.error());
+  if (const Status emptied = start_afresh(offset, std::move(history)); !emptied) return context_.fatal(emptied.error());
   synced_ = committer_.covers = checkpointer_.covers = offset;
+  durable_start_ = offset;
   unsynced_cut_.reset();
+  if (!checkpoint_waiters_.empty()) renew_checkpoint();
   ++changes_;
   save_high_watermark_now();
   return {};
@@ -56,25 +58,31 @@ Status Log::truncate_unsettled(Offset offset) {
 
 // Recovery, which stops early. It starts from the checkpoint unless that describes batches that must go.
 Status Log::truncate_settled(Offset offset) {
+  Checkpoint checkpoint = KLOG_TRY(recover_checkpoint());
   const Listing files = KLOG_TRY(Listing::of(context_.runtime.disk, directory_));
-  auto checkpoint = read_checkpoint(files);
-  if (checkpoint && checkpoint->recovery_point > offset) checkpoint = write_empty_checkpoint(segments_.front()->base());
-  if (!checkpoint) return fail(checkpoint.error());
-  return load(*checkpoint, files, {.high_watermark = high_watermark_, .all_synced = true, .stop_at = offset});
+  if (checkpoint.recovery_point > offset) checkpoint = KLOG_TRY(write_empty_checkpoint(first_held_offset()));
+  checkpoint.start_offset = start_;
+  cleaning_.cleaned_everywhere = std::min(cleaning_.cleaned_everywhere, offset);
+  renew_checkpoint();
+  return load(checkpoint, files, {.high_watermark = high_watermark_, .all_synced = true, .stop_at = offset});
 }
 
 // A power cut between the steps leaves a prefix of the old log.
-Status Log::start_afresh(Offset offset) {
+Status Log::start_afresh(Offset offset, std::vector<Epochs::Start> history) {
+  KLOG_TRY(recover_checkpoint());
   const Listing files = KLOG_TRY(Listing::of(context_.runtime.disk, directory_));
-  KLOG_TRY(write_empty_checkpoint(segments_.front()->base()));
+  KLOG_TRY(write_empty_checkpoint(first_held_offset()));
   KLOG_TRY(remove_segments_after(none_of<Offset>, files));
   start_ = offset;
+  epochs_ = Epochs{std::move(history)};
+  cleaning_.cleaned_everywhere = Offset{0};
   const Checkpoint checkpoint = KLOG_TRY(write_empty_checkpoint(offset));
   return load(checkpoint, {}, {.high_watermark = offset});
 }
 
 Result<Checkpoint> Log::write_empty_checkpoint(Offset first_base) {
-  Checkpoint checkpoint{.topic = topic_id_, .start_offset = start_, .recovery_point = first_base};
+  Checkpoint checkpoint{
+      .topic = topic_id_, .start_offset = start_, .recovery_point = first_base, .epochs = epochs_.below(first_base)};
   KLOG_TRY(context_.runtime.disk.replace_file(join(directory_, checkpoint_name), encode_state(checkpoint)));
   return checkpoint;
 }

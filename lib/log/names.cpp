@@ -23,6 +23,20 @@ std::optional<SegmentFile> parse_segment_file_name(std::string_view name) {
   return std::nullopt;
 }
 
+std::string staged_suffix(std::int64_t rewrites) { return fmt::format(".{}.cleaned", rewrites); }
+
+std::optional<StagedFile> parse_staged_file_name(std::string_view name) {
+  constexpr std::string_view ending = ".cleaned";
+  if (!name.ends_with(ending)) return std::nullopt;
+  name.remove_suffix(ending.size());
+  const std::size_t dot = name.rfind('.');
+  if (dot == std::string_view::npos) return std::nullopt;
+  const auto file = parse_segment_file_name(name.substr(0, dot));
+  const auto rewrites = parse_integer<std::int64_t>(name.substr(dot + 1));
+  if (!file || !rewrites) return std::nullopt;
+  return StagedFile{.final_name = name.substr(0, dot), .file = *file, .rewrites = *rewrites};
+}
+
 bool is_safe(const TopicPartition& name) {
   constexpr std::size_t max_length = 249;
   const auto allowed = [](char c) {

@@ -7,13 +7,17 @@ namespace klog::log {
 
 Segment::Segment(Context& context, std::string_view directory, SegmentSummary summary)
     : context_{context},
-      path_{join(directory, segment_file_name(summary.base, log_suffix))},
+      stem_{join(directory, segment_file_name(summary.base, ""))},
+      path_{stem_ + std::string{log_suffix}},
       index_{context, std::move(summary)},
       size_{index_.covered()},
       file_{context.files} {}
 
-std::string Segment::path_of(IndexKind kind) const {
-  return path_.substr(0, path_.size() - log_suffix.size()).append(index_suffixes[kind]);
+std::string Segment::path_of(IndexKind kind) const { return fmt::format("{}{}{}", stem_, index_suffixes[kind], staging_); }
+
+void Segment::set_staged(bool staged) {
+  staging_ = staged ? staged_suffix(index_.summary().rewrites) : "";
+  path_ = fmt::format("{}{}{}", stem_, log_suffix, staging_);
 }
 
 Result<std::shared_ptr<File>> Segment::open(Disk::Open mode) {

@@ -30,6 +30,8 @@ class Segment {
   const SegmentIndex& index() const { return index_; }
   const std::string& path() const { return path_; }
   std::string path_of(IndexKind kind) const;
+  // Whether its files have their staged names, as a rewritten segment's do until a checkpoint names it.
+  void set_staged(bool staged);
 
   Result<std::shared_ptr<File>> file() { return open(Disk::Open::existing); }
   Status create();
@@ -49,6 +51,7 @@ class Segment {
   Result<std::shared_ptr<File>> open(Disk::Open mode);
 
   Context& context_;
+  std::string stem_, staging_;  // What comes before and after the suffix of each file.
   std::string path_;
   SegmentIndex index_;
   std::uint64_t size_;

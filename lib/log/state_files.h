@@ -7,9 +7,11 @@
 #include <vector>
 
 #include "base/uuid.h"
+#include "log/cleaning.h"
 #include "log/epochs.h"
 #include "log/index.h"
 #include "log/producers.h"
+#include "protocol/fields.h"
 
 namespace klog::log {
 
@@ -39,6 +41,7 @@ struct SegmentSummary {
   bool full = false;            // The next segment has a settled batch.
   Indexer indexer;
   PerIndex<IndexExtent> extents{};
+  std::int64_t rewrites = 0;  // By compaction. It tells which staged files are this segment's.
 
   static void fields(auto& self, auto& visit) {
     visit("base", self.base);
@@ -48,6 +51,7 @@ struct SegmentSummary {
     visit("offset_index", self.extents[IndexKind::offsets]);
     visit("time_index", self.extents[IndexKind::times]);
     visit("abort_index", self.extents[IndexKind::aborts]);
+    visit("rewrites", self.rewrites, protocol::Tag{0});
   }
 };
 
@@ -59,6 +63,7 @@ struct Checkpoint {
   std::vector<SegmentSummary> segments;  // If there are none, the first starts at the recovery point.
   std::vector<Epochs::Start> epochs;
   Producers::Table producers;
+  Cleaned cleaned;
 
   static void fields(auto& self, auto& visit) {
     visit("topic", self.topic);
@@ -67,6 +72,7 @@ struct Checkpoint {
     visit("segments", self.segments);
     visit("epochs", self.epochs);
     visit("producers", self.producers);
+    visit("cleaned", self.cleaned, protocol::Tag{0});
   }
 };
 

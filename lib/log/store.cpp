@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "base/strings.h"
+#include "log/cleaner.h"
 #include "log/names.h"
+#include "log/retention.h"
 #include "log/state_files.h"
 
 namespace klog::log {
@@ -26,6 +28,7 @@ Error with_way_out(Error error, std::string_view directory) {
 
 Store::Store(Runtime runtime, StoreOptions options)
     : context_{runtime, std::move(options), [this](Agenda::Chore chore) { run(chore); }},
+      cleaner_{std::make_unique<Cleaner>(context_)},
       check_closing_{runtime.clock, [this] { continue_closing(); }} {}
 
 Store::~Store() = default;
@@ -138,6 +141,7 @@ Result<Log*> Store::create(TopicId topic, const TopicPartition& name, const conf
     std::ignore = discard(name);  // If even that fails, the next attempt sets it aside.
     return fail(created.error());
   }
+  log->configure(config);
   return add(std::move(log));
 }
 
@@ -145,6 +149,7 @@ Status Store::remove(TopicId topic, PartitionId partition) {
   if (context_.failure) return fail(*context_.failure);
   const Log* const log = find(topic, partition);
   if (!log) return {};
+  cleaner_->forget(*log);
   KLOG_TRY(discard(log->name()));
   keys_.erase(log->name());
   logs_.erase({topic, partition});
@@ -187,10 +192,12 @@ void Store::delete_later(std::string path) {
 void Store::run(Agenda::Chore chore) {
   using Chore = Agenda::Chore;
   if (chore == Chore::save_high_watermarks) return save_high_watermarks([] {});
+  if (chore == Chore::clean) return cleaner_->survey(logs());
   for (const auto& [key, log] : logs_) {
     if (chore == Chore::flush) log->flush_if_due();
     if (chore == Chore::checkpoint) log->checkpoint_if_due();
     if (chore == Chore::expire_producers) log->expire_producers();
+    if (chore == Chore::retain) Retention{*log}.apply();
   }
 }
 
@@ -220,6 +227,7 @@ void Store::close(Callback<Status> done) {
   context_.agenda.stop();
   context_.after_flush = [this] { check_closing_.request(); };
   for (const auto& [key, log] : logs_) {
+    cleaner_->forget(*log);
     log->request_flush(Workers::Lane::disk);
     closing_.push_back(key);
   }

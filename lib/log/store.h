@@ -8,6 +8,7 @@
 
 namespace klog::log {
 
+class Cleaner;
 struct HighWatermarks;
 
 // The partitions of one data directory, each in `TOPIC-PARTITION/`. It also keeps `high-watermarks` there, and for a
@@ -17,7 +18,7 @@ struct HighWatermarks;
 class Store {
  public:
   // Recovers every partition, and blocks meanwhile. Damage is an error that names file and position.
-  // Logs have the default settings until they are configured.
+  // Logs have the default settings until they are configured, and are not cleaned before that.
   static Result<std::unique_ptr<Store>> open(Runtime runtime, StoreOptions options);
   ~Store();
 
@@ -61,6 +62,7 @@ class Store {
   Context context_;
   std::map<Key, std::unique_ptr<Log>> logs_;
   std::map<TopicPartition, Key> keys_;
+  std::unique_ptr<Cleaner> cleaner_;
   bool whole_ = true;
   Callback<Status> on_closed_;
   std::vector<Key> closing_;  // The logs that close() still waits for.

@@ -27,6 +27,15 @@ void Tail::trim(std::size_t keep) {
   if (entries_.capacity() > 32 * entries_.size()) entries_.shrink_to_fit();
 }
 
+void Tail::forget_below(Offset offset) {
+  KLOG_ASSERT(offset <= settled_end(), offset, settled_end());
+  const std::size_t count = entries_.size() - from(offset).size();
+  if (count == 0) return;
+  start_ = entries_[count - 1].batch.end_offset;
+  entries_.erase(entries_.begin(), entries_.begin() + static_cast<std::ptrdiff_t>(count));
+  settled_ -= count;
+}
+
 void Tail::truncate_to(Offset offset) {
   KLOG_ASSERT(offset >= settled_end(), offset, settled_end());
   for (; end() > offset; entries_.pop_back()) release(entries_.back());

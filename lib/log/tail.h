@@ -39,6 +39,8 @@ class Tail {
   void settle();
   // May forget settled batches, but not the last `keep`.
   void trim(std::size_t keep);
+  // Forgets the batches that end by `offset`, which must be settled.
+  void forget_below(Offset offset);
   // Removes the batches that end after `offset`, which must be unsettled.
   void truncate_to(Offset offset);
   void reset(Offset start);

@@ -15,27 +15,47 @@ char* put_field(char* to, Field field) {
   return std::ranges::copy(*field, put_varint(to, std::ssize(*field))).out;
 }
 
+std::int64_t time_between(Timestamp base, Timestamp time) {
+  return static_cast<std::int64_t>(static_cast<std::uint64_t>(time) - static_cast<std::uint64_t>(base));
+}
+
+// A record about to be encoded.
+template <class HeaderList>
+struct Draft {
+  // Without the length that leads it.
+  std::int64_t length() const {
+    std::size_t length = 1 + varint_size(time_delta) + varint_size(offset_delta) + encoded_size(key) +
+                         encoded_size(value) + varint_size(std::ssize(headers));
+    for (const Header& header : headers) length += encoded_size(header.key) + encoded_size(header.value);
+    return static_cast<std::int64_t>(length);
+  }
+  void put(char* to, std::int64_t length) const {
+    to = put_varint(to, length);
+    *to++ = 0;  // Attributes.
+    to = put_varint(to, time_delta);
+    to = put_varint(to, offset_delta);
+    to = put_field(to, key);
+    to = put_field(to, value);
+    to = put_varint(to, std::ssize(headers));
+    for (const Header& header : headers) to = put_field(put_field(to, header.key), header.value);
+  }
+
+  std::int64_t time_delta, offset_delta;
+  Field key, value;
+  HeaderList headers;
+};
+
+std::size_t with_length(std::int64_t length) { return varint_size(length) + static_cast<std::size_t>(length); }
+
 }  // namespace
 
 bool BatchBuilder::try_append(std::size_t max_size, Timestamp timestamp, Field key, Field value,
                               std::span<const Header> headers) {
   if (empty()) base_timestamp_ = max_timestamp_ = timestamp;
-  const auto time_delta =
-      static_cast<std::int64_t>(static_cast<std::uint64_t>(timestamp) - static_cast<std::uint64_t>(base_timestamp_));
-  std::size_t length = 1 + varint_size(time_delta) + varint_size(count_) + encoded_size(key) + encoded_size(value) +
-                       varint_size(std::ssize(headers));
-  for (const Header& header : headers) length += encoded_size(header.key) + encoded_size(header.value);
-  const std::size_t total = varint_size(static_cast<std::int64_t>(length)) + length;
-  if (!empty() && size_ + total > max_size) return false;
-
-  char* to = put_varint(extend(total), static_cast<std::int64_t>(length));
-  *to++ = 0;  // Attributes.
-  to = put_varint(to, time_delta);
-  to = put_varint(to, count_);
-  to = put_field(to, key);
-  to = put_field(to, value);
-  to = put_varint(to, std::ssize(headers));
-  for (const Header& header : headers) to = put_field(put_field(to, header.key), header.value);
+  const Draft<std::span<const Header>> draft{time_between(base_timestamp_, timestamp), count_, key, value, headers};
+  const std::int64_t length = draft.length();
+  if (!empty() && size_ + with_length(length) > max_size) return false;
+  draft.put(extend(with_length(length)), length);
 
   max_timestamp_ = std::max(max_timestamp_, timestamp);
   ++count_;
@@ -67,6 +87,37 @@ Bytes BatchBuilder::finish(Codec codec, const ProducerStamp& producer) {
   stamp_producer(batch, producer);
 
   *this = BatchBuilder{expected_size_};
+  return batch;
+}
+
+BatchRewriter::BatchRewriter(BatchView original, std::optional<Timestamp> horizon)
+    : original_{original}, horizon_{horizon}, base_timestamp_{horizon.value_or(original.base_timestamp())} {}
+
+void BatchRewriter::keep(const Record& record) {
+  const Draft<Headers> draft{time_between(base_timestamp_, record.timestamp), record.offset - original_.base_offset(),
+                             record.key, record.value, record.headers};
+  const std::int64_t length = draft.length();
+  const std::size_t position = records_.size();
+  records_.resize(position + with_length(length));
+  draft.put(records_.data() + position, length);
+  max_timestamp_ = std::max(max_timestamp_, record.timestamp);
+  ++count_;
+}
+
+Bytes BatchRewriter::finish() const {
+  const Codec codec = count_ == 0 ? Codec::none : original_.codec();
+  Bytes batch = compress(codec, records_, header_size);
+  char* const header = batch.mutable_data();
+  original_.bytes().copy(header, header_size);
+
+  int attributes = (original_.attributes() & ~(attribute::codec | attribute::delete_horizon)) | std::to_underlying(codec);
+  if (horizon_) attributes |= attribute::delete_horizon;
+  if (!original_.is_control()) attributes &= ~attribute::transactional;
+  store_big(header + at::attributes, static_cast<std::uint16_t>(attributes));
+  store_big(header + at::base_timestamp, base_timestamp_);
+  if (count_ > 0) store_big(header + at::max_timestamp, max_timestamp_);
+  store_big(header + at::record_count, count_);
+  seal(batch);
   return batch;
 }
 

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
+#include <string>
 
 #include "base/bytes.h"
 #include "record/record.h"
@@ -39,6 +41,26 @@ class BatchBuilder {
   std::size_t size_ = header_size;
   std::int32_t count_ = 0;
   Timestamp base_timestamp_{}, max_timestamp_{};
+};
+
+// Makes a batch of some of another's records. Its offsets, sequence numbers, epoch and codec stay as they were.
+// The original must outlive it.
+class BatchRewriter {
+ public:
+  // `horizon` is when the batch's tombstones, or its marker, may go.
+  BatchRewriter(BatchView original, std::optional<Timestamp> horizon);
+
+  // Takes records of the original, in order.
+  void keep(const Record& record);
+  // With no record, it is a bare header. Data comes out as no part of any transaction, so keep only what is committed.
+  Bytes finish() const;
+
+ private:
+  BatchView original_;
+  std::optional<Timestamp> horizon_;
+  Timestamp base_timestamp_, max_timestamp_ = none_of<Timestamp>;
+  std::string records_;
+  std::int32_t count_ = 0;
 };
 
 // The control batch that ends a producer's transaction, at offset 0.

@@ -68,15 +68,19 @@ void Feed::open(const Pull::Open& request) {
                                                    .next = request.end,
                                                    .on_change = std::move(on_change)});
   enqueue(request.stream);
-  note_progress({.stream = request.stream, .end = request.end, .synced = request.synced});
+  note_progress({.stream = request.stream, .end = request.end, .synced = request.synced, .standing = request.standing});
 }
 
 void Feed::note_progress(const Pull::Progress& progress) {
-  if (const auto early = early_.find(progress.stream); early != early_.end()) early->second.synced = progress.synced;
+  if (const auto early = early_.find(progress.stream); early != early_.end()) {
+early->second.synced = progress.synced;
+early->second.standing = progress.standing;
+}
   const auto found = streams_.find(progress.stream);
   if (found == streams_.end() || !found->second.is_live()) return;
   const Stream& stream = found->second;
   const Offset end = std::min(progress.end, stream.next);
+  stream.partition->upkeep().note(link_->peer().node, progress.standing);
   stream.partition->follower_reached(link_->peer().node, follower_epoch_, end, std::min(progress.synced, end));
 }
 
@@ -110,7 +114,15 @@ void Feed::push() {
 
 bool Feed::push_stream(StreamId id, Stream& stream) {
   log::Log& log = stream.partition->log();
+  const Directions directions = stream.partition->upkeep().directions();
+  const auto send = [&](Payload batches) {
+    stream.sent_high_watermark = log.high_watermark();
+    stream.sent_directions = directions;
+    outgoing_.data.push_back(
+        {.stream = id, .high_watermark = log.high_watermark(), .batches = std::move(batches), .directions = directions});
+  };
   if (stream.next == log.end_offset()) {
+    if (directions != stream.sent_directions) send({});
     if (stream.sent_high_watermark == log.high_watermark() || stream.owed_high_watermark) return false;
     stream.owed_high_watermark = true;
     stale_high_watermarks_.push_back(id);
@@ -126,7 +138,7 @@ bool Feed::push_stream(StreamId id, Stream& stream) {
                                  .at_least_one = true};
   Result<log::Read> read = log.read(request, lifetime_.guard([this, id] { enqueue(id); }));
   if (!read && read.error().code == ErrorCode::offset_out_of_range) {
-    outgoing_.diverged.push_back({.stream = id, .offset = log.local_start_offset()});
+    outgoing_.diverged.push_back(stream.partition->fresh_start(id));
   } else if (!read) {
     logger_.error("cannot send {} to node {}: {}", log.name(), link_->peer().node, read.error());
     unreadable_.insert(id);
@@ -135,8 +147,7 @@ bool Feed::push_stream(StreamId id, Stream& stream) {
 
   sent_bytes_ += std::ssize(read->batches);
   stream.next = read->next;
-  stream.sent_high_watermark = log.high_watermark();
-  outgoing_.data.push_back({.stream = id, .high_watermark = log.high_watermark(), .batches = std::move(read->batches)});
+  send(std::move(read->batches));
   return stream.next < log.end_offset();
 }
 
@@ -148,7 +159,7 @@ void Feed::push_high_watermarks() {
     stream.owed_high_watermark = false;
     const Offset high_watermark = stream.partition->log().high_watermark();
     if (std::exchange(stream.sent_high_watermark, high_watermark) == high_watermark) continue;
-    outgoing_.data.push_back({.stream = id, .high_watermark = high_watermark});
+    outgoing_.data.push_back({.stream = id, .high_watermark = high_watermark, .directions = stream.sent_directions});
   }
   push();
 }

@@ -34,6 +34,7 @@ class Feed {
     Epoch epoch{};
     Offset next{};  // What the follower has not been sent.
     Offset sent_high_watermark = none_of<Offset>;
+    Directions sent_directions;
     bool queued = false;
     bool owed_high_watermark = false;
     Signal::Subscriber on_change;

@@ -10,13 +10,49 @@
 #include <optional>
 #include <vector>
 
+#include "log/epochs.h"
 #include "metadata/records.h"
+#include "protocol/fields.h"
 #include "runtime/payload.h"
 
 namespace klog::replication {
 
 // Chosen by the follower and never used twice on a link, so that what was in flight for a closed stream is ignored.
 enum class StreamId : std::int64_t {};
+
+// What a leader tells its followers about the front of the log.
+struct Directions {
+  Offset start{};
+  Offset cleaned{};             // By the leader.
+  Offset cleaned_everywhere{};  // By every replica, so that tombstones below it may go.
+  std::int64_t order = 0;       // Counts the requests, in this leader epoch, to compact now.
+  Offset order_end{};
+
+  bool operator==(const Directions&) const = default;
+  static void fields(auto& self, auto& visit) {
+    visit("start", self.start);
+    visit("cleaned", self.cleaned);
+    visit("cleaned_everywhere", self.cleaned_everywhere);
+    visit("order", self.order);
+    visit("order_end", self.order_end);
+  }
+};
+
+// How far a replica has come with that, durably.
+struct Standing {
+  Offset start{};
+  Offset cleaned{};
+  std::int64_t order = 0;  // The last that it has carried out, or failed to.
+  bool order_failed = false;
+
+  bool operator==(const Standing&) const = default;
+  static void fields(auto& self, auto& visit) {
+    visit("start", self.start);
+    visit("cleaned", self.cleaned);
+    visit("order", self.order);
+    visit("order_failed", self.order_failed);
+  }
+};
 
 // From the follower.
 struct Pull {
@@ -26,6 +62,7 @@ struct Pull {
     Epoch leader_epoch{};
     std::optional<Epoch> last_batch_epoch;
     Offset end{}, synced{};
+    Standing standing;
 
     static void fields(auto& self, auto& visit) {
       visit("stream", self.stream);
@@ -34,16 +71,19 @@ struct Pull {
       visit("last_batch_epoch", self.last_batch_epoch);
       visit("end", self.end);
       visit("synced", self.synced);
+      visit("standing", self.standing, protocol::Tag{0});
     }
   };
   struct Progress {
     StreamId stream{};
     Offset end{}, synced{};
+    Standing standing;
 
     static void fields(auto& self, auto& visit) {
       visit("stream", self.stream);
       visit("end", self.end);
       visit("synced", self.synced);
+      visit("standing", self.standing, protocol::Tag{0});
     }
   };
 
@@ -70,11 +110,13 @@ struct Push {
     StreamId stream{};
     Offset high_watermark{};
     Payload batches;  // Whole ones, or none.
+    Directions directions;
 
     static void fields(auto& self, auto& visit) {
       visit("stream", self.stream);
       visit("high_watermark", self.high_watermark);
       visit("batches", self.batches);
+      visit("directions", self.directions, protocol::Tag{0});
     }
   };
   // Ends a stream whose follower is not on the leader's log. It cuts its own and opens another.
@@ -84,11 +126,13 @@ struct Push {
     // nothing in common, and the follower starts afresh at `offset`.
     std::optional<Epoch> epoch;
     Offset offset{};
+    std::vector<log::Epochs::Start> history;  // For one that starts afresh: the epochs before that.
 
     static void fields(auto& self, auto& visit) {
       visit("stream", self.stream);
       visit("epoch", self.epoch);
       visit("offset", self.offset);
+      visit("history", self.history, protocol::Tag{0});
     }
   };
 

@@ -8,7 +8,10 @@ void Partition::update(const metadata::Partition& state) {
   const bool new_epoch = state.leader_epoch != leader_epoch_;
   leader_ = state.leader;
   leader_epoch_ = state.leader_epoch;
-  if (new_epoch) step_down();
+  if (new_epoch) {
+    step_down();
+    upkeep_.emplace(*log_, changed_, context_.self);
+  }
   sync_if_due();
   if (leader_ != context_.self) return;
 
@@ -19,6 +22,7 @@ void Partition::update(const metadata::Partition& state) {
     leadership_.emplace(key(), state, log_->end_offset(), context_.clock.now());
     context_.logger.debug("leading {} in epoch {} from offset {}", log_->name(), leader_epoch_, log_->end_offset());
   }
+  upkeep_->lead(state.replicas);
   advance_high_watermark();
   if (!leadership_->has_enough_replicas(log_->config().min_insync_replicas)) {
     commit_waiters_.fail_all(ErrorCode::not_enough_replicas_after_append);
@@ -29,6 +33,7 @@ void Partition::update(const metadata::Partition& state) {
 void Partition::retire() {
   leader_.reset();
   step_down();
+  upkeep_.reset();
   lifetime_.cancel();
   log_ = nullptr;
 }
@@ -84,10 +89,16 @@ std::optional<Push::Divergence> Partition::find_divergence(const Pull::Open& fol
       return Push::Divergence{.stream = follower.stream, .epoch = ours.epoch, .offset = ours.end_offset};
     }
   }
-  if (follower.end < log_->local_start_offset() || follower.end > log_->end_offset()) {
-    return Push::Divergence{.stream = follower.stream, .offset = log_->local_start_offset()};
+  if (follower.end < log_->first_held_offset() || follower.end > log_->end_offset()) {
+    return fresh_start(follower.stream);
   }
   return std::nullopt;
+}
+
+// The start offset may lie inside a batch, so the follower begins with the first segment and learns the start later.
+Push::Divergence Partition::fresh_start(StreamId stream) const {
+  const Offset first = log_->first_held_offset();
+  return {.stream = stream, .offset = first, .history = log_->epochs_below(first)};
 }
 
 void Partition::follower_reached(NodeId node, BrokerEpoch run, Offset end, Offset synced) {
@@ -101,6 +112,7 @@ void Partition::advance_high_watermark() {
   const std::optional<Offset> limit = leadership_->commit_limit(held, log_->config().min_insync_replicas);
   if (!limit || *limit <= log_->high_watermark()) return;
   log_->set_high_watermark(*limit);
+  upkeep_->adopt_start();
   commit_waiters_.release_up_to(*limit);
   committed_.notify();
   changed_.notify();
@@ -120,7 +132,7 @@ Status Partition::replicate(const Bytes& batches, Offset leader_high_watermark) 
 Status Partition::cut_back(const Push::Divergence& divergence) {
   if (!divergence.epoch) {
     context_.logger.warn("emptying {}: the leader's log starts at offset {}", log_->name(), divergence.offset);
-    return log_->reset_to(divergence.offset);
+    return log_->reset_to(divergence.offset, divergence.history);
   }
   const Offset cut = std::min(divergence.offset, log_->end_of_epoch(*divergence.epoch).end_offset);
   context_.logger.info("truncating {} from offset {} to {}, where it parts from the leader of epoch {}", log_->name(),

@@ -7,6 +7,7 @@
 #include "replication/leadership.h"
 #include "replication/messages.h"
 #include "replication/signal.h"
+#include "replication/upkeep.h"
 #include "replication/waiters.h"
 
 namespace klog::replication {
@@ -27,7 +28,9 @@ class Partition {
     IsrKeeper& isr_keeper;
   };
 
-  Partition(const Context& context, log::Log& log) : context_{context}, log_{&log} {}
+  Partition(const Context& context, log::Log& log) : context_{context}, log_{&log} {
+ upkeep_.emplace(log, changed_, context.self);
+}
 
   metadata::PartitionKey key() const { return {log_->topic_id(), log_->name().partition}; }
   log::Log& log() const { return *log_; }
@@ -45,8 +48,11 @@ class Partition {
   ErrorCode check_leader(std::optional<Epoch> believed = std::nullopt) const;
   // The high watermark has moved, or this replica has stopped leading.
   Signal& committed() { return committed_; }
-  // The end of the log or how much of it is synced has moved, or any of the above.
+  // The end of the log or how much of it is synced has moved, upkeep() has news, or any of the above.
   Signal& changed() { return changed_; }
+
+  // That of the present leader epoch.
+  Upkeep& upkeep() { return *upkeep_; }
 
   // As leader, for producers.
 
@@ -62,6 +68,8 @@ class Partition {
 
   // Where a follower whose log ends like this must cut it, unless it lies on this log.
   std::optional<Push::Divergence> find_divergence(const Pull::Open& follower) const;
+  // For one that needs what this log no longer has.
+  Push::Divergence fresh_start(StreamId stream) const;
   void follower_reached(NodeId node, BrokerEpoch run, Offset end, Offset synced);
   Leadership& leadership() { return *leadership_; }
   // The ISR or its followers have changed.
@@ -88,6 +96,7 @@ class Partition {
   int unsynced_dead_epochs_ = 0;
   Waiters commit_waiters_, sync_waiters_;
   Signal committed_, changed_;
+  std::optional<Upkeep> upkeep_;  // Empty once retired.
   Lifetime lifetime_;
 };
 

@@ -67,7 +67,11 @@ void Puller::receive(const Bytes& message) {
     if (stream == streams_.end()) continue;
     Partition& partition = *stream->second.partition;
     const Status done = partition.replicate(data.batches.flatten().value(), data.high_watermark);
-    if (!done) give_up(partition, done.error());
+    if (done) {
+      partition.upkeep().follow(data.directions);
+    } else {
+      give_up(partition, done.error());
+    }
   }
   for (const Push::Divergence& divergence : push->diverged) {
     const auto stream = streams_.find(divergence.stream);
@@ -111,15 +115,16 @@ void Puller::pull() {
     const log::Log& log = stream.partition->log();
     stream.queued = false;
     if (!stream.partition->may_follow()) continue;
+    const Standing standing = stream.partition->upkeep().standing();
     if (std::exchange(stream.opened, true)) {
-      pull.progress.push_back({.stream = id, .end = log.end_offset(), .synced = log.synced_offset()});
+      pull.progress.push_back({.stream = id, .end = log.end_offset(), .synced = log.synced_offset(), .standing = standing});
     } else {
       pull.opened.push_back({.stream = id,
                              .key = stream.partition->key(),
                              .leader_epoch = stream.partition->leader_epoch(),
                              .last_batch_epoch = log.last_batch_epoch(),
                              .end = log.end_offset(),
-                             .synced = log.synced_offset()});
+                             .synced = log.synced_offset(), .standing = standing});
     }
   }
   queue_.clear();

@@ -43,7 +43,7 @@ void for_each_of(auto visit) {
 
 // Calls `visit` with a default value of each.
 void for_each_request(auto visit) {
-  for_each_of<ApiVersionsRequest, CreatePartitionsRequest, CreateTopicsRequest, DeleteTopicsRequest,
+  for_each_of<ApiVersionsRequest, CreatePartitionsRequest, CreateTopicsRequest, DeleteRecordsRequest, DeleteTopicsRequest,
               DescribeClusterRequest, DescribeConfigsRequest, DescribeQuorumRequest, DescribeTopicPartitionsRequest,
               ElectLeadersRequest, FetchRequest, FindCoordinatorRequest, InitProducerIdRequest, ListOffsetsRequest,
               MetadataRequest, OffsetForLeaderEpochRequest, ProduceRequest>(visit);

@@ -14,7 +14,11 @@ void handle(Broker& broker, const ApiVersionsRequest& request, Reply<ApiVersions
     return reply.send({.error = ErrorCode::rebootstrap_required});
   }
   ApiVersionsResponse response;
-  for (const Api& api : served_apis()) response.api_keys.push_back(ApiVersionsResponse::ApiVersion::of(api));
+  for (const Api& api : served_apis()) {
+    // Other clients size tables by the largest key, or print the ones that they do not know.
+    if (api.key == CompactPartitionsRequest::api.key && request.client_software_name != "klog") continue;
+    response.api_keys.push_back(ApiVersionsResponse::ApiVersion::of(api));
+  }
   reply.send(response);
 }
 

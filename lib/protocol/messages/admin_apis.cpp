@@ -1,6 +1,7 @@
 // The codecs of the requests that administer a cluster.
 #include "protocol/instantiate.h"
 #include "protocol/messages/alter_configs.h"
+#include "protocol/messages/compact_partitions.h"
 #include "protocol/messages/create_partitions.h"
 #include "protocol/messages/create_topics.h"
 #include "protocol/messages/delete_records.h"
@@ -24,6 +25,7 @@ KLOG_INSTANTIATE_API(DescribeClusterRequest);
 KLOG_INSTANTIATE_API(DescribeQuorumRequest);
 KLOG_INSTANTIATE_API(ElectLeadersRequest);
 KLOG_INSTANTIATE_API(DeleteRecordsRequest);
+KLOG_INSTANTIATE_API(CompactPartitionsRequest);
 KLOG_INSTANTIATE_API(AlterConfigsRequest);
 KLOG_INSTANTIATE_API(IncrementalAlterConfigsRequest);
 KLOG_INSTANTIATE_API(ListConfigResourcesRequest);

@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 
 import apache_kafka
-from race import procfs, report
+from race import compaction, procfs, report
 from race.client import Client
 from race.systems import Kafka, Klog, System
 from race.trials import Trials
@@ -21,7 +21,7 @@ from race.workloads import WORKLOADS
 from toolbox import ROOT, Failure, assignment, build_go
 
 SYSTEMS = ["klog", "kafka"]
-TRIALS = [*(workload.name for workload in WORKLOADS), "join", "idle", "failover", "command"]
+TRIALS = [*(workload.name for workload in WORKLOADS), "join", "idle", "compaction", "failover", "command"]
 IDLE_SECONDS = 5
 
 
@@ -83,6 +83,8 @@ def run_round(name: str, load: Path, options: argparse.Namespace, samples: repor
             system = Kafka(Path(directory), dict(options.kafka_set))
         try:
             run_trials(Trials(system, Client(load, system.bootstrap), record), options)
+            if isinstance(system, Klog) and "compaction" in options.workloads:
+                compaction.measure(system, options.scale, record)
         finally:
             system.stop()
 

@@ -19,8 +19,11 @@ class Figure:
     title: str
     at_least: float | None = None
     at_most: Fraction | None = None
+    limit: float | None = None  # Bounds klog's median itself, where Kafka has no figure.
 
     def goal(self) -> str | None:
+        if self.limit:
+            return f"klog at most {self.limit:g}"
         if self.at_least:
             return f"at least {self.at_least:g}"
         return f"at most {self.at_most}" if self.at_most else None
@@ -44,6 +47,11 @@ def _figures() -> Iterator[Figure]:
     yield Figure("idle_cpu", "**Idle** CPU, % of a core")
     yield Figure("stall", "**Stall** after SIGKILL of a leader, s", at_most=Fraction(1, 10))
     yield Figure("controller_stall", "Stall when it is also the controller, s", at_most=Fraction(1, 10))
+    yield Figure("compaction.1M.seconds", "**Compaction** of 1 million keys, s")
+    yield Figure("compaction.10M.seconds", "Of 10 million keys, s")
+    yield Figure("compaction.ratio", "The second over the first", limit=12)
+    yield Figure("compaction.1M.memory", "Broker's peak memory at 1 million, MB")
+    yield Figure("compaction.10M.memory", "At 10 million, MB", limit=200)
     yield Figure("command", "**Command** start-up, ms")
 
 
@@ -63,6 +71,8 @@ def summarise(samples: Samples) -> list[Row]:
         if medians := {system: statistics.median(values) for system, values in samples.get(figure.name, {}).items()}:
             ratio = medians["klog"] / medians["kafka"] if "klog" in medians and medians.get("kafka") else None
             holds = figure.holds(ratio) if figure.goal() and ratio is not None else None
+            if figure.limit:
+                holds = medians["klog"] <= figure.limit
             rows.append(Row(figure.name, figure.title, medians, ratio, figure.goal(), holds))
     return rows
 

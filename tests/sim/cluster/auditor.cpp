@@ -1,5 +1,7 @@
 #include "sim/cluster/auditor.h"
 
+#include <algorithm>
+
 #include "base/crc32c.h"
 #include "record/batch.h"
 
@@ -20,6 +22,9 @@ Status Auditor::inspect(const Node& node) {
   }
   const log::Log& log = replica->log();
   if (std::exchange(progress.log_end, log.end_offset()) > log.end_offset()) ++activity_.truncations;
+  committed_ = std::max(committed_, log.high_watermark());
+  if (log.start_offset() > log.high_watermark()) return broken("it starts above its high watermark");
+  if (cleaned_) progress.verified = std::max(progress.verified, log.high_watermark());
   while (progress.verified < log.high_watermark()) KLOG_TRY(check_next_batch(node, progress));
   if (progress.verified == log.high_watermark()) return {};
   return broken("its high watermark went back from {} to {}", progress.verified, log.high_watermark());

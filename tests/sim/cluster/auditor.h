@@ -32,7 +32,11 @@ struct Activity {
 // It reads batches from the segment files, so it neither trusts the log's reader nor warms its caches.
 class Auditor {
  public:
-  Auditor(metadata::PartitionKey key, TopicPartition name) : key_{key}, name_{std::move(name)} {}
+  // Replicas that retention or compaction works on do not hold the same batches. The Janitor compares those.
+  enum class Batches : std::uint8_t { kept, cleaned };
+
+  Auditor(metadata::PartitionKey key, TopicPartition name, Batches batches = Batches::kept)
+      : key_{key}, name_{std::move(name)}, cleaned_{batches == Batches::cleaned} {}
 
   // The error describes the broken invariant.
   Status inspect(const Node& node);
@@ -42,7 +46,7 @@ class Auditor {
   // The newest that any node has replayed.
   const metadata::Partition& state() const { return states_.rbegin()->second; }
   // The highest high watermark that any replica has had.
-  Offset committed() const { return batches_.empty() ? Offset{} : batches_.back().end; }
+  Offset committed() const { return committed_; }
   const Activity& activity() const { return activity_; }
 
  private:
@@ -70,6 +74,8 @@ class Auditor {
 
   metadata::PartitionKey key_;
   TopicPartition name_;
+  bool cleaned_;
+  Offset committed_{};
   std::map<PartitionEpoch, metadata::Partition> states_;
   std::map<Epoch, NodeId> leaders_;
   std::vector<Batch> batches_;

@@ -59,7 +59,7 @@ client::Settings SimCluster::client_settings() {
   return settings;
 }
 
-Status SimCluster::create_topic(client::NewTopic topic) {
+Status SimCluster::create_topic(client::NewTopic topic, Auditor::Batches batches) {
   KLOG_TRY(await("all nodes are ready", [this] { return std::ranges::all_of(nodes_, &Node::is_ready); }));
   const auto created = std::make_shared<std::optional<Result<client::TopicInfo>>>();
   admin_.create_topic(std::move(topic), [created](Result<client::TopicInfo> result) { *created = std::move(result); });
@@ -70,8 +70,9 @@ Status SimCluster::create_topic(client::NewTopic topic) {
   const metadata::Image& image = nodes_.front().broker()->image();
   KLOG_TRY(await("the topic is known", [&] { return image.topic(info.name) != nullptr; }));
   for (const client::PartitionInfo& partition : info.partitions) {
-    partitions_.emplace_back(metadata::PartitionKey{image.topic(info.name)->id, partition.id},
-                             TopicPartition{info.name, partition.id});
+    (batches == Auditor::Batches::kept ? partitions_ : cleaned_partitions_)
+        .emplace_back(metadata::PartitionKey{image.topic(info.name)->id, partition.id},
+                      TopicPartition{info.name, partition.id}, batches);
   }
   inspect();
   return await("the topic's replicas are in sync", [this] { return is_settled(); });
@@ -93,7 +94,8 @@ bool SimCluster::is_settled() {
                     replica->log().high_watermark() == partition.committed();
            });
   };
-  return std::ranges::all_of(nodes_, &Node::is_ready) && std::ranges::all_of(partitions_, partition_is_settled);
+  return std::ranges::all_of(nodes_, &Node::is_ready) && std::ranges::all_of(partitions_, partition_is_settled) &&
+         std::ranges::all_of(cleaned_partitions_, partition_is_settled);
 }
 
 bool SimCluster::run_until(const std::function<bool()>& done, Duration limit) {
@@ -123,9 +125,11 @@ void SimCluster::inspect() {
       check(broken("node {} gave up: {}", each.id(), *failure));
     }
     for (const auto& holds : invariants_) check(holds(each));
-    for (Auditor& partition : partitions_) {
-      const Status sound = partition.inspect(each);
-      if (!sound) check(broken("{} on node {}: {}", partition.name(), each.id(), sound.error()));
+    for (auto* partitions : {&partitions_, &cleaned_partitions_}) {
+      for (Auditor& partition : *partitions) {
+        const Status sound = partition.inspect(each);
+        if (!sound) check(broken("{} on node {}: {}", partition.name(), each.id(), sound.error()));
+      }
     }
   }
 }

@@ -35,8 +35,9 @@ class SimCluster {
   client::Settings client_settings();
   client::Admin& admin() { return admin_; }
 
-  Status create_topic(client::NewTopic topic);
+  Status create_topic(client::NewTopic topic, Auditor::Batches batches = Auditor::Batches::kept);
   std::list<Auditor>& partitions() { return partitions_; }
+  std::list<Auditor>& cleaned_partitions() { return cleaned_partitions_; }
   Activity activity() const;
 
   // Every node is ready, and every partition has all replicas in sync, holding and showing all that its leader has.
@@ -60,7 +61,7 @@ class SimCluster {
   World world_;
   int broker_count_;
   std::deque<Node> nodes_;
-  std::list<Auditor> partitions_;
+  std::list<Auditor> partitions_, cleaned_partitions_;
   std::vector<std::function<Status(const Node&)>> invariants_;
   client::Admin admin_;
   Status verdict_;

@@ -61,10 +61,12 @@ bool Nemesis::has_recovered(Node& node) {
   };
   const metadata::Topic* offsets = node.broker()->image().topic(group::offsets_topic);
   if (offsets != nullptr && std::ranges::any_of(offsets->partitions, lags)) return false;
-  return std::ranges::all_of(cluster_.partitions(), [&](const Auditor& partition) {
+  const auto has_rejoined = [&](const Auditor& partition) {
     if (!metadata::contains(partition.state().replicas, node.id())) return true;
     return metadata::contains(node.broker()->image().partition(partition.key())->isr, node.id());
-  });
+  };
+  return std::ranges::all_of(cluster_.partitions(), has_rejoined) &&
+         std::ranges::all_of(cluster_.cleaned_partitions(), has_rejoined);
 }
 
 Node& Nemesis::pick_victim() {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "sim/cluster/group_workload.h"
+#include "sim/cluster/janitor.h"
 #include "sim/cluster/nemesis.h"
 #include "sim/cluster/workload.h"
 
@@ -23,6 +24,9 @@ ClusterPlan plan_cluster(std::uint64_t seed, Random& random) {
                        {"log.index.interval.bytes", one_of({"0", "300", "4096"})},
                        {"log.roll.ms", one_of({"3000", "604800000"})},
                        {"log.flush.offset.checkpoint.interval.ms", one_of({"300", "5000", "60000"})},
+                       {"log.retention.check.interval.ms", one_of({"200", "3000"})},
+                       {"log.cleaner.backoff.ms", one_of({"200", "3000"})},
+                       {"log.cleaner.dedupe.buffer.size", one_of({"1024", "134217728"})},
                        {"replica.lag.time.max.ms", one_of({"1000", "3000", "30000"})},
                        {"replica.fetch.max.bytes", one_of({"500", "1048576"})},
                        {"replica.fetch.response.max.bytes", one_of({"2000", "10485760"})},
@@ -72,19 +76,23 @@ Result<Summary> run_scenario(std::uint64_t seed) {
       LogLevel::info, fmt::format("* {} brokers, {} {} controllers, {} replicas{}\n{}", plan.brokers, plan.controllers,
                                   plan.separate_controllers ? "separate" : "combined", replicas,
                                   synced ? ", flush.messages=1" : "", config::format_properties(plan.settings)));
-  KLOG_TRY(cluster.create_topic(std::move(topic)));
+  KLOG_TRY(cluster.create_topic(topic));
+  Janitor janitor{cluster};
+  KLOG_TRY(janitor.start(topic));
   Workload workload{cluster};
   GroupWorkload groups{cluster};
   {
     Nemesis nemesis{cluster, synced ? cluster.nodes().size() : static_cast<std::size_t>(min_in_sync - 1)};
     cluster.run_for(time_under_faults);
     nemesis.relent();
+    KLOG_TRY(janitor.stop());
     KLOG_TRY(workload.finish());
     KLOG_TRY(groups.finish());
   }
   if (random.one_in(2)) KLOG_TRY(restart_cleanly(cluster));
   KLOG_TRY(workload.read_back());
   KLOG_TRY(groups.finish());
+  KLOG_TRY(janitor.check());
   return Summary{.activity = cluster.activity(),
                  .acknowledged = workload.acknowledged(),
                  .events = cluster.world().event_count(),

@@ -95,11 +95,12 @@ TEST_CASE_METHOD(Fixture, "many partitions and segments need few descriptors") {
   CHECK(files.exists(segment_path(1490, ".index")));
 }
 
-TEST_CASE_METHOD(Fixture, "an idle store sleeps") {
+TEST_CASE_METHOD(Fixture, "an idle store sleeps, once retention has nothing left to wait for") {
   append(25);
   commit();
   sync();
-  world.run_for(5min);
+  world.run_for(15min);
+  REQUIRE(log->size_in_bytes() == 0);
   const auto events = world.event_count();
   world.run_for(48h);
   CHECK(world.event_count() == events);

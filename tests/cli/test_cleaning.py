@@ -1,0 +1,111 @@
+"""Retention, `topics trim` and `topics compact`, on real brokers."""
+
+import shutil
+
+import pytest
+
+from harness import Cluster, wait_until
+from segments import dump, log_bytes, of_type, replica_directory
+
+BROKERS = (1, 2, 3)
+PROMPT = ("--set", "log.retention.check.interval.ms=50", "--set", "log.cleaner.backoff.ms=50")
+COMPACTED = ("-r", 3, "-c", "cleanup.policy=compact", "-c", "delete.retention.ms=0")
+
+
+def numbers(count):
+    return "".join(f"{number}\n" for number in range(count))
+
+
+def partition(cluster, topic):
+    return cluster.describe(topic)["partitions"][0]
+
+
+def put(cluster, topic, *lines):
+    cluster.klog("produce", topic, "-K", ":", "-Z", input="".join(f"{line}\n" for line in lines))
+
+
+def pairs(cluster, topic):
+    return [(record["key"], record["value"]) for record in cluster.records(topic)]
+
+
+def stored_records(cluster, broker, topic):
+    return len(of_type("record", dump(cluster.klog, replica_directory(cluster, broker, topic), "--records")))
+
+
+def test_trim_moves_the_start_to_an_offset_a_time_or_the_end(cluster):
+    topic = cluster.create_topic()
+    cluster.klog("produce", topic, input=numbers(10))
+
+    def trim(before):
+        return cluster.klog("topics", "trim", topic, "--before", before, "--json").object["start_offset"]
+
+    assert trim("@-1h") == 0
+    assert trim(7) == 7
+    assert cluster.values(topic) == ["7", "8", "9"]
+    assert trim(2) == 7
+    assert trim("end") == 10
+    assert cluster.values(topic) == []
+
+
+def test_trim_refuses_a_topic_that_is_only_compacted(cluster):
+    topic = cluster.create_topic(1, "-c", "cleanup.policy=compact")
+    put(cluster, topic, "a:1")
+    assert "cleanup.policy" in cluster.klog("topics", "trim", topic, "--before", 1, status=1).stderr
+
+
+@pytest.mark.parametrize("words", [[], ["--before", "soon"], ["--before", "@soon"], ["--before=-3"]])
+def test_trim_needs_a_place(klog, words):
+    assert "--before" in klog("topics", "trim", "orders", *words, status=2).stderr
+
+
+def test_compact_says_why_it_cannot(shared_cluster, kafka, klog):
+    for server, why in ((shared_cluster, "cleanup.policy"), (kafka, "only klog")):
+        cluster = Cluster(klog, server.bootstrap)
+        assert why in cluster.klog("topics", "compact", cluster.create_topic(), status=1).stderr
+
+
+@pytest.mark.parametrize("limit", ["retention.ms=1", "retention.bytes=0"])
+def test_retention_frees_the_disk_of_every_replica(dev_cluster, limit):
+    cluster = dev_cluster(3, *PROMPT)
+    topic = cluster.create_topic(1, "-r", 3, "-c", limit)
+    cluster.klog("produce", topic, input=numbers(100))
+    wait_until(lambda: partition(cluster, topic)["start_offset"] == 100, "the start to move")
+    for broker in BROKERS:
+        directory = replica_directory(cluster, broker, topic)
+        wait_until(lambda at=directory: [file.name for file in at.glob("*.log")] == [f"{100:020}.log"], "files to go")
+
+
+def test_a_trim_survives_a_crash_and_reaches_a_replica_built_from_nothing(dev_cluster):
+    cluster = dev_cluster(3)
+    topic = cluster.create_topic(1, "-r", 3)
+    cluster.klog("produce", topic, "--linger", "1s", input=numbers(10))
+    cluster.klog("topics", "trim", topic, "--before", 7)
+    leader = partition(cluster, topic)["leader"]
+    directory = replica_directory(cluster, leader, topic)
+    cluster.control("kill", leader)
+    assert cluster.values(topic) == ["7", "8", "9"]
+
+    shutil.rmtree(directory)
+    cluster.control("start", leader)
+    wait_until(lambda: directory.exists() and log_bytes(directory), "the replica to be copied")
+    assert cluster.klog("topics", "trim", topic, "--before", 0, "--json").object["start_offset"] == 7
+
+
+def test_a_replica_that_was_away_cannot_bring_a_deleted_key_back(dev_cluster):
+    cluster = dev_cluster(3, *PROMPT)
+    topic = cluster.create_topic(1, *COMPACTED)
+    put(cluster, topic, "gone:1", "kept:1", "kept:2")
+    away = next(broker for broker in BROKERS if broker != partition(cluster, topic)["leader"])
+    cluster.control("kill", away)
+    put(cluster, topic, "gone:")
+    for _ in range(3):
+        assert cluster.klog("topics", "compact", topic, "--json").object["compacted_before"] == 4
+    assert pairs(cluster, topic) == [("kept", "2"), ("gone", None)]
+
+    cluster.control("start", away)
+    wait_until(lambda: len(partition(cluster, topic)["isr"]) == 3, "the replica to rejoin")
+    for _ in range(2):
+        cluster.klog("topics", "compact", topic)
+    assert [stored_records(cluster, broker, topic) for broker in BROKERS] == [1, 1, 1]
+    assert pairs(cluster, topic) == [("kept", "2")]
+    assert cluster.values(topic, "-o", 3) == []
