@@ -22,6 +22,13 @@ client::Settings patient_settings(SimCluster& cluster) {
   return settings;
 }
 
+// Old versions of ApiVersions carry no client name, so their answers leave out CompactPartitions.
+client::Settings newest_versions(SimCluster& cluster) {
+  client::Settings settings = cluster.client_settings();
+  settings.random_versions = false;
+  return settings;
+}
+
 }  // namespace
 
 Janitor::Janitor(SimCluster& cluster)
@@ -29,6 +36,7 @@ Janitor::Janitor(SimCluster& cluster)
       random_{cluster.world().random()},
       producer_{cluster.world().host("janitor").runtime(), patient_settings(cluster),
                 [this](const client::Delivery& delivery) { cluster_.check(note(delivery)); }},
+      compactor_{cluster.world().host("janitor").runtime(), newest_versions(cluster)},
       write_timer_{cluster.world().host("janitor").runtime().clock},
       order_timer_{cluster.world().host("janitor").runtime().clock} {}
 
@@ -65,7 +73,7 @@ void Janitor::keep_writing() {
 void Janitor::keep_ordering() {
   order_timer_.after(cluster_.world().between(1s, 15s), [this] {
     keep_ordering();
-    if (random_.one_in(2)) return cluster_.admin().compact_topic(compacted_topic, [](const auto&) {});
+    if (random_.one_in(2)) return compactor_.compact_topic(compacted_topic, [](const auto&) {});
     const Offset committed = cluster_.cleaned_partitions().back().committed();
     const Offset before = std::max(Offset{0}, committed - random_.between(0, 10));
     cluster_.admin().delete_records(retained_topic, {{PartitionId{0}, before}},
@@ -100,7 +108,7 @@ Status Janitor::check() {
 
 Status Janitor::compact_now() {
   const auto outcome = std::make_shared<std::optional<Result<client::PartitionOffsets>>>();
-  cluster_.admin().compact_topic(compacted_topic, [outcome](auto result) { *outcome = std::move(result); });
+  compactor_.compact_topic(compacted_topic, [outcome](auto result) { *outcome = std::move(result); });
   KLOG_TRY(cluster_.await("the topic is compacted", [&] { return outcome->has_value(); }));
   return **outcome ? Status{} : broken("compacting failed after healing: {}", (*outcome)->error());
 }

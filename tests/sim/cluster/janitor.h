@@ -42,6 +42,7 @@ class Janitor {
   SimCluster& cluster_;
   Random& random_;
   client::Producer producer_;
+  client::Admin compactor_;
   Timer write_timer_, order_timer_;
   std::uint64_t written_ = 0, reported_ = 0;  // Even tokens go to the compacted topic, and odd ones to the other.
   Table table_;
