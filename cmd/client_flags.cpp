@@ -68,6 +68,7 @@ std::vector<Flag> client_flags() {
 
 Result<client::Settings> client_settings(const Arguments& args, client::Settings defaults) {
   client::Settings settings = KLOG_TRY(connection_settings(args, std::move(defaults)));
+  settings.linger = {};  // Nothing is produced, so no timeout is too short to linger in.
   return checked(std::move(settings));
 }
 

@@ -61,6 +61,8 @@ Result<int> configure_cluster(const Arguments& args) {
                   [](const client::SettingInfo& each) { return each.source == protocol::ConfigSource::default_value; });
   }
   print_broker_settings(found, args.json());
+  if (!id && found.empty())
+    note("Nothing is set for all brokers. `klog cluster config ID --all` shows the settings of one.");
   return exit_done;
 }
 

@@ -49,8 +49,9 @@ Result<int> describe_groups(const Arguments& args) {
     const std::vector<client::GroupListing> groups = KLOG_TRY(session.admin.list_groups());
     for (const client::GroupListing& group : groups) names.push_back(group.name);
   }
-  const GroupSections sections{.members = args.has("--members") || !args.has("--offsets"),
-                               .offsets = args.has("--offsets") || !args.has("--members")};
+  const bool chosen = args.has("--members") || args.has("--offsets") || args.has("--state");
+  const GroupSections sections{.members = !chosen || args.has("--members"),
+                               .offsets = !chosen || args.has("--offsets")};
   bool first = true;
   return for_each_group(names, [&](const std::string& name) -> Status {
     const Result<tools::GroupReport> found = tools::report_group(session, name);
@@ -132,7 +133,8 @@ Result<int> wait_for_group(const Arguments& args) {
 Command groups_describe_command() {
   const std::vector<Flag> flags{{"--all-groups", "", "Show every group"},
                                 {"--members", "", "Of the two tables, show the members"},
-                                {"--offsets", "", "Of the two tables, show the offsets"}};
+                                {"--offsets", "", "Of the two tables, show the offsets"},
+                                {"--state", "", "Show the state, without the two tables"}};
   return {.name = "describe",
           .summary = "Show the members of groups, their offsets and their lag",
           .details =

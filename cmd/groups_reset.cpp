@@ -17,6 +17,37 @@ Result<text::Bound> parse_moment(std::string_view word) {
   return text::Bound{text::Bound::Kind::time, raw(time)};
 }
 
+// ISO 8601's days, hours, minutes and seconds, such as P1DT12H or PT0.5S.
+std::optional<Duration> parse_iso_duration(std::string_view word) {
+  if (!word.starts_with('P') || word.ends_with('P') || word.ends_with('T')) return std::nullopt;
+  word.remove_prefix(1);
+  Duration sum{};
+  const auto take = [&](char designator, char unit) {
+    const std::size_t end = word.find_first_not_of("0123456789.");
+    if (end == std::string_view::npos || word[end] != designator) return;
+    const Result<Duration> part = parse_duration(fmt::format("{}{}", word.substr(0, end), unit));
+    if (!part || *part > forever - sum) return;
+    sum += *part;
+    word.remove_prefix(end + 1);
+  };
+  take('D', 'd');
+  if (word.starts_with('T')) {
+    word.remove_prefix(1);
+    take('H', 'h');
+    take('M', 'm');
+    take('S', 's');
+  }
+  return word.empty() ? std::optional{sum} : std::nullopt;
+}
+
+Result<text::Bound> parse_age(std::string_view word) {
+  std::optional<Duration> age = parse_iso_duration(word);
+  if (const Result<Duration> plain = parse_duration(word)) age = *plain;
+  if (!age) return usage_error(fmt::format("{} is not a duration", quote(word)), "give one such as 90m or PT1H30M");
+  const std::int64_t millis = std::chrono::duration_cast<std::chrono::milliseconds>(*age).count();
+  return text::Bound{text::Bound::Kind::time, std::max<std::int64_t>(raw(tools::wall_time()) - millis, 0)};
+}
+
 Result<text::Bound> parse_place(std::string_view word) {
   if (word == "start" || word == "earliest" || word == "beginning") return text::log_start;
   if (word == "end" || word == "latest") return text::log_end;
@@ -28,14 +59,16 @@ Result<text::Bound> parse_place(std::string_view word) {
 
 // Nothing if no flag names one.
 Result<std::optional<ResetTarget>> reset_target(const Arguments& args) {
-  KLOG_TRY(args.at_most_one_of(
-      {"--to", "--shift-by", "--from-file", "--to-earliest", "--to-latest", "--to-datetime", "--to-current"}));
+  KLOG_TRY(args.at_most_one_of({"--to", "--shift-by", "--from-file", "--to-earliest", "--to-latest", "--to-datetime",
+                                "--by-duration", "--to-current"}));
   if (args.has("--to-earliest")) return ResetTarget{text::log_start};
   if (args.has("--to-latest")) return ResetTarget{text::log_end};
   if (args.has("--to-current")) return ResetTarget{tools::Shift{}};
   const auto place =
       KLOG_TRY(args.has("--to") ? args.parsed("--to", parse_place) : args.parsed("--to-datetime", parse_moment));
   if (place) return ResetTarget{*place};
+  const auto ago = KLOG_TRY(args.parsed("--by-duration", parse_age));
+  if (ago) return ResetTarget{*ago};
   const auto shift = KLOG_TRY(args.integer<std::int64_t>("--shift-by", -std::numeric_limits<std::int64_t>::max()));
   if (shift) return ResetTarget{tools::Shift{*shift}};
   if (!args.has("--from-file")) return std::nullopt;
@@ -91,6 +124,7 @@ Command groups_reset_command() {
       {"--to-earliest", "", "The same as --to start"},
       {"--to-latest", "", "The same as --to end"},
       {"--to-datetime", "TIME", "The same as --to @TIME"},
+      {"--by-duration", "DURATION", "The same as --to @-DURATION; it also takes ISO 8601, such as PT1H30M"},
       {"--to-current", "", "The same as --shift-by 0"},
   };
   return {.name = "reset",

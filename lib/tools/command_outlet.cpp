@@ -49,13 +49,22 @@ class CommandOutlet final : public Outlet {
     return queue_.size() > 0;
   }
 
+  void await_progress() override {
+    auto held = thread_.lock();
+    const std::size_t before = queue_.size();
+    changed_.wait(held, [&] {
+      heed_interruption();
+      return !outcome_ || queue_.size() < before || queue_.at_rest();
+    });
+  }
+
   void release(const client::Revoked& revoked) override {
     auto held = thread_.lock();
-    if (revoked.lost && !progress_.claim) queue_.drop(revoked.partitions);
+    if (revoked.lost && !progress_.claim) give_back(revoked.partitions);
     queue_.wind_down();
     changed_.notify_all();
     changed_.wait(held, [this] { return queue_.at_rest(); });
-    queue_.drop(revoked.partitions);
+    give_back(revoked.partitions);
     queue_.resume();
     changed_.notify_all();
   }
@@ -90,6 +99,13 @@ class CommandOutlet final : public Outlet {
     ++taken_;
     changed_.notify_all();
     return {};
+  }
+
+  // Records that never ran are no part of the job's count.
+  void give_back(const client::PartitionSet& partitions) {
+    const std::size_t before = queue_.size();
+    queue_.drop(partitions);
+    taken_ -= static_cast<std::int64_t>(before - queue_.size());
   }
 
   void heed_interruption() {

@@ -13,15 +13,32 @@ Progress progress_for(Commit commit, client::BlockingGroupConsumer& member) {
   return progress;
 }
 
+// The last records of a count may take longer than max.poll.interval.ms together, so polling goes on between them.
+// What it gives is not stored, and so is left for the next member. A rebalance has to wait for the rest.
+Status stay_until_done(client::BlockingGroupConsumer& member, Outlet& outlet) {
+  while (true) {
+    outlet.await_progress();
+    const bool busy = KLOG_TRY(outlet.busy());
+    if (!busy) return {};
+    const std::optional<client::GroupEvent> event = KLOG_TRY(member.poll(Duration{}));
+    if (const auto* revoked = event ? std::get_if<client::Revoked>(&*event) : nullptr) {
+      if (revoked->lost) outlet.release(*revoked);
+      return {};
+    }
+  }
+}
+
 Status read_share(client::BlockingGroupConsumer& member, Outlet& outlet, const ConsumeJob& job,
                   const OriginOf& origin_of) {
   while (!outlet.full()) {
     const bool busy = KLOG_TRY(outlet.busy());
     const std::optional<client::GroupEvent> event = KLOG_TRY(member.poll(busy ? busy_poll_limit : job.idle_timeout));
     if (!event) {
-      if (!member.finished() && (busy || !member.settled())) continue;  // To wait for a share is not to be idle.
+      const bool finished = member.finished();
+      if (busy && finished) outlet.await_progress();
+      if (busy || (!finished && !member.settled())) continue;  // To wait for a share is not to be idle.
       for (const Error& obstacle : member.obstacles()) job.warn(fmt::format("records may be missing: {}", obstacle));
-      break;
+      return {};
     }
     if (const auto* revoked = std::get_if<client::Revoked>(&*event)) {
       outlet.release(*revoked);
@@ -31,7 +48,7 @@ Status read_share(client::BlockingGroupConsumer& member, Outlet& outlet, const C
       if (!taken && taken.error().code != ErrorCode::rebalance_in_progress) return taken;
     }
   }
-  return {};
+  return stay_until_done(member, outlet);
 }
 
 }  // namespace

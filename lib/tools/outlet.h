@@ -31,6 +31,8 @@ class Outlet {
 
   // Whether some have not yet. It fails once one has failed.
   virtual Result<bool> busy() { return false; }
+  // Returns when one more has gone out or failed, or none is under way.
+  virtual void await_progress() {}
   // Returns when no record of these partitions is under way, and none will be.
   virtual void release(const client::Revoked&) {}
   // Waits for the records that were taken: after an interruption or a failure, for as few as leaves no gap.

@@ -120,6 +120,49 @@ def test_members_share_and_a_killed_one_loses_nothing(cluster, tmp_path):
     wait_until(lambda: first.seen() | second.seen() == set(range(total)), "the survivor to read the rest")
 
 
+def members_of(cluster, group):
+    return cluster.klog("groups", "describe", group, "--json").object["members"]
+
+
+@pytest.mark.parametrize("assignor", ["range", "cooperative-sticky"])
+def test_a_rebalance_waits_for_running_commands_and_repeats_none(cluster, tmp_path, assignor):
+    topic, group = cluster.create_topic(4), unique("g")
+    send(cluster, topic, range(40), partitions=4)
+    started, gate = tmp_path / "started", tmp_path / "gate"
+    command = f'echo "$(cat)" >> {started}; until [ -e {gate} ]; do sleep 0.05; done'
+    flags = ("-g", group, "--assignor", assignor, *QUICK, "--workers", 2, "--exec", command)
+    members = [cluster.klog.spawn("consume", topic, *flags)]
+    try:
+        wait_until(started.exists, "a command to run")
+        members.append(cluster.klog.spawn("consume", topic, *flags))
+        wait_until(lambda: len(members_of(cluster, group)) == 2, "the rebalance to begin")
+    finally:
+        gate.touch()
+    cluster.klog("groups", "wait", group, "--topic", topic, "--timeout", f"{PATIENCE}s")
+    wait_until(lambda: all(each["assignment"] for each in members_of(cluster, group)), "both to have a share")
+    assert sorted(map(int, started.read_text().split())) == list(range(40))
+
+
+def test_a_command_that_outlasts_the_poll_interval_is_not_committed(cluster, tmp_path):
+    topic, group, gate = filled(cluster, 1), unique("g"), tmp_path / "gate"
+    command = f'echo "$KLOG_OFFSET"; until [ -e {gate} ]; do sleep 0.05; done'
+    flags = ("-g", group, "-n", 1, "-X", "max.poll.interval.ms=1000", "--exec", command)
+    member = cluster.klog.spawn("consume", topic, *flags)
+    try:
+        assert read_line(member.stdout) == "0"
+        assert "max.poll.interval.ms" in read_line(member.stderr)
+    finally:
+        gate.touch()
+    member.wait(PATIENCE)
+    assert numbers(cluster, topic, "--from-group", group, "-e") == [0]
+
+
+def test_queued_commands_may_together_outlast_the_poll_interval(cluster):
+    topic, group = filled(cluster, 17), unique("g")
+    cluster.klog("consume", topic, "-g", group, "-n", 16, "-X", "max.poll.interval.ms=3000", "--exec", "sleep 0.25")
+    assert numbers(cluster, topic, "--from-group", group, "-e") == [16]
+
+
 def test_killing_the_coordinator_loses_no_record_and_no_commit(dev_cluster, tmp_path):
     cluster = dev_cluster(3)
     topic = cluster.create_topic(6)

@@ -124,6 +124,11 @@ def test_reset_previews_moves_clamps_and_undoes(cluster, tmp_path):
     assert reset("--topic", f"{topic}:1", "--to", 3) == [10, 3]
     assert reset("--to", f"@{now + 15}") == [2, 2]
     assert reset("--to", f"@{now + 1000}") == [10, 10]
+    assert reset("--by-duration", "P1DT2H3M0.5S") == [0, 0]
+    assert reset("--to", "end") == [10, 10]
+    assert reset("--by-duration", "1h") == [0, 0]
+    for wrong in ("P", "PT", "P1H", "PT1S1M", "5"):
+        assert "not a duration" in cluster.klog("groups", "reset", group, "--by-duration", wrong, status=2).stderr
     assert reset("--to", "start") == [0, 0]
     assert "outside the log" in cluster.klog("groups", "reset", group, "--to", 99).stderr
     cluster.klog("groups", "--reset-offsets", "--group", group, "--all-topics", "--to-latest", "--execute")
@@ -202,3 +207,14 @@ def test_a_backlog_too_large_to_read_is_an_upper_bound(shared_cluster):
 )
 def test_wrong_usage_is_told_before_the_cluster_is_asked(klog, words, complaint):
     assert complaint in klog("groups", *words.split(), status=2).stderr
+
+
+def test_the_state_comes_without_tables(cluster):
+    group = group_at(cluster, filled_topic(cluster, 1), 0)
+    shown = cluster.klog("groups", "--describe", "--group", group, "--state").text
+    assert "Empty" in shown
+    assert "COMMITTED" not in shown
+
+
+def test_a_timeout_shorter_than_a_linger_is_no_wrong_usage(cluster):
+    assert "linger" not in cluster.klog("groups", "list", "--timeout", "1ms", status=None).stderr

@@ -1,5 +1,6 @@
 #include "client/assignors.h"
 
+#include "base/random.h"
 #include "support/test.h"
 
 namespace klog::client {
@@ -34,6 +35,39 @@ TEST_CASE("the sticky claim of the later generation wins") {
   members[0].subscription.user_data = user_data_for(Assignor::sticky, {of_t({0, 1}), Generation{1}});
   members[1].subscription.user_data = user_data_for(Assignor::sticky, {of_t({0}), Generation{2}});
   CHECK((share_out(Assignor::sticky, members, {{"t", 2}}) == Shares{{"a", of_t({1})}, {"b", of_t({0})}}));
+}
+
+TEST_CASE("whatever members claim, each partition goes to exactly one that reads its topic") {
+  const Assignor assignor =
+      GENERATE(Assignor::range, Assignor::round_robin, Assignor::sticky, Assignor::cooperative_sticky);
+  Random random{7};
+  for (int round = 0; round < 200; ++round) {
+    const PartitionCounts topics{{"t", 7}, {"u", 2}, {"missing", 0}};
+    std::vector members{reader_of_t("a"), reader_of_t("b"), reader_of_t("c"), reader_of_t("d")};
+    for (GroupMember& member : members) {
+      MemberSubscription& wish = member.subscription;
+      if (member.id == "a" || random.one_in(2)) wish.topics.insert({"u", "missing"});
+      if (member.id != "a" && random.one_in(3)) wish.topics.erase("t");
+      for (int id = -1; id < 9; ++id) {
+        if (random.one_in(3)) wish.owned.insert({random.one_in(3) ? "u" : "t", PartitionId{id}});
+      }
+      wish.generation = Generation{random.one_in(2) ? 1 : 2};
+      wish.user_data = random.one_in(4) ? Bytes{"junk!"} : user_data_for(assignor, {wish.owned, wish.generation});
+    }
+    Shares shares = share_out(assignor, members, topics);
+    if (assignor == Assignor::cooperative_sticky) {
+      for (GroupMember& member : members) member.subscription.owned = shares.at(member.id);
+      shares = share_out(assignor, members, topics);
+    }
+    PartitionSet given;
+    for (const GroupMember& member : members) {
+      for (const TopicPartition& partition : shares.at(member.id)) {
+        REQUIRE(member.subscription.topics.contains(partition.topic));
+        REQUIRE(given.insert(partition).second);
+      }
+    }
+    REQUIRE(given.size() == 9);
+  }
 }
 
 TEST_CASE("a subscription of a later version is read as far as it is known") {
