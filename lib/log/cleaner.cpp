@@ -75,7 +75,8 @@ Result<Compaction::Source> Cleaner::take_source() {
   Segment& segment = *pass_->log.segments_[number];
   auto file = KLOG_TRY(segment.file());
   pass_->next = pass_->log.segment_end(number);
-  return Compaction::Source{.file = std::move(file), .path = segment.path(), .base = segment.base(), .size = segment.size()};
+  return Compaction::Source{
+      .file = std::move(file), .path = segment.path(), .base = segment.base(), .size = segment.size()};
 }
 
 // The file loses its name at once, so its space comes back however the pass ends.
@@ -107,8 +108,10 @@ Status Cleaner::start_output() {
     return {};
   }
   const SegmentSummary& first = pass.log.segments_[pass.log.segment_number(pass.next)]->index().summary();
-  pass.summary = {.base = first.base, .first_timestamp = first.first_timestamp, .full = true, .rewrites = first.rewrites + 1};
-  pass.path = join(pass.log.directory_, segment_file_name(first.base, log_suffix) + staged_suffix(pass.summary.rewrites));
+  pass.summary = {
+      .base = first.base, .first_timestamp = first.first_timestamp, .full = true, .rewrites = first.rewrites + 1};
+  pass.path =
+      join(pass.log.directory_, segment_file_name(first.base, log_suffix) + staged_suffix(pass.summary.rewrites));
   auto file = KLOG_TRY(context_.runtime.disk.open(pass.path, Disk::Open::fresh));
   pass.output = std::make_shared<Compaction::Output>(Compaction::Output{.file = std::move(file), .base = first.base});
   pass.source_count = 0;
@@ -127,8 +130,12 @@ Status Cleaner::extend_output() {
   };
   if (pass.source_count == 0 || (pass.next < pass.end && next_fits())) {
     ++pass.source_count;
+    // Retention dates a segment without timestamps by this, so a merged one must count as its youngest part.
+    const SegmentSummary& part = log.segments_[log.segment_number(pass.next)]->index().summary();
+    pass.summary.first_timestamp = std::max(pass.summary.first_timestamp, part.first_timestamp);
     auto source = KLOG_TRY(take_source());
-    work([source = std::move(source), output = pass.output](Compaction& compaction) { return compaction.rewrite(source, *output); },
+    work([source = std::move(source),
+          output = pass.output](Compaction& compaction) { return compaction.rewrite(source, *output); },
          &Cleaner::extend_output);
     return {};
   }

@@ -75,7 +75,8 @@ Status Compaction::rewrite(const Source& source, Output& output) {
   position_ = first_positions_.at(source.base);
   return for_each_batch(source, [&](record::BatchView original) -> Status {
     KLOG_TRY(check_cancelled());
-    const std::optional<Bytes> rest = KLOG_TRY(original.is_control() ? filter_control(original) : filter_data(original));
+    const std::optional<Bytes> rest =
+        KLOG_TRY(original.is_control() ? filter_control(original) : filter_data(original));
     const record::BatchView batch = rest ? record::BatchView{rest->data()} : original;
     output.differs |= rest.has_value() || !output.dropped_last.empty();
     output.dropped_last = {};

@@ -30,7 +30,8 @@ class LatestByKey {
       grow();
       return find_or_add(key, hash, position);
     }
-    slot = {.position = position, .key_at = keys_.size(), .key_size = static_cast<std::uint32_t>(key.size()), .hash = hash};
+    slot = {
+        .position = position, .key_at = keys_.size(), .key_size = static_cast<std::uint32_t>(key.size()), .hash = hash};
     keys_ += key;
     ++count_;
     return &slot.position;
@@ -76,8 +77,8 @@ std::uint64_t KeySieve::usual_hash(std::string_view key, std::uint64_t seed) {
   return hash;
 }
 
-// Of the memory, the piles' buffers get up to a quarter, a table that is doubling three quarters, and a bitmap an eighth
-// once those are gone.
+// Of the memory, the piles' buffers get up to a quarter, a table that is doubling three quarters, and a bitmap an
+// eighth once those are gone.
 KeySieve::KeySieve(File& scratch, std::size_t max_bytes, std::uint64_t seed, Hash hash)
     : scratch_{scratch},
       max_bytes_{max_bytes},

@@ -238,7 +238,7 @@ class Log {
   Flusher committer_, checkpointer_;
   std::vector<Callback<>> sync_waiters_, next_sync_waiters_;
   std::multimap<std::uint64_t, Callback<>> checkpoint_waiters_;  // By the renewal that they wait for.
-  std::map<Offset, std::vector<Callback<>>> index_waiters_;  // By the base of the segment that is loading.
+  std::map<Offset, std::vector<Callback<>>> index_waiters_;      // By the base of the segment that is loading.
   std::uint64_t generation_ = 0;  // Counts rewinds of settled state, which void what workers were doing.
   std::uint64_t loads_ = 0;       // Counts those that read the segments from disk again.
 

@@ -13,7 +13,9 @@ Segment::Segment(Context& context, std::string_view directory, SegmentSummary su
       size_{index_.covered()},
       file_{context.files} {}
 
-std::string Segment::path_of(IndexKind kind) const { return fmt::format("{}{}{}", stem_, index_suffixes[kind], staging_); }
+std::string Segment::path_of(IndexKind kind) const {
+  return fmt::format("{}{}{}", stem_, index_suffixes[kind], staging_);
+}
 
 void Segment::set_staged(bool staged) {
   staging_ = staged ? staged_suffix(index_.summary().rewrites) : "";

@@ -10,7 +10,8 @@ namespace klog::log {
 
 Status Spill::add(std::uint64_t number, std::string_view bytes) {
   std::array<char, 20> head{};
-  const char* const head_end = put_varint(put_varint(head.data(), static_cast<std::int64_t>(number)), std::ssize(bytes));
+  const char* const head_end =
+      put_varint(put_varint(head.data(), static_cast<std::int64_t>(number)), std::ssize(bytes));
   newest_.append(head.data(), static_cast<std::size_t>(head_end - head.data())).append(bytes);
   if (newest_.size() < chunk_size_) return {};
 
@@ -25,7 +26,8 @@ Status Spill::drain(const std::function<Status(std::uint64_t, std::string_view)>
   const auto visit_all = [&](std::string_view entries) -> Status {
     const char* const end = entries.data() + entries.size();
     std::int64_t number = 0, size = 0;
-    for (const char* from = entries.data(); get_varint(from, end, number) && get_varint(from, end, size); from += size) {
+    for (const char* from = entries.data(); get_varint(from, end, number) && get_varint(from, end, size);
+         from += size) {
       KLOG_TRY(visit(static_cast<std::uint64_t>(number), {from, static_cast<std::size_t>(size)}));
     }
     return {};

@@ -110,7 +110,8 @@ Bytes BatchRewriter::finish() const {
   char* const header = batch.mutable_data();
   original_.bytes().copy(header, header_size);
 
-  int attributes = (original_.attributes() & ~(attribute::codec | attribute::delete_horizon)) | std::to_underlying(codec);
+  int attributes =
+      (original_.attributes() & ~(attribute::codec | attribute::delete_horizon)) | std::to_underlying(codec);
   if (horizon_) attributes |= attribute::delete_horizon;
   if (!original_.is_control()) attributes &= ~attribute::transactional;
   store_big(header + at::attributes, static_cast<std::uint16_t>(attributes));

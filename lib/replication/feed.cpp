@@ -73,9 +73,9 @@ void Feed::open(const Pull::Open& request) {
 
 void Feed::note_progress(const Pull::Progress& progress) {
   if (const auto early = early_.find(progress.stream); early != early_.end()) {
-early->second.synced = progress.synced;
-early->second.standing = progress.standing;
-}
+    early->second.synced = progress.synced;
+    early->second.standing = progress.standing;
+  }
   const auto found = streams_.find(progress.stream);
   if (found == streams_.end() || !found->second.is_live()) return;
   const Stream& stream = found->second;
@@ -118,8 +118,10 @@ bool Feed::push_stream(StreamId id, Stream& stream) {
   const auto send = [&](Payload batches) {
     stream.sent_high_watermark = log.high_watermark();
     stream.sent_directions = directions;
-    outgoing_.data.push_back(
-        {.stream = id, .high_watermark = log.high_watermark(), .batches = std::move(batches), .directions = directions});
+    outgoing_.data.push_back({.stream = id,
+                              .high_watermark = log.high_watermark(),
+                              .batches = std::move(batches),
+                              .directions = directions});
   };
   if (stream.next == log.end_offset()) {
     if (directions != stream.sent_directions) send({});

@@ -29,8 +29,8 @@ class Partition {
   };
 
   Partition(const Context& context, log::Log& log) : context_{context}, log_{&log} {
- upkeep_.emplace(log, changed_, context.self);
-}
+    upkeep_.emplace(log, changed_, context.self);
+  }
 
   metadata::PartitionKey key() const { return {log_->topic_id(), log_->name().partition}; }
   log::Log& log() const { return *log_; }

@@ -117,14 +117,16 @@ void Puller::pull() {
     if (!stream.partition->may_follow()) continue;
     const Standing standing = stream.partition->upkeep().standing();
     if (std::exchange(stream.opened, true)) {
-      pull.progress.push_back({.stream = id, .end = log.end_offset(), .synced = log.synced_offset(), .standing = standing});
+      pull.progress.push_back(
+          {.stream = id, .end = log.end_offset(), .synced = log.synced_offset(), .standing = standing});
     } else {
       pull.opened.push_back({.stream = id,
                              .key = stream.partition->key(),
                              .leader_epoch = stream.partition->leader_epoch(),
                              .last_batch_epoch = log.last_batch_epoch(),
                              .end = log.end_offset(),
-                             .synced = log.synced_offset(), .standing = standing});
+                             .synced = log.synced_offset(),
+                             .standing = standing});
     }
   }
   queue_.clear();

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from harness import Cluster, wait_until
+from harness import Cluster, unique, wait_until
 from segments import dump, log_bytes, of_type, replica_directory
 
 BROKERS = (1, 2, 3)
@@ -109,3 +109,21 @@ def test_a_replica_that_was_away_cannot_bring_a_deleted_key_back(dev_cluster):
     assert [stored_records(cluster, broker, topic) for broker in BROKERS] == [1, 1, 1]
     assert pairs(cluster, topic) == [("kept", "2")]
     assert cluster.values(topic, "-o", 3) == []
+
+
+def test_offsets_that_compaction_has_emptied_are_no_lag(shared_cluster):
+    cluster = shared_cluster
+    topic, group = cluster.create_topic(1, *COMPACTED), unique("g")
+    put(cluster, topic, "a:0", "a:1", "b:2", "a:3", "gone:4", "gone:")
+
+    def lag_from(offset):
+        cluster.klog("groups", "reset", group, "--from-file", "-", "--execute", input=f"{topic},0,{offset}\n")
+        [row] = cluster.klog("groups", "describe", group, "--json").object["offsets"]
+        assert (row["committed"], row["end_offset"], row["lag_exact"]) == (offset, 6, True)
+        return row["lag"]
+
+    assert lag_from(1) == 5
+    for _ in range(2):
+        cluster.klog("topics", "compact", topic)
+    assert [lag_from(offset) for offset in (1, 3, 4)] == [2, 1, 0]
+    assert cluster.klog("groups", "wait", group, "--json").object["caught_up"]

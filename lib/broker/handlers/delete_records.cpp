@@ -16,7 +16,8 @@ std::expected<Offset, ErrorCode> raise_start(replication::Partition& partition, 
   log::Log& log = partition.log();
   if (!log.config().expires) return std::unexpected{ErrorCode::policy_violation};
   const bool needs_high_watermark = wanted == up_to_high_watermark || wanted > log.high_watermark();
-  if (needs_high_watermark && !partition.knows_high_watermark()) return std::unexpected{ErrorCode::leader_not_available};
+  if (needs_high_watermark && !partition.knows_high_watermark())
+    return std::unexpected{ErrorCode::leader_not_available};
   const Offset start = wanted == up_to_high_watermark ? log.high_watermark() : wanted;
   if (start < Offset{0} || start > log.high_watermark()) return std::unexpected{ErrorCode::offset_out_of_range};
   log.set_start_offset(start);
@@ -33,7 +34,8 @@ ReplicaWatch::Wait await_start(std::shared_ptr<replication::Partition> partition
                   result.error = standings.error().code;
                   return;
                 }
-                result.low_watermark = std::ranges::min(*standings | std::views::values, {}, &replication::Standing::start).start;
+                result.low_watermark =
+                    std::ranges::min(*standings | std::views::values, {}, &replication::Standing::start).start;
               }};
 }
 

@@ -182,6 +182,58 @@ TEST_CASE("the start offset may lie inside a batch, but not above the high water
   CHECK(f.log->start_offset() == Offset{5});
 }
 
+TEST_CASE("the largest timestamp is that of a record that a trim has left") {
+  Cleanable f{false};
+  record::BatchBuilder builder;
+  for (const std::int64_t time : {9000, 700, 800, 800}) builder.append(Timestamp{time}, "k", "v");
+  f.replicate(builder.finish(record::Codec::lz4));
+  f.append(2);
+  must(f.try_append({.time = 600}));
+  f.append(20);
+  must(f.try_append({.time = 600}));
+  f.commit();
+  const auto largest_from = [&](std::int64_t start) {
+    f.log->set_start_offset(Offset{start});
+    return f.find(std::nullopt);
+  };
+  CHECK(largest_from(0) == TimedOffset{Offset{0}, Timestamp{9000}, Epoch{0}});
+  CHECK(largest_from(1) == TimedOffset{Offset{2}, Timestamp{800}, Epoch{0}});
+  CHECK(largest_from(4) == TimedOffset{Offset{6}, Timestamp{600}, Epoch{0}});
+  CHECK(largest_from(7) == TimedOffset{Offset{27}, Timestamp{600}, Epoch{0}});
+  CHECK_FALSE(largest_from(28));
+}
+
+TEST_CASE("the largest timestamp is not that of a header that compaction has emptied") {
+  Cleanable f{true};
+  for (const std::int64_t time : {9000, 500, 300}) must(f.try_append({.time = time}));
+  f.commit();
+  f.compact();
+  CHECK(f.find(std::nullopt) == TimedOffset{Offset{2}, Timestamp{300}, Epoch{0}});
+}
+
+TEST_CASE("records without timestamps do not expire early for being merged with older ones") {
+  Cleanable f{true};
+  f.config.segment_time = 1min;
+  const auto put_undated = [&](std::string_view key) {
+    record::BatchBuilder builder;
+    builder.append(none_of<Timestamp>, key, "v");
+    f.replicate(builder.finish(record::Codec::none));
+    f.commit();
+    f.compact();
+  };
+  put_undated("old");
+  f.host.shift_wall_clock(2h);
+  put_undated("new");
+  f.config.expires = true;
+  f.config.retention_time = 1h;
+  f.log->configure(f.config);
+  f.world.run_for(3s);
+  CHECK(table_of(f.consume(f.log->start_offset())).contains("new"));
+  f.host.shift_wall_clock(2h);
+  f.world.run_for(3s);
+  CHECK(f.offsets().empty());
+}
+
 TEST_CASE("an uncommitted or undecided record erases nothing") {
   Cleanable f{true};
   f.put({{"a", "1"}, {"b", "1"}, {"b", "2"}});
