@@ -12,6 +12,8 @@ constexpr protocol::Version first_join_with_promised_id = 4;
 constexpr protocol::Version first_join_with_skip_assignment = 9;
 constexpr std::size_t max_promised_ids = 10'000;
 constexpr std::size_t max_protocols = 100;
+// One member must not be able to make the group too large to store, which would fail every rebalance for all.
+constexpr std::size_t max_member_metadata = coordinator::max_batch_bytes / 2;
 constexpr std::size_t max_id_prefix = 255;
 
 std::string new_member_id(Turn& turn, std::string_view name) {
@@ -95,7 +97,10 @@ Status ClassicGroup::check_join(const Turn& turn, const protocol::JoinGroupReque
   if (session < turn.config.min_session_timeout || session > turn.config.max_session_timeout) {
     return fail(ErrorCode::invalid_session_timeout);
   }
-  if (request.protocols.size() > max_protocols) return fail(ErrorCode::invalid_request);
+  const auto is_huge = [](const auto& offered) { return offered.metadata.size() > max_member_metadata; };
+  if (request.protocols.size() > max_protocols || std::ranges::any_of(request.protocols, is_huge)) {
+    return fail(ErrorCode::invalid_request);
+  }
   const auto all_have = [this](const protocol::JoinGroupRequest::Protocol& offered) {
     const auto found = support_.find(offered.name);
     return (found != support_.end() ? found->second : 0) == std::ssize(members_);
@@ -112,7 +117,11 @@ Status ClassicGroup::check_join(const Turn& turn, const protocol::JoinGroupReque
 
 void ClassicGroup::join(Turn& turn, const protocol::JoinGroupRequest& request, const Client& client,
                         JoinAnswer answer) {
-  if (const Status allowed = check_join(turn, request); !allowed) return answer(fail(allowed.error()));
+  if (const Status allowed = check_join(turn, request); !allowed) {
+    // The others must not wait for a member that has been turned away.
+    if (promised_ids_.erase(request.member_id) > 0) finish_joining_if_due(turn);
+    return answer(fail(allowed.error()));
+  }
   if (!request.group_instance_id && promised_ids_.erase(request.member_id) > 0) {
     return admit(turn, request.member_id, request, client, std::move(answer));
   }

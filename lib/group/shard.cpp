@@ -115,7 +115,14 @@ void Shard::join(const protocol::JoinGroupRequest& request, const Client& client
   Visit visit{*this, request.group_id};
   if (!visit.group.is_classic()) {
     if (visit.group.has_members()) return answer(fail(ErrorCode::inconsistent_group_protocol));
-    if (const Status erased = erase_membership(visit.group, visit.turn); !erased) return answer(fail(erased.error()));
+    // This join may come to nothing, so the log must keep the time from which the offsets' retention counts.
+    Draft draft = visit.turn.draft();
+    draft.erase_group(visit.group.stored);
+    draft.put(ClassicSnapshot{.protocol_type = std::string{consumer_protocol_type},
+                              .state_time = visit.group.stored.epoch_time});
+    if (const Status changed = visit.turn.write(draft); !changed) return answer(fail(changed.error()));
+    visit.group.consumer = {};
+    visit.group.classic.restore(visit.turn);
   }
   visit.group.classic.join(visit.turn, request, client, std::move(answer));
 }

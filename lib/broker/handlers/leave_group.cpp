@@ -3,9 +3,16 @@
 #include "broker/handlers.h"
 
 namespace klog::broker {
+namespace {
+
+// Each may cost a look at every member, and a write, all in one turn of the loop.
+constexpr std::size_t max_leavers = 10'000;
+
+}  // namespace
 
 void handle(Broker& broker, const LeaveGroupRequest& request, Reply<LeaveGroupResponse> reply) {
   if (request.group_id.empty()) return reply.send({.error = ErrorCode::invalid_group_id});
+  if (request.members.size() > max_leavers) return reply.send({.error = ErrorCode::invalid_request});
   auto decide = [request, names_one = reply.version() < 3](group::Shard& shard) {
     const auto leave = [&](const LeaveGroupRequest::Member& leaver) {
       const Status left = shard.leave(request.group_id, leaver);

@@ -71,6 +71,24 @@ TEST_CASE_METHOD(Classic, "a follower gets what the leader assigns, and the next
   CHECK(state() == "Empty");
 }
 
+TEST_CASE_METHOD(Classic, "a rebalance does not wait for a member that was turned away") {
+  config.max_size = 1;
+  const std::string a = new_id(), b = new_id();
+  const auto joining = join(a);
+  CHECK(code_of(join(b)->value()) == ErrorCode::group_max_size_reached);
+  CHECK(answered(joining).generation_id == Generation{1});
+}
+
+TEST_CASE_METHOD(Classic, "a member too large to store is refused, and leaves the group in peace") {
+  found_group();
+  ErrorCode error{};
+  const Bytes huge{std::string(coordinator::max_batch_bytes, 'x')};
+  shard->join({"g", 10'000, 20'000, "", "big", "consumer", {{"range", huge}}}, client,
+              [&error](const auto& answer) { error = code_of(answer); });
+  CHECK(error == ErrorCode::invalid_request);
+  CHECK(state() == "Stable");
+}
+
 TEST_CASE_METHOD(Classic, "heartbeats do not save a member that never joins or never syncs") {
   const std::string a = answered(join(new_id())).member_id;
   if (GENERATE(false, true)) {

@@ -97,6 +97,21 @@ TEST_CASE_METHOD(Modern, "only an empty group changes protocol, and it keeps its
   CHECK(fetch().committed_offset == Offset{5});
 }
 
+TEST_CASE_METHOD(Modern, "a classic join that comes to nothing does not hasten the expiry of offsets") {
+  config.offsets_retention = 10s;
+  must(beat("a", 0));
+  commit(5, "a", Generation{2});
+  pass(11s);
+  must(beat("a", -1));
+  shard->join({"g", 10'000, 10'000, "made-up", {}, "consumer", {{"range"}}}, client, [](const auto&) {});
+  fail_over();
+  shard->expire();
+  CHECK(fetch().committed_offset == Offset{5});
+  pass(11s);
+  shard->expire();
+  CHECK(state() == "Dead");
+}
+
 TEST_CASE("the uniform assignor stays even, and moves only the newcomer's share") {
   const PartitionCounts counts{{{1, 1}, 7}, {{2, 2}, 1}, {{3, 3}, 22}};
   std::vector<Subscriber> members;
