@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/cluster/classic_workload.h"
 #include "sim/cluster/group_workload.h"
 #include "sim/cluster/janitor.h"
 #include "sim/cluster/nemesis.h"
@@ -81,6 +82,7 @@ Result<Summary> run_scenario(std::uint64_t seed) {
   KLOG_TRY(janitor.start(topic));
   Workload workload{cluster};
   GroupWorkload groups{cluster};
+  ClassicWorkload classic_group{cluster};
   {
     Nemesis nemesis{cluster, synced ? cluster.nodes().size() : static_cast<std::size_t>(min_in_sync - 1)};
     cluster.run_for(time_under_faults);
@@ -88,11 +90,13 @@ Result<Summary> run_scenario(std::uint64_t seed) {
     KLOG_TRY(janitor.stop());
     KLOG_TRY(workload.finish());
     KLOG_TRY(groups.finish());
+    KLOG_TRY(classic_group.finish());
   }
   if (random.one_in(2)) KLOG_TRY(restart_cleanly(cluster));
   KLOG_TRY(workload.read_back());
   KLOG_TRY(groups.finish());
   KLOG_TRY(janitor.check());
+  KLOG_TRY(classic_group.finish());
   return Summary{.activity = cluster.activity(),
                  .acknowledged = workload.acknowledged(),
                  .events = cluster.world().event_count(),
