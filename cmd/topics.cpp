@@ -215,8 +215,8 @@ Command topics_command() {
                           topics_describe_command(),
                           topics_create_command(),
                           topics_alter_command(),
- topics_trim_command(),
- topics_compact_command(),
+                          topics_trim_command(),
+                          topics_compact_command(),
                           topics_delete_command()},
           .default_subcommand = "list",
           .subcommands_as_flags = true};

@@ -34,7 +34,12 @@ void print_partition_offsets(const Arguments& args, const std::string& topic, co
       continue;
     }
     std::string line;
-    JsonWriter{line}.begin_object().field("topic", topic).field("partition", raw(partition)).field(field, raw(offset)).end_object();
+    JsonWriter{line}
+        .begin_object()
+        .field("topic", topic)
+        .field("partition", raw(partition))
+        .field(field, raw(offset))
+        .end_object();
     print_line(line);
   }
   if (!args.json()) table.print();
@@ -103,8 +108,9 @@ Command topics_trim_command() {
 Command topics_compact_command() {
   return {.name = "compact",
           .summary = "Compact a topic now",
-          .details = "It returns when every live replica is done, and waits up to an hour unless --timeout is given. "
-                     "Only klog's brokers can do this.",
+          .details =
+              "It returns when every live replica is done, and waits up to an hour unless --timeout is given. "
+              "Only klog's brokers can do this.",
           .positionals = {{.name = "TOPIC", .help = "A topic with cleanup.policy=compact", .flag = "--topic"}},
           .flags = client_flags(),
           .examples = {{"klog topics compact customers", "Leave only the last record of each key"}},

@@ -71,9 +71,9 @@ Status Broker::open_storage() {
                             .checkpoint_interval = config_.checkpoint_interval,
                             .high_watermark_interval = config_.high_watermark_interval,
                             .producer_expiry = config_.producer_expiry,
-.retention_interval = config_.retention_check_interval,
-.cleaner_backoff = config_.cleaner_backoff,
-.max_cleaner_bytes = static_cast<std::size_t>(config_.cleaner_buffer_bytes)};
+                            .retention_interval = config_.retention_check_interval,
+                            .cleaner_backoff = config_.cleaner_backoff,
+                            .max_cleaner_bytes = static_cast<std::size_t>(config_.cleaner_buffer_bytes)};
   store_ = KLOG_TRY(log::Store::open(runtime_, std::move(options)));
   if (clean_stop && store_->is_whole()) {
     clean_epoch_ = clean_stop->broker_epoch;

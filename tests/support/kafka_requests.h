@@ -43,10 +43,11 @@ void for_each_of(auto visit) {
 
 // Calls `visit` with a default value of each.
 void for_each_request(auto visit) {
-  for_each_of<ApiVersionsRequest, CreatePartitionsRequest, CreateTopicsRequest, DeleteRecordsRequest, DeleteTopicsRequest,
-              DescribeClusterRequest, DescribeConfigsRequest, DescribeQuorumRequest, DescribeTopicPartitionsRequest,
-              ElectLeadersRequest, FetchRequest, FindCoordinatorRequest, InitProducerIdRequest, ListOffsetsRequest,
-              MetadataRequest, OffsetForLeaderEpochRequest, ProduceRequest>(visit);
+  for_each_of<ApiVersionsRequest, CreatePartitionsRequest, CreateTopicsRequest, DeleteRecordsRequest,
+              DeleteTopicsRequest, DescribeClusterRequest, DescribeConfigsRequest, DescribeQuorumRequest,
+              DescribeTopicPartitionsRequest, ElectLeadersRequest, FetchRequest, FindCoordinatorRequest,
+              InitProducerIdRequest, ListOffsetsRequest, MetadataRequest, OffsetForLeaderEpochRequest, ProduceRequest>(
+      visit);
   for_each_of<DeleteRecordsRequest, AlterConfigsRequest, IncrementalAlterConfigsRequest, ListConfigResourcesRequest>(
       visit);
   for_each_of<JoinGroupRequest, SyncGroupRequest, HeartbeatRequest, LeaveGroupRequest, OffsetCommitRequest,

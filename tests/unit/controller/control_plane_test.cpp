@@ -144,7 +144,8 @@ TEST_CASE("calls succeed once, whenever the controller dies") {
     const auto note = [&](Result<TopicsResponse> response) { codes.push_back(code_in(response.value().topics.at(0))); };
     cluster.plane(asker).call(topic_named("created"), 30s, note);
     cluster.plane(asker).call(CreatePartitions{.topics = {{"grown", 2}}}, 30s, note);
-    cluster.plane(asker).call(DeleteTopics{.topics = {{.id = cluster.plane(asker).image().topic("deleted")->id}}}, 30s, note);
+    cluster.plane(asker).call(DeleteTopics{.topics = {{.id = cluster.plane(asker).image().topic("deleted")->id}}}, 30s,
+                              note);
     cluster.world.run_for(delay);
     cluster.crash(cluster.controller());
 
