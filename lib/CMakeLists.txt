@@ -6,10 +6,9 @@ target_link_libraries(klog_common INTERFACE fmt::fmt Threads::Threads PkgConfig:
 
 # Compiles the sources under `directory` as the object library `target`, all with one precompiled header.
 function(klog_objects target directory)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${directory}/*.cpp)
+  klog_sources(${target} ${directory}/*.cpp)
   add_library(${target} OBJECT ${sources})
   target_link_libraries(${target} PUBLIC klog_common)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD_BATCH_SIZE 16)
   if(NOT target STREQUAL klog_base)
     target_precompile_headers(${target} REUSE_FROM klog_base)
   endif()

@@ -2,7 +2,7 @@ find_package(Catch2 REQUIRED)
 
 # The simulator's libraries are optimised like the product: seeds spend much of their time in them.
 function(klog_sim_library name base)
-  file(GLOB sources CONFIGURE_DEPENDS sim/${name}/*.cpp)
+  klog_sources(sim_${name} sim/${name}/*.cpp)
   add_library(sim_${name} STATIC ${sources})
   target_include_directories(sim_${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(sim_${name} PUBLIC ${base})
@@ -14,12 +14,11 @@ klog_sim_library(cluster sim_world)
 # Catch2's main and the simulated clock, network and disk, which every C++ test program links.
 add_library(test_support OBJECT support/main.cpp)
 target_link_libraries(test_support PUBLIC sim_world Catch2::Catch2)
-set_source_files_properties(support/main.cpp PROPERTIES
-  SKIP_UNITY_BUILD_INCLUSION ON SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -O0)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -O0)
 
 # A Catch2 program. Optimising assertions takes far longer than running them, so they are compiled with -O0.
 function(klog_test name pattern)
-  file(GLOB sources CONFIGURE_DEPENDS ${pattern})
+  klog_sources(${name} ${pattern})
   add_executable(${name} ${sources})
   target_link_libraries(${name} PRIVATE test_support)
   target_compile_options(${name} PRIVATE -O0)
@@ -29,8 +28,7 @@ function(klog_test name pattern)
   else()
     target_precompile_headers(${name} REUSE_FROM unit_base)
   endif()
-  set_target_properties(${name} PROPERTIES
-    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} UNITY_BUILD_BATCH_SIZE 16)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   add_test(NAME ${name} COMMAND ${name})
 endfunction()
 

@@ -37,7 +37,7 @@ def _parsing_flags(command: str) -> list[str]:
 class Unit:
     def __init__(self, file: Path, command: str) -> None:
         self.file = file
-        self.name = re.sub(r".*/CMakeFiles/|\.dir/Unity", "", str(file)).removeprefix(f"{ROOT}/")
+        self.name = str(file.relative_to(ROOT)).removeprefix("build/unity/")
         self.flags = _parsing_flags(command)
         self.inputs = sorted(closure(file, [Path(flag[2:]) for flag in self.flags if flag.startswith("-I")]))
 
@@ -54,7 +54,7 @@ class Unit:
     def check(self, mark: Path) -> bool:
         started = time.monotonic()
         # To clang-tidy, the .cpp files that a unit includes are headers too.
-        ours = f"--header-filter=^{re.escape(str(ROOT))}/(cmd|lib|tests)/"
+        ours = f"--header-filter=^{re.escape(str(ROOT))}/(build/unity/[./]*)?(cmd|lib|tests)/"
         command = [TIDY, "--quiet", f"--config-file={ROOT}/.clang-tidy", ours, str(self.file), "--", *self.flags]
         result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
         clean = result.returncode == 0
