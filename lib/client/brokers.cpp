@@ -104,7 +104,7 @@ void Brokers::accept(Round& round, const Address& from, protocol::MetadataRespon
 }
 
 void Brokers::give_up(Round& round) {
-  hopeless_ = addresses_.empty();
+  hopeless_ = addresses_.empty() && !settings_.awaits_first_contact;
   std::string reasons;
   for (const auto& [address, error] : round.failures) {
     reasons += fmt::format("{}{}", reasons.empty() ? "" : ", ", error.cause);

@@ -16,7 +16,8 @@ std::string_view group_fix_for(ErrorCode code) {
   using enum ErrorCode;
   switch (code) {
     case inconsistent_group_protocol:
-      return "offer an assignor that its members have, or choose another group";
+      return "offer an assignor that its members have; if they speak KIP-848 (see `klog groups describe`), choose "
+             "another group";
     case invalid_session_timeout:
       return "set session.timeout.ms between the broker's group.min.session.timeout.ms and "
              "group.max.session.timeout.ms";

@@ -36,7 +36,8 @@ struct Settings {
   Duration retry_backoff_max = 250ms;
   Duration metadata_max_age = 5min;
   std::function<void(std::string_view)> on_warning;  // Called on the loop. Without it, warnings go to the logger.
-  bool random_versions = false;                      // For tests: each request takes any version that both sides know.
+  bool awaits_first_contact = false;  // Otherwise a cluster that was never reached and refuses fails a call at once.
+  bool random_versions = false;       // For tests: each request takes any version that both sides know.
 
   Acks acks = Acks::all;
   std::optional<bool> idempotence;  // Unless set, on wherever the other settings allow it.

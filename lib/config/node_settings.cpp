@@ -220,7 +220,8 @@ constexpr Setting node_table[] = {
      .default_value = "1",
      .min = 1,
      .target = into<&TopicConfig::min_insync_replicas>,
-     .description = "With fewer replicas in sync, acks=all is refused and the high watermark stands still."},
+     .description = "With fewer replicas in sync, acks=all is refused and the high watermark stands still. A number "
+                    "above that of the replicas means all of them."},
     {.name = "unclean.leader.election.enable",
      .topic_name = "unclean.leader.election.enable",
      .type = boolean,

@@ -87,7 +87,8 @@ std::string Setting::allowed() const {
     return fmt::format("an integer from {} to {}", min, largest(*this));
   }
   if (choices.empty()) return type == Type::list ? "a list" : "text";
-  return fmt::format("{} of {}", type == Type::list ? "any" : "one", fmt::join(split_list(choices), ", "));
+  if (type == Type::list) return fmt::format("any of {}, with commas between", fmt::join(split_list(choices), " and "));
+  return fmt::format("one of {}", fmt::join(split_list(choices), ", "));
 }
 
 Result<Value> Setting::parse(std::string_view spelt, std::string_view text) const {

@@ -25,6 +25,9 @@ std::optional<NodeId> broker_of(const AlterSettings::Resource& resource) {
 Result<const config::Setting*> find_changeable(Scope scope, const std::string& name) {
   if (scope == Scope::topic) return config::find_topic_setting(name);
   auto setting = config::find_broker_setting(name);
+  if (name == "log.retention.hours" || name == "log.retention.minutes") {
+    return fail(ErrorCode::invalid_request, fmt::format("{} is read only at a start", name), "set log.retention.ms");
+  }
   if (setting ? (*setting)->topic_name.empty() : std::ranges::count(config::kafka_setting_names(), name) > 0) {
     return fail(ErrorCode::invalid_request, fmt::format("{} is read-only while a broker runs", name),
                 "only the defaults of topic settings can change, so give it to the broker at its start");
@@ -32,6 +35,10 @@ Result<const config::Setting*> find_changeable(Scope scope, const std::string& n
   if (scope == Scope::broker && name == "unclean.leader.election.enable") {
     return fail(ErrorCode::invalid_request, fmt::format("{} cannot differ between brokers", name),
                 "the controller holds the elections, so set it for the whole cluster or for a topic");
+  }
+  if (scope == Scope::broker && name == "log.cleanup.policy") {
+    return fail(ErrorCode::invalid_request, fmt::format("{} cannot differ between brokers", name),
+                "replicas would keep different records, so set it for the whole cluster or for a topic");
   }
   return setting;
 }
@@ -92,7 +99,7 @@ Status alter_topic_settings(const View& view, const AlterSettings::Resource& res
   metadata::Configs next = KLOG_TRY(apply_edits(view, resource, replace ? metadata::Configs{} : topic->configs));
   KLOG_TRY(check_topic_settings(view, topic->name, next));
   const auto policy = next.find("cleanup.policy");
-  if (topic->name == "__consumer_offsets" && (policy == next.end() || policy->second != "compact")) {
+  if (topic->name == metadata::offsets_topic && (policy == next.end() || policy->second != "compact")) {
     return fail(ErrorCode::invalid_config, "topic '__consumer_offsets' would lose commits, or grow without end",
                 "keep cleanup.policy=compact on it");
   }
@@ -108,6 +115,19 @@ Status alter_broker_settings(const View& view, const AlterSettings::Resource& re
   }
   const metadata::Configs& last = view.image.broker_configs(id);
   metadata::Configs next = KLOG_TRY(apply_edits(view, resource, replace ? metadata::Configs{} : last));
+  const auto lag = [&](std::string_view name) {
+    const auto own = next.find(name);
+    const config::Setting& setting = **config::find_broker_setting(name);
+    const std::string_view inherited = id ? inherited_value(view, setting) : view.config.text_of(name);
+    return setting.parse(name, own != next.end() ? std::string_view{own->second} : inherited)
+        .value_or(config::Value{})
+        .number;
+  };
+  if (lag("log.cleaner.min.compaction.lag.ms") > lag("log.cleaner.max.compaction.lag.ms")) {
+    return fail(ErrorCode::invalid_config,
+                "log.cleaner.min.compaction.lag.ms would be above log.cleaner.max.compaction.lag.ms",
+                "lower the first or raise the second");
+  }
   if (next != last) records.emplace_back(metadata::BrokerConfigured{id, std::move(next)});
   return {};
 }

@@ -173,6 +173,10 @@ Result<TopicOutcome> delete_topic(const View& view, const DeleteTopics::Topic& w
     if (wanted.name) return no_such_topic(*wanted.name);
     return fail(ErrorCode::unknown_topic_id, fmt::format("no topic has the id {}", wanted.id));
   }
+  if (topic->name == metadata::offsets_topic) {
+    return fail(ErrorCode::invalid_request, fmt::format("topic '{}' holds the commits of every group", topic->name),
+                "delete single groups with `klog groups delete`");
+  }
   if (retried && wanted.name) {
     return fail(ErrorCode::request_timed_out,
                 fmt::format("the controller changed, and topic '{}' may be a new one of that name", topic->name),

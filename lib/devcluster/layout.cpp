@@ -82,6 +82,7 @@ config::Properties Layout::properties_of(NodeId id) const {
       {"min.insync.replicas", size() >= 3 ? "2" : "1"},
       {"offsets.topic.replication.factor", std::to_string(std::min(size(), 3))},
       {"offsets.topic.num.partitions", "3"},
+      {"log.retention.check.interval.ms", "5000"},
       {"group.initial.rebalance.delay.ms", "0"},
   });
   if (!advertised_host.empty()) {

@@ -7,6 +7,8 @@
 
 namespace klog::metadata {
 
+inline constexpr std::string_view offsets_topic = "__consumer_offsets";
+
 // With "-PARTITION" it still fits a file name.
 inline constexpr std::size_t max_topic_name_length = 249;
 

@@ -33,7 +33,7 @@ def test_a_running_log_takes_and_drops_a_setting(cluster):
 @pytest.mark.parametrize(
     ("flags", "klogs_words"),
     [
-        ("-c cleanup.policy=shred", "any of compact, delete"),
+        ("-c cleanup.policy=shred", "any of compact and delete"),
         ("-c retention.m=5", "did you mean 'retention.ms'"),
         ("-c min.compaction.lag.ms=9 -c max.compaction.lag.ms=8", "lower the first"),
         ("-c min.insync.replicas=0 -p 5", "from 1"),

@@ -109,7 +109,8 @@ class Production : public std::enable_shared_from_this<Production> {
     const auto partition = view.led_partition(topic, index);
     if (!partition) return fail(partition.error());
     if (const std::string& name = (*partition)->log().name().topic; is_internal_topic(name)) {
-      return fail(ErrorCode::invalid_topic_exception, fmt::format("only brokers write to {}", name));
+      return fail(ErrorCode::invalid_topic_exception, fmt::format("only brokers write to {}", name),
+                  "choose another topic");
     }
     // Nothing could ever end the transaction, and it would hide all later records from read_committed.
     if (records.size() >= record::header_size && record::BatchView{records.data()}.is_transactional()) {
@@ -176,6 +177,10 @@ class Production : public std::enable_shared_from_this<Production> {
   void refuse(const ProduceResponse::Topic& topic, ProduceResponse::Partition& result, const Error& error) {
     set_error(result, error);
     if (error.code == ErrorCode::kafka_storage_error && reply_.version() < 4) {
+      result.error = ErrorCode::not_leader_or_follower;
+    }
+    // A successor may hold the batches that are missing here, and a producer gives up on a gap.
+    if (error.code == ErrorCode::out_of_order_sequence_number && !broker_.control().in_touch()) {
       result.error = ErrorCode::not_leader_or_follower;
     }
     const ClusterView view{broker_, reply_.caller()};

@@ -54,7 +54,7 @@ SimCluster::SimCluster(const ClusterPlan& plan)
 }
 
 client::Settings SimCluster::client_settings() {
-  client::Settings settings{.random_versions = true};
+  client::Settings settings{.awaits_first_contact = true, .random_versions = true};
   for (int id = 1; id <= broker_count_; ++id) settings.bootstrap.push_back(client_address(NodeId{id}));
   return settings;
 }

@@ -61,6 +61,10 @@ TEST_CASE("a refused resource changes nothing, and leaves the others their turn"
   CHECK(reconfigure(rules, on_cluster({good, setting("num.io.threads", "2")})) == ErrorCode::invalid_request);
   CHECK(reconfigure(rules, on_cluster({good, setting("retention.bytes", "2")})) == ErrorCode::invalid_config);
   CHECK(reconfigure(rules, on_cluster({good, good})) == ErrorCode::invalid_request);
+  CHECK(reconfigure(rules, on_broker(1, {setting("log.cleanup.policy", "compact")})) == ErrorCode::invalid_request);
+  CHECK(reconfigure(rules, on_cluster({setting("log.cleaner.min.compaction.lag.ms", "2"),
+                                       setting("log.cleaner.max.compaction.lag.ms", "1")})) ==
+        ErrorCode::invalid_config);
   CHECK(reconfigure(rules, on_broker(9, {good})) == ErrorCode::invalid_request);
   rules.ask(AlterSettings{.resources = {on_cluster({good})}, .validate_only = true});
   CHECK(rules.image == before);
@@ -74,6 +78,7 @@ TEST_CASE("a refused resource changes nothing, and leaves the others their turn"
 TEST_CASE("the topic of the groups stays compacted") {
   Rules rules{1};
   rules.create({.name = "__consumer_offsets", .configs = {{"cleanup.policy", "compact"}}});
+  CHECK(rules.ask(DeleteTopics{.topics = {{"__consumer_offsets"}}}).topics.at(0).error);
   CHECK(reconfigure(rules, {.topic = "__consumer_offsets", .edits = {setting("cleanup.policy", "delete")}}) ==
         ErrorCode::invalid_config);
   CHECK(reconfigure(rules, {.topic = "__consumer_offsets", .edits = {setting("segment.ms", "1000")}}) ==
