@@ -145,7 +145,7 @@ void Membership::lead(Assignor assignor, std::vector<GroupMember> members, bool 
   auto on_answer = [=, this, members = std::move(members)](const Result<Brokers::Answer>& answer) mutable {
     if (!answer) return setback(answer.error(), &Membership::send_join);
     led_ = recount(topics, answer->metadata);
-    send_sync(assignor, keep_shares ? Shares{} : share_out(assignor, std::move(members), led_));
+    send_sync(assignor, keep_shares ? Shares{} : share_out(assignor, members, led_));
     look_at_topics();
   };
   link_.brokers().fetch_metadata(names_in(topics), false, step_.guard(std::move(on_answer)));
