@@ -15,9 +15,8 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-if(BUILD_SHARED_LIBS)
-  set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-endif()
+# One set of objects serves the binary and both libraries. Hidden symbols keep that code as fast as an executable's.
+add_compile_options(-fPIC -fvisibility=hidden -fvisibility-inlines-hidden)
 
 # Designated initialisers leave out members on purpose, to take their defaults.
 add_compile_options(-Wall -Wextra -Wconversion -Wno-missing-field-initializers $<$<BOOL:${KLOG_WERROR}>:-Werror>)

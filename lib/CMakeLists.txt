@@ -19,7 +19,7 @@ target_precompile_headers(klog_base PRIVATE
   <algorithm> <array> <chrono> <deque> <expected> <functional> <map> <memory> <optional> <set> <span> <string>
   <unordered_map> <variant> <vector> <fmt/format.h>)
 
-add_library(libklog $<TARGET_OBJECTS:klog_base>)
+add_library(libklog STATIC $<TARGET_OBJECTS:klog_base>)
 set_target_properties(libklog PROPERTIES OUTPUT_NAME klog)
 target_link_libraries(libklog PUBLIC klog_common)
 
