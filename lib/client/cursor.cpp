@@ -17,8 +17,11 @@ std::optional<Epoch> Cursor::leader_epoch() const {
   return info ? info->leader_epoch : std::nullopt;
 }
 
+// A start beyond the end may be a commit that is newer than the end, or one that the log has never reached.
 bool Cursor::complete() const {
-  return stopped_ || (assignment_.end && std::holds_alternative<Offset>(next_) && fetch_offset() >= *assignment_.end);
+  if (stopped_) return true;
+  if (!assignment_.end || !std::holds_alternative<Offset>(next_)) return false;
+  return fetch_offset() == *assignment_.end || (fetch_offset() > *assignment_.end && in_range_);
 }
 
 Cursor::Need Cursor::need() const {
@@ -69,6 +72,7 @@ void Cursor::begin(NodeId leader) {
 void Cursor::on_offset(Offset offset) {
   busy_ = false;
   next_ = offset;
+  in_range_ = true;
   if (std::exchange(assignment_.tell_start, false)) untold_start_ = offset;
 }
 
@@ -94,6 +98,7 @@ void Cursor::on_records(const protocol::FetchResponse::Partition& answer) {
         {answer.error, fmt::format("{} has no offset {}", partition_subject(name()), fetch_offset())});
   }
   if (answer.error != ErrorCode::none) return setback(refusal(answer.error, partition_subject(name())));
+  in_range_ = true;
   backoff_.reset();
   wanting_since_.reset();
   last_error_.reset();

@@ -70,6 +70,7 @@ class Cursor {
   std::variant<Earliest, Latest, Offset> next_;  // Where to fetch.
   std::optional<Epoch> last_epoch_;              // Of the batch before that.
   std::optional<Epoch> checked_epoch_;           // The latest leader that is known to have that batch.
+  bool in_range_ = false;                        // The leader has shown that its log reaches `next_`.
   std::optional<Offset> untold_start_;
   std::deque<FetchedRange> fetched_;
   std::size_t buffered_bytes_ = 0;

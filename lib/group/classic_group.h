@@ -65,6 +65,8 @@ class ClassicGroup {
     SyncAnswer syncing;
 
     Bytes metadata_for(const std::optional<std::string>& protocol) const;
+    // The most that it could add to the stored snapshot.
+    std::int64_t largest_metadata() const;
   };
 
   // classic_membership.cpp
@@ -103,6 +105,7 @@ class ClassicGroup {
   ByName<Member> members_;
   ByName<std::string> instances_;        // The member id of each static member.
   ByName<int> support_;                  // How many members have each protocol.
+  std::int64_t metadata_bytes_ = 0;      // The sum of each member's largest.
   ByName<Instant> promised_ids_;         // Sent with MEMBER_ID_REQUIRED, and good until then.
   std::size_t joined_ = 0;               // How many members wait for a JoinGroup answer.
   Instant phase_deadline_;               // For all to have joined, and then for all to have synced.

@@ -12,8 +12,8 @@ constexpr protocol::Version first_join_with_promised_id = 4;
 constexpr protocol::Version first_join_with_skip_assignment = 9;
 constexpr std::size_t max_promised_ids = 10'000;
 constexpr std::size_t max_protocols = 100;
-// One member must not be able to make the group too large to store, which would fail every rebalance for all.
-constexpr std::size_t max_member_metadata = coordinator::max_batch_bytes / 2;
+// No member may make the group too large to store, which would fail every rebalance for all.
+constexpr std::int64_t max_group_metadata = coordinator::max_batch_bytes / 2;
 constexpr std::size_t max_id_prefix = 255;
 
 std::string new_member_id(Turn& turn, std::string_view name) {
@@ -39,6 +39,12 @@ std::optional<Names> topics_in(const Bytes& subscription) {
 Bytes ClassicGroup::Member::metadata_for(const std::optional<std::string>& protocol) const {
   const auto found = protocol ? protocols.find(*protocol) : protocols.end();
   return found != protocols.end() ? found->second : Bytes{};
+}
+
+std::int64_t ClassicGroup::Member::largest_metadata() const {
+  std::size_t largest = 0;
+  for (const auto& [name, metadata] : protocols) largest = std::max(largest, metadata.size());
+  return static_cast<std::int64_t>(largest);
 }
 
 void ClassicGroup::restore(Turn& turn) {
@@ -97,10 +103,11 @@ Status ClassicGroup::check_join(const Turn& turn, const protocol::JoinGroupReque
   if (session < turn.config.min_session_timeout || session > turn.config.max_session_timeout) {
     return fail(ErrorCode::invalid_session_timeout);
   }
-  const auto is_huge = [](const auto& offered) { return offered.metadata.size() > max_member_metadata; };
-  if (request.protocols.size() > max_protocols || std::ranges::any_of(request.protocols, is_huge)) {
-    return fail(ErrorCode::invalid_request);
-  }
+  const auto exceeds = [&request](std::int64_t room) {
+    return std::ranges::any_of(request.protocols,
+                               [room](const auto& offered) { return std::cmp_greater(offered.metadata.size(), room); });
+  };
+  if (request.protocols.size() > max_protocols || exceeds(max_group_metadata)) return fail(ErrorCode::invalid_request);
   const auto all_have = [this](const protocol::JoinGroupRequest::Protocol& offered) {
     const auto found = support_.find(offered.name);
     return (found != support_.end() ? found->second : 0) == std::ssize(members_);
@@ -109,9 +116,13 @@ Status ClassicGroup::check_join(const Turn& turn, const protocol::JoinGroupReque
       std::ranges::none_of(request.protocols, all_have)) {
     return fail(ErrorCode::inconsistent_group_protocol);
   }
-  const bool has_place = members_.contains(request.member_id) ||
-                         (request.group_instance_id && instances_.contains(*request.group_instance_id));
-  if (!has_place && std::ssize(members_) >= turn.config.max_size) return fail(ErrorCode::group_max_size_reached);
+  const auto instance = request.group_instance_id ? instances_.find(*request.group_instance_id) : instances_.end();
+  const auto place = members_.find(instance != instances_.end() ? instance->second : request.member_id);
+  const bool has_place = place != members_.end();
+  const std::int64_t of_others = metadata_bytes_ - (has_place ? place->second.largest_metadata() : 0);
+  if ((!has_place && std::ssize(members_) >= turn.config.max_size) || exceeds(max_group_metadata - of_others)) {
+    return fail(ErrorCode::group_max_size_reached);
+  }
   return {};
 }
 
@@ -219,6 +230,7 @@ void ClassicGroup::update(Member& member, const protocol::JoinGroupRequest& requ
 }
 
 void ClassicGroup::count_support(const Member& member, int change) {
+  metadata_bytes_ += change * member.largest_metadata();
   for (const std::string& name : member.preference) {
     if ((support_[name] += change) == 0) support_.erase(name);
   }

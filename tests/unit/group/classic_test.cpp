@@ -89,6 +89,19 @@ TEST_CASE_METHOD(Classic, "a member too large to store is refused, and leaves th
   CHECK(state() == "Stable");
 }
 
+TEST_CASE_METHOD(Classic, "members that are too large only together are refused too") {
+  const Bytes large{std::string(coordinator::max_batch_bytes / 3, 'x')};
+  const auto refusal = [&](const std::string& instance) {
+    const auto error = std::make_shared<ErrorCode>();
+    shard->join({"g", 10'000, 20'000, "", instance, "consumer", {{"range", large}}}, client,
+                [error](const auto& answer) { *error = code_of(answer); });
+    return *error;
+  };
+  CHECK(refusal("first") == ErrorCode::none);
+  CHECK(refusal("second") == ErrorCode::group_max_size_reached);
+  CHECK(refusal("first") == ErrorCode::none);
+}
+
 TEST_CASE_METHOD(Classic, "heartbeats do not save a member that never joins or never syncs") {
   const std::string a = answered(join(new_id())).member_id;
   if (GENERATE(false, true)) {
