@@ -94,7 +94,7 @@ TEST_CASE("a topic overrides the broker's defaults") {
   CHECK(topic.compacted);
   CHECK(topic.flush_time == forever);
   CHECK_THAT(TopicConfig{}.with({{"retention.mss", "1"}}).error().message(), Contains("'retention.ms'"));
-  CHECK_THAT(TopicConfig{}.with({{"cleanup.policy", "x"}}).error().message(), Contains("compact, delete"));
+  CHECK_THAT(TopicConfig{}.with({{"cleanup.policy", "x"}}).error().message(), Contains("compact and delete"));
 }
 
 }  // namespace klog::config
