@@ -31,20 +31,22 @@ def test_a_running_log_takes_and_drops_a_setting(cluster):
 
 
 @pytest.mark.parametrize(
-    ("flags", "klogs_words"),
+    ("flags", "setting", "klogs_words"),
     [
-        ("-c cleanup.policy=shred", "any of compact and delete"),
-        ("-c retention.m=5", "did you mean 'retention.ms'"),
-        ("-c min.compaction.lag.ms=9 -c max.compaction.lag.ms=8", "lower the first"),
-        ("-c min.insync.replicas=0 -p 5", "from 1"),
-        ("-p 1", "can only grow"),
+        ("-c cleanup.policy=shred", "cleanup.policy", "any of compact and delete"),
+        ("-c retention.m=5", "retention.m", "did you mean 'retention.ms'"),
+        ("-c min.compaction.lag.ms=9 -c max.compaction.lag.ms=8", "min.compaction.lag.ms", "lower the first"),
+        ("-c min.insync.replicas=0 -p 5", "min.insync.replicas", "from 1"),
+        ("-p 1", "partition", "can only grow"),
     ],
 )
-def test_a_bad_change_names_what_is_allowed_and_changes_nothing(shared_cluster, flags, klogs_words):
-    topic = shared_cluster.create_topic(1)
-    refused = shared_cluster.klog("topics", "alter", topic, "-c", "segment.ms=600000", *flags.split(), status=1)
-    assert klogs_words in refused.stderr
-    described = shared_cluster.describe(topic)
+def test_a_bad_change_names_what_is_allowed_and_changes_nothing(cluster, shared_cluster, flags, setting, klogs_words):
+    topic = cluster.create_topic(1)
+    refused = cluster.klog("topics", "alter", topic, "-c", "segment.ms=600000", *flags.split(), status=1)
+    assert setting in refused.stderr
+    if cluster.bootstrap == shared_cluster.bootstrap:
+        assert klogs_words in refused.stderr
+    described = cluster.describe(topic)
     assert (described["configs"], len(described["partitions"])) == ({}, 1)
 
 

@@ -1,12 +1,12 @@
 """klog consume in a group and with --exec, against klog and Apache Kafka."""
 
+import contextlib
 import json
 import signal
-import struct
 
 import pytest
+from confluent_kafka import Consumer, TopicPartition
 
-import wire
 from harness import PATIENCE, read_line, unique, wait_until
 
 QUICK = ("-X", "heartbeat.interval.ms=100", "-X", "auto.commit.interval.ms=50", "-X", "metadata.max.age.ms=200")
@@ -55,14 +55,12 @@ def test_a_start_at_the_end_is_committed(cluster):
     assert numbers(cluster, topic, "-g", group, "-o", "end", "-e") == [2]
 
 
-def test_a_commit_that_the_log_has_never_reached_is_reset_with_a_warning(dev_cluster):
-    cluster = dev_cluster(1)
-    topic = filled(cluster, 2)
-    outsider = wire.string("g") + struct.pack(">i", -1) + wire.string("") + struct.pack(">qi", -1, 1)
-    offsets = wire.string(topic) + struct.pack(">iiq", 1, 0, 99) + wire.string("")
-    with wire.request(cluster.bootstrap, 8, 2, outsider + offsets) as committed:
-        assert committed()[-2:] == b"\0\0"
-    outcome = cluster.klog("consume", topic, "-g", "g", "-e")
+def test_a_commit_that_the_log_has_never_reached_is_reset_with_a_warning(cluster):
+    topic, group = filled(cluster, 2), unique("g")
+    with contextlib.closing(Consumer({"bootstrap.servers": cluster.bootstrap, "group.id": group})) as outsider:
+        [committed] = outsider.commit(offsets=[TopicPartition(topic, 0, 99)], asynchronous=False)
+        assert committed.error is None
+    outcome = cluster.klog("consume", topic, "-g", group, "-e")
     assert outcome.lines == ["0", "1"]
     assert "has no offset 99" in outcome.stderr
 

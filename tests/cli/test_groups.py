@@ -185,10 +185,10 @@ def test_markers_and_aborted_records_are_no_lag(klog, kafka_bootstrap):
     assert wait(cluster, group)["lag"] == 0
 
 
-def test_a_backlog_too_large_to_read_is_an_upper_bound(shared_cluster):
-    topic = shared_cluster.create_topic(1, "-r", 1)
-    shared_cluster.klog("produce", topic, input=("x" * 100_000 + "\n") * 80)
-    [row] = describe(shared_cluster, group_at(shared_cluster, topic, 0))["offsets"]
+def test_a_backlog_too_large_to_read_is_an_upper_bound(cluster):
+    topic = cluster.create_topic(1, "-r", 1)
+    cluster.klog("produce", topic, input=("x" * 100_000 + "\n") * 80)
+    [row] = describe(cluster, group_at(cluster, topic, 0))["offsets"]
     assert (row["lag"], row["lag_exact"]) == (80, False)
 
 
