@@ -20,8 +20,8 @@ add_compile_options(-fPIC -fvisibility=hidden -fvisibility-inlines-hidden)
 
 # Designated initialisers leave out members on purpose, to take their defaults.
 add_compile_options(-Wall -Wextra -Wconversion -Wno-missing-field-initializers $<$<BOOL:${KLOG_WERROR}>:-Werror>)
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  # g++ 12 reports these wrongly inside std::string and std::optional once it optimises (GCC bugs 105329, 80635).
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # g++ reports these wrongly inside std::string and std::optional once it optimises (GCC bugs 105329, 80635).
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND KLOG_UNITY)
@@ -43,8 +43,9 @@ find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(ZLIB REQUIRED)
+find_package(Snappy REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(Codecs REQUIRED IMPORTED_TARGET libisal liblz4 libzstd snappy)
+pkg_check_modules(Codecs REQUIRED IMPORTED_TARGET libisal liblz4 libzstd)
 
 # Sets `sources` to the files that match `pattern`, or to units that include them in batches. CMake's own unity build
 # would name them by absolute paths, so that ccache could share nothing between two clones.

@@ -2,6 +2,8 @@
 
 #include <csignal>
 
+#include <fmt/ranges.h>
+
 #include "base/json_writer.h"
 #include "base/strings.h"
 #include "cmd/commands.h"

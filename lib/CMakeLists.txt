@@ -2,7 +2,7 @@
 add_library(klog_common INTERFACE)
 target_include_directories(klog_common INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(klog_common INTERFACE KLOG_VERSION="${PROJECT_VERSION}")
-target_link_libraries(klog_common INTERFACE fmt::fmt Threads::Threads PkgConfig::Codecs ZLIB::ZLIB)
+target_link_libraries(klog_common INTERFACE fmt::fmt Threads::Threads PkgConfig::Codecs Snappy::snappy ZLIB::ZLIB)
 
 # Compiles the sources under `directory` as the object library `target`, all with one precompiled header.
 function(klog_objects target directory)

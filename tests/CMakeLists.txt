@@ -14,6 +14,7 @@ klog_sim_library(cluster sim_world)
 # Catch2's main and the simulated clock, network and disk, which every C++ test program links.
 add_library(test_support OBJECT support/main.cpp)
 target_link_libraries(test_support PUBLIC sim_world Catch2::Catch2)
+target_compile_definitions(test_support PUBLIC KLOG_CATCH_VERSION=${Catch2_VERSION_MAJOR})
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -O0)
 
 # A Catch2 program. Optimising assertions takes far longer than running them, so they are compiled with -O0.
@@ -24,7 +25,7 @@ function(klog_test name pattern)
   target_compile_options(${name} PRIVATE -O0)
   if(name STREQUAL unit_base)
     get_target_property(headers klog_base PRECOMPILE_HEADERS)
-    target_precompile_headers(${name} PRIVATE ${headers} <catch2/catch.hpp>)
+    target_precompile_headers(${name} PRIVATE ${headers} [["support/catch.h"]])
   else()
     target_precompile_headers(${name} REUSE_FROM unit_base)
   endif()

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -17,19 +18,19 @@ class Logger {
 
   template <class... Args>
   void debug(fmt::format_string<Args...> format, Args&&... args) {
-    log(LogLevel::debug, format, fmt::make_format_args(args...));
+    log(LogLevel::debug, format, std::forward<Args>(args)...);
   }
   template <class... Args>
   void info(fmt::format_string<Args...> format, Args&&... args) {
-    log(LogLevel::info, format, fmt::make_format_args(args...));
+    log(LogLevel::info, format, std::forward<Args>(args)...);
   }
   template <class... Args>
   void warn(fmt::format_string<Args...> format, Args&&... args) {
-    log(LogLevel::warn, format, fmt::make_format_args(args...));
+    log(LogLevel::warn, format, std::forward<Args>(args)...);
   }
   template <class... Args>
   void error(fmt::format_string<Args...> format, Args&&... args) {
-    log(LogLevel::error, format, fmt::make_format_args(args...));
+    log(LogLevel::error, format, std::forward<Args>(args)...);
   }
 
   void set_level(LogLevel lowest) { lowest_ = lowest; }
@@ -37,8 +38,9 @@ class Logger {
  private:
   virtual void write(LogLevel level, std::string_view message) = 0;
 
-  void log(LogLevel level, fmt::string_view format, fmt::format_args args) {
-    if (level >= lowest_) write(level, fmt::vformat(format, args));
+  template <class... Args>
+  void log(LogLevel level, fmt::format_string<Args...> format, Args&&... args) {
+    if (level >= lowest_) write(level, fmt::format(format, std::forward<Args>(args)...));
   }
 
   LogLevel lowest_ = LogLevel::info;

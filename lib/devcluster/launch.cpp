@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include <fmt/ranges.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>

@@ -1,5 +1,6 @@
 #include "devcluster/layout.h"
 
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include "base/crc32c.h"

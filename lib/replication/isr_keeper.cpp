@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include <fmt/ranges.h>
+
 namespace klog::replication {
 namespace {
 

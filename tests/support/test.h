@@ -3,10 +3,9 @@
 
 #include <source_location>
 
-#include <catch2/catch.hpp>
-
 #include "base/ids.h"
 #include "base/result.h"
+#include "support/catch.h"
 
 template <klog::Id T>
 struct Catch::StringMaker<T> {

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include "base/assert.h"
 
 namespace klog::posix {
@@ -25,8 +28,9 @@ int Poller::wait(std::optional<Duration> timeout) {
   const Duration span = std::clamp<Duration>(*timeout, 0s, 24h);
   if (has_precise_wait_) {
     const timespec precise{.tv_sec = span / 1s, .tv_nsec = (span % 1s).count()};
-    const int count = ::epoll_pwait2(epoll_.get(), events_.data(), capacity, &precise, nullptr);
-    if (count >= 0 || errno == EINTR) return count;
+    // glibc has a wrapper only from 2.35.
+    const long count = ::syscall(SYS_epoll_pwait2, epoll_.get(), events_.data(), capacity, &precise, nullptr, 0UL);
+    if (count >= 0 || errno == EINTR) return static_cast<int>(count);
     has_precise_wait_ = false;  // Linux before 5.11, or a sandbox that does not know the call.
   }
   const auto millis = std::chrono::ceil<std::chrono::milliseconds>(span);

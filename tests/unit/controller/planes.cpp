@@ -1,5 +1,7 @@
 #include "unit/controller/planes.h"
 
+#include <fmt/ranges.h>
+
 namespace klog::controller {
 
 Planes::Planes(Options options) : world{options.seed}, options_{std::move(options)} {
