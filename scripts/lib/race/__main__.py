@@ -1,10 +1,11 @@
-"""Races klog against Apache Kafka. Prints a Markdown table on stdout, and each sample on stderr as it comes.
+"""Races klog against Apache Kafka and kcat. Prints Markdown tables on stdout, and each sample on stderr as it comes.
 
 Exits with 4 if a goal is missed, and with 1 if a run fails or a record does not read back.
 """
 
 import argparse
 import dataclasses
+import functools
 import json
 import signal
 import subprocess
@@ -15,13 +16,14 @@ from pathlib import Path
 import apache_kafka
 from race import compaction, procfs, report
 from race.client import Client
+from race.command_line import CommandLineRace
 from race.systems import Kafka, Klog, System
 from race.trials import Trials
 from race.workloads import WORKLOADS
 from toolbox import ROOT, Failure, assignment, build_go
 
 SYSTEMS = ["klog", "kafka"]
-TRIALS = [*(workload.name for workload in WORKLOADS), "join", "idle", "compaction", "failover", "command"]
+TRIALS = [*(workload.name for workload in WORKLOADS), "join", "idle", "compaction", "failover", "command", "kcat"]
 IDLE_SECONDS = 5
 
 
@@ -64,17 +66,16 @@ def run_trials(trials: Trials, options: argparse.Namespace) -> None:
         trials.idle(IDLE_SECONDS)
     if "command" in options.workloads:
         trials.command_start()
-    if "failover" in options.workloads:
-        trials.failover()
 
 
 def run_round(name: str, load: Path, options: argparse.Namespace, samples: report.Samples) -> None:
     """Only one system is up at a time, so that neither pays for the other's background work."""
 
-    def record(figure: str, value: float) -> None:
-        samples.setdefault(figure, {}).setdefault(name, []).append(value)
-        print(f"  {name} {figure} {report.number(value)}", file=sys.stderr)
+    def record_for(runner: str, figure: str, value: float) -> None:
+        samples.setdefault(figure, {}).setdefault(runner, []).append(value)
+        print(f"  {runner} {figure} {report.number(value)}", file=sys.stderr)
 
+    record = functools.partial(record_for, name)
     with tempfile.TemporaryDirectory(prefix="race-", dir=options.dir) as directory:
         system: System
         if name == "klog":
@@ -82,7 +83,13 @@ def run_round(name: str, load: Path, options: argparse.Namespace, samples: repor
         else:
             system = Kafka(Path(directory), dict(options.kafka_set))
         try:
-            run_trials(Trials(system, Client(load, system.bootstrap), record), options)
+            trials = Trials(system, Client(load, system.bootstrap), record)
+            run_trials(trials, options)
+            if isinstance(system, Kafka) and "kcat" in options.workloads:
+                race = CommandLineRace(options.klog, system.bootstrap, Path(directory), record_for)
+                race.run(options.scale, options.runs)
+            if "failover" in options.workloads:  # It leaves a node down.
+                trials.failover()
             if isinstance(system, Klog) and "compaction" in options.workloads:
                 compaction.measure(system, options.scale, record)
         finally:
@@ -90,7 +97,7 @@ def run_round(name: str, load: Path, options: argparse.Namespace, samples: repor
 
 
 def main(options: argparse.Namespace) -> int:
-    if "klog" in options.systems and not options.klog:
+    if not options.klog and ("klog" in options.systems or "kcat" in options.workloads):
         subprocess.run([ROOT / "scripts" / "build"], check=True)
         options.klog = ROOT / "build" / "klog"
     options.json.parent.mkdir(parents=True, exist_ok=True)

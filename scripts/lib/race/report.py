@@ -1,5 +1,6 @@
 """The figures, their goals, and the table that they make."""
 
+import itertools
 import math
 import statistics
 from collections.abc import Iterator
@@ -13,13 +14,13 @@ Samples = dict[str, dict[str, list[float]]]  # By figure, then by system.
 
 @dataclass(frozen=True)
 class Figure:
-    """Its goal bounds klog's median divided by Kafka's."""
+    """Its goal bounds klog's median divided by its rival's."""
 
     name: str
     title: str
     at_least: float | None = None
     at_most: Fraction | None = None
-    limit: float | None = None  # Bounds klog's median itself, where Kafka has no figure.
+    limit: float | None = None  # Bounds klog's median itself, where the rival has no figure.
 
     def goal(self) -> str | None:
         if self.limit:
@@ -32,7 +33,7 @@ class Figure:
         return (self.at_least or 0) <= ratio <= (self.at_most or math.inf)
 
 
-def _figures() -> Iterator[Figure]:
+def _broker_figures() -> Iterator[Figure]:
     for workload in WORKLOADS:
         name = workload.name
         yield Figure(f"{name}.rate", f"**{workload.title}**: records/s", at_least=1.5)
@@ -55,10 +56,24 @@ def _figures() -> Iterator[Figure]:
     yield Figure("command", "**Command** start-up, ms")
 
 
+def _command_line_figures() -> Iterator[Figure]:
+    yield Figure("cli.produce", "**Produce** 2 million lines of 100 B, s", at_most=Fraction(1, 2))
+    yield Figure("cli.consume", "**Consume** them, s", at_most=Fraction(1, 2))
+    yield Figure("cli.json", "Consume them as JSON, s", at_most=Fraction(1, 3))
+    yield Figure("cli.list", "**List** the topics, ms", at_most=Fraction(3, 2))
+    for job in ("produce", "consume"):
+        yield Figure(f"cli.{job}.memory", f"**Peak memory** of `{job}`, MB")
+        yield Figure(f"cli.{job}.growth", "With ten times the input, over that", limit=1.05)
+
+
+RIVALS = {"Kafka": _broker_figures, "kcat": _command_line_figures}
+
+
 @dataclass
 class Row:
     figure: str
     title: str
+    rival: str
     medians: dict[str, float]
     ratio: float | None
     goal: str | None
@@ -67,13 +82,14 @@ class Row:
 
 def summarise(samples: Samples) -> list[Row]:
     rows = []
-    for figure in _figures():
+    for rival, figure in ((rival, figure) for rival, figures in RIVALS.items() for figure in figures()):
         if medians := {system: statistics.median(values) for system, values in samples.get(figure.name, {}).items()}:
-            ratio = medians["klog"] / medians["kafka"] if "klog" in medians and medians.get("kafka") else None
+            theirs = medians.get(rival.lower())
+            ratio = medians["klog"] / theirs if "klog" in medians and theirs else None
             holds = figure.holds(ratio) if figure.goal() and ratio is not None else None
             if figure.limit:
                 holds = medians["klog"] <= figure.limit
-            rows.append(Row(figure.name, figure.title, medians, ratio, figure.goal(), holds))
+            rows.append(Row(figure.name, figure.title, rival, medians, ratio, figure.goal(), holds))
     return rows
 
 
@@ -98,10 +114,16 @@ def _ratio(ratio: float | None) -> str:
     return f"1/{number(1 / ratio)}" if 0 < ratio < 0.8 else number(ratio)
 
 
-def markdown(samples: Samples) -> str:
-    table = [["Median (range)", "klog", "Kafka", "klog / Kafka", "Goal", "Holds"], ["---"] * 6]
-    for row in summarise(samples):
-        spreads = [_spread(samples[row.figure].get(system)) for system in ("klog", "kafka")]
+def _table(samples: Samples, rival: str, rows: list[Row]) -> str:
+    table = [["Median (range)", "klog", rival, f"klog / {rival}", "Goal", "Holds"], ["---"] * 6]
+    for row in rows:
+        spreads = [_spread(samples[row.figure].get(system)) for system in ("klog", rival.lower())]
         verdict = {None: "", True: "yes", False: "**no**"}[row.holds]
         table.append([row.title, *spreads, _ratio(row.ratio), row.goal or "", verdict])
     return "\n".join(f"| {' | '.join(cells)} |" for cells in table)
+
+
+def markdown(samples: Samples) -> str:
+    """One table for each rival."""
+    by_rival = itertools.groupby(summarise(samples), lambda row: row.rival)
+    return "\n\n".join(_table(samples, rival, list(rows)) for rival, rows in by_rival)
