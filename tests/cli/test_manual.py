@@ -58,6 +58,26 @@ def test_links_lead_to_files_and_headings(page):
         assert not anchor or anchor in manual.anchors(file), file
 
 
+def test_the_readme_leads_to_every_page():
+    assert {ROOT / page for page in PAGES[1:]} <= {file for file, _ in links_of("README.md")}
+
+
+@pytest.mark.parametrize(
+    ("client", "pinned_in"),
+    [
+        ("confluent-kafka", "requirements.txt"),
+        ("kafka-python", "requirements.txt"),
+        ("franz-go", "interop/clients/go/go.mod"),
+        ("sarama", "interop/clients/go/go.mod"),
+        ("kafkajs", "interop/clients/kafkajs/package.json"),
+    ],
+)
+def test_the_supported_version_of_a_client_is_the_tested_one(client, pinned_in):
+    version = re.search(rf'{client}[=": v]+([\d.]+)', (ROOT / "tests" / pinned_in).read_text())[1]
+    [row] = [line for line in manual.prose("docs/supported-clients.md").splitlines() if line.startswith(f"| {client}")]
+    assert f"| {version} |" in row
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if examples_of(page)])
 def test_examples_run(shell, page):
     steps = examples_of(page)
