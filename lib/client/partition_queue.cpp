@@ -38,7 +38,9 @@ bool PartitionQueue::add(std::deque<Batch>& batches, const OutgoingRecord& recor
       !batches.empty() && batches.back().sealed.empty() &&
       batches.back().builder.try_append(size_limit_, timestamp, record.key, record.value, record.headers);
   if (!fitted) {
-    const std::size_t room = std::min(usual_size_ + usual_size_ / 4, size_limit_);
+    // Behind a batch that filled up, this one will too. Equal buffers spare the copies, and reuse each other's memory.
+    const bool flood = !batches.empty() && batches.back().sealed.empty();
+    const std::size_t room = flood ? size_limit_ : std::min(usual_size_ + usual_size_ / 4, size_limit_);
     batches.push_back({next_serial_++, created, record::BatchBuilder{std::max<std::size_t>(room, 256)}});
     batches.back().builder.append(timestamp, record.key, record.value, record.headers);
     batches.back().tokens.reserve(usual_count_);

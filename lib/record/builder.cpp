@@ -12,7 +12,8 @@ std::size_t encoded_size(Field field) { return field ? varint_size(std::ssize(*f
 
 char* put_field(char* to, Field field) {
   if (!field) return put_varint(to, -1);
-  return std::ranges::copy(*field, put_varint(to, std::ssize(*field))).out;
+  to = put_varint(to, std::ssize(*field));
+  return to + field->copy(to, field->size());  // In g++ 12, std::ranges::copy goes byte by byte.
 }
 
 std::int64_t time_between(Timestamp base, Timestamp time) {

@@ -16,6 +16,7 @@ LINE_BYTES = 100
 TOOLS = ("klog", "kcat")
 LISTINGS = 21
 WARM_UPS = 2
+TENFOLD = 10
 
 
 @dataclass(frozen=True)
@@ -107,18 +108,22 @@ class CommandLineRace:
         for figure, seconds in figures.items() if measured else ():
             self._record(name, f"cli.{figure}", seconds)
 
-    def _memory(self) -> None:
+    def _peaks(self, topic: str, copies: int) -> dict[str, float]:
         """GNU time starts the command, because a child of this process would count our memory as its own."""
         klog, timed = self._tools["klog"], ["/usr/bin/time", "--format=%M", f"--output={self._peak}"]
-        peaks: dict[str, list[float]] = {"produce": [], "consume": []}
-        for copies in (1, 10):
-            topic = f"lines-times-{copies}"
-            self._create(topic)
-            files = [str(self._lines)] * copies
-            for job, command in (("produce", [*klog.produce, topic, *files]), ("consume", [*klog.consume, topic])):
-                _seconds([*timed, *command])
-                peaks[job].append(int(self._peak.read_text()) * 1024 / 1e6)
-            self._topic("delete", topic, "--yes")
-        for job, (once, tenfold) in peaks.items():
+        files = [str(self._lines)] * copies
+        peaks = {}
+        self._create(topic)
+        for job, command in (("produce", [*klog.produce, topic, *files]), ("consume", [*klog.consume, topic])):
+            _seconds([*timed, *command])
+            peaks[job] = int(self._peak.read_text()) * 1024 / 1e6
+        self._topic("delete", topic, "--yes")
+        return peaks
+
+    def _memory(self) -> None:
+        """Buffers fill whenever the other side hesitates, so both peaks are taken over the same amount of traffic."""
+        short_runs = [self._peaks(f"lines-once-{number}", 1) for number in range(TENFOLD)]
+        for job, tenfold in self._peaks("lines-tenfold", TENFOLD).items():
+            once = max(peaks[job] for peaks in short_runs)
             self._record("klog", f"cli.{job}.memory", once)
             self._record("klog", f"cli.{job}.growth", tenfold / once)
