@@ -7,6 +7,7 @@
 #include "base/assert.h"
 #include "base/strings.h"
 #include "base/units.h"
+#include "cmd/suggest.h"
 
 namespace klog::cmd {
 
@@ -65,8 +66,11 @@ Result<std::optional<std::int64_t>> Arguments::bounded(std::string_view name, st
 }
 
 std::unexpected<Error> Arguments::not_among(std::string_view name, const std::vector<std::string_view>& words) const {
-  return usage_error(fmt::format("{}: {} is not a choice", name, quote(all(name).back())),
-                     fmt::format("give one of {}", fmt::join(words, ", ")));
+  const std::string& given = all(name).back();
+  const auto meant = likely_meant(given, words);
+  return usage_error(fmt::format("{}: {} is not a choice", name, quote(given)),
+                     fmt::format("give one of {}{}", fmt::join(words, ", "),
+                                 meant ? fmt::format(" (did you mean '{}'?)", *meant) : ""));
 }
 
 std::unexpected<Error> Arguments::bad_value(std::string_view name, const Error& error) {

@@ -1,4 +1,7 @@
+#include <algorithm>
 #include <cmath>
+
+#include <unistd.h>
 
 #include "base/json_writer.h"
 #include "base/strings.h"
@@ -7,7 +10,10 @@
 #include "cmd/client_flags.h"
 #include "cmd/commands.h"
 #include "cmd/output.h"
+#include "cmd/progress_bar.h"
 #include "cmd/stop_watcher.h"
+#include "cmd/terminal.h"
+#include "text/columns.h"
 
 namespace klog::cmd {
 namespace {
@@ -76,15 +82,68 @@ void print_bench_json(const bench::Plan& plan, const client::Settings& settings,
   print_line(line);
 }
 
-void print_bench_table(const bench::Plan& plan, const bench::Report& report) {
+text::Row throughput_cells(const bench::Plan& plan, const bench::Report& report) {
   const bench::Tally& tally = report.tally;
-  const auto time = [&](Duration latency) { return tally.latency.count() > 0 ? format_duration(latency) : "-"; };
-  Table table{{"MODE", "RECORDS", "ERRORS", "TIME", "RECORDS/S", "BYTES/S", "P50", "P99", "P99.9", "MAX"}};
-  table.add(bench_mode_name(plan.mode), tally.records, tally.errors, format_duration(report.duration),
-            per_second(tally.records, report.duration), format_size(per_second(tally.bytes, report.duration)),
-            time(tally.latency.percentile(0.5)), time(tally.latency.percentile(0.99)),
-            time(tally.latency.percentile(0.999)), time(tally.latency.max()));
+  return {std::string{bench_mode_name(plan.mode)},
+          std::to_string(tally.records),
+          std::to_string(tally.errors),
+          format_duration(report.duration),
+          std::to_string(per_second(tally.records, report.duration)),
+          format_size(per_second(tally.bytes, report.duration))};
+}
+
+text::Row latency_cells(const bench::Histogram& latency) {
+  text::Row cells;
+  for (const double fraction : {0.5, 0.99, 0.999, 1.0}) {
+    cells.push_back(latency.count() > 0 ? format_duration(latency.percentile(fraction)) : "-");
+  }
+  return cells;
+}
+
+void print_one_row(text::Row headings, text::Row cells) {
+  Table table{std::move(headings)};
+  table.add_row(std::move(cells));
   table.print();
+}
+
+void print_histogram(const bench::Histogram& latency, std::size_t width) {
+  constexpr std::size_t room_for_figures = 34;
+  const std::vector<bench::Histogram::Band> bands = latency.bands();
+  const auto share = [](std::uint64_t part, std::uint64_t whole) {
+    return static_cast<double>(part) / static_cast<double>(whole);
+  };
+  const std::uint64_t tallest = std::ranges::max(bands, {}, &bench::Histogram::Band::count).count;
+  const std::size_t bar_width = std::clamp<std::size_t>(width, room_for_figures, 90) - room_for_figures;
+  Table table{{"LATENCY", "RECORDS", "SHARE", ""}};
+  for (const auto& [limit, count] : bands) {
+    table.add("<= " + format_duration(limit), count, fmt::format("{:5.1f}%", 100 * share(count, latency.count())),
+              trim(text::draw_bar(share(count, tallest), bar_width, terminal_is_unicode())));
+  }
+  table.print();
+}
+
+// A pipe gets one row to cut columns from, which would be too wide for most terminals.
+void print_bench_text(const bench::Plan& plan, const bench::Report& report) {
+  const bench::Histogram& latency = report.tally.latency;
+  text::Row headings{"MODE", "RECORDS", "ERRORS", "TIME", "RECORDS/S", "BYTES/S"};
+  text::Row cells = throughput_cells(plan, report);
+  const text::Row percentiles{"P50", "P99", "P99.9", "MAX"};
+  const std::optional<std::size_t> width = terminal_width(STDOUT_FILENO);
+  if (!width) {
+    std::ranges::copy(percentiles, std::back_inserter(headings));
+    std::ranges::copy(latency_cells(latency), std::back_inserter(cells));
+  }
+  print_one_row(std::move(headings), std::move(cells));
+  if (!width || latency.count() == 0) return;
+  print("\n");
+  print_one_row(percentiles, latency_cells(latency));
+  print("\n");
+  print_histogram(latency, *width);
+}
+
+Result<bench::Report> measure_with_progress(bench::Benchmark& benchmark, bool shown) {
+  const ProgressBar bar{shown, [&benchmark] { return benchmark.progress(); }};
+  return benchmark.run();
 }
 
 Result<int> run_bench(const Arguments& args, Mode mode) {
@@ -95,10 +154,10 @@ Result<int> run_bench(const Arguments& args, Mode mode) {
 
   bench::Benchmark benchmark{plan, settings};
   const StopWatcher watcher{[&benchmark] { benchmark.stop(); }};
-  const Result<bench::Report> found = benchmark.run();
+  const Result<bench::Report> found = measure_with_progress(benchmark, may_show_progress(args));
   if (benchmark.leftover())
     warn(fmt::format("the temporary topic {} could not be deleted", quote(*benchmark.leftover())));
-  if (found) args.json() ? print_bench_json(plan, settings, *found) : print_bench_table(plan, *found);
+  if (found) args.json() ? print_bench_json(plan, settings, *found) : print_bench_text(plan, *found);
 
   if (const std::optional<int> stopped = watcher.exit_status()) return *stopped;
   if (!found) return fail(found.error());
@@ -119,6 +178,7 @@ Command bench_command() {
       {"-p,--partitions", "N", "Of a topic that has to be created (default: 6)"},
       {"-r,--replicas,--replication-factor", "N", "Likewise (default: 3, or as many as there are brokers)"},
       {"--keys", "N", "Give the records this many different keys (default: no keys)"},
+      no_progress_flag,
   };
   const std::vector<Flag> flags = own + producer_flags() + client_flags();
   return {.name = "bench",
@@ -129,18 +189,26 @@ Command bench_command() {
           .examples = {{"klog bench", "Write a million records of 100 bytes to a temporary topic"},
                        {"klog bench consume --record-size 1KiB -z lz4", "Fill a topic, and time the reading"},
                        {"klog bench latency --rate 5000 --duration 10s --json", "Time records from end to end"}},
-          .subcommands = {{.name = "produce",
-                           .summary = "Write records, and time each until it is acknowledged",
-                           .flags = flags,
-                           .run = [](const Arguments& args) { return run_bench(args, Mode::produce); }},
-                          {.name = "consume",
-                           .summary = "Read a topic from start to end; a temporary one is filled first",
-                           .flags = flags,
-                           .run = [](const Arguments& args) { return run_bench(args, Mode::consume); }},
-                          {.name = "latency",
-                           .summary = "Write at a steady rate, and time each record until a consumer has it",
-                           .flags = flags,
-                           .run = [](const Arguments& args) { return run_bench(args, Mode::latency); }}},
+          .subcommands =
+              {{.name = "produce",
+                .summary = "Write records, and time each until it is acknowledged",
+                .flags = flags,
+                .examples = {{"klog bench produce --records 100000 --producers 2 -z zstd", "Write with two producers"},
+                             {"klog bench produce --rate 1000 --duration 5s --acks 1",
+                              "Time acknowledgements at a steady rate"}},
+                .run = [](const Arguments& args) { return run_bench(args, Mode::produce); }},
+               {.name = "consume",
+                .summary = "Read a topic from start to end; a temporary one is filled first",
+                .flags = flags,
+                .examples = {{"klog bench consume --record-size 1KiB -z lz4", "Fill a topic, and time the reading"},
+                             {"klog bench consume --topic orders", "Time the reading of a topic of your own"}},
+                .run = [](const Arguments& args) { return run_bench(args, Mode::consume); }},
+               {.name = "latency",
+                .summary = "Write at a steady rate, and time each record until a consumer has it",
+                .flags = flags,
+                .examples = {{"klog bench latency", "Time 1000 records a second for five seconds"},
+                             {"klog bench latency --rate 5000 --duration 10s --json", "Print the percentiles as JSON"}},
+                .run = [](const Arguments& args) { return run_bench(args, Mode::latency); }}},
           .default_subcommand = "produce"};
 }
 

@@ -4,6 +4,7 @@
 #include "cmd/client_flags.h"
 #include "cmd/commands.h"
 #include "cmd/output.h"
+#include "cmd/progress_bar.h"
 #include "cmd/stop_watcher.h"
 #include "tools/consume_run.h"
 #include "tools/wall_time.h"
@@ -53,6 +54,7 @@ Result<text::OffsetRange> range_of(const Arguments& args) {
 
 Result<tools::ConsumeJob> consume_job(const Arguments& args) {
   KLOG_TRY(args.at_most_one_of({"--count", "--tail"}));
+  KLOG_TRY(args.at_most_one_of({"--progress", "--no-progress"}));
   KLOG_TRY(args.at_most_one_of({"--idle-timeout", "--tail"}));
   text::RecordPrinter printer = KLOG_TRY(printer_of(args));
   if (stdout_is_terminal()) printer.escape_for_terminal();
@@ -61,7 +63,8 @@ Result<tools::ConsumeJob> consume_job(const Arguments& args) {
                         .filter = {.key = args.text("--key")},
                         .printer = std::move(printer),
                         .write = write_stdout,
-                        .warn = warn};
+                        .warn = warn,
+                        .inform = args.json() ? warn : note};
   job.partitions = KLOG_TRY(partitions_of(args));
   job.range = KLOG_TRY(range_of(args));
   job.filter.headers = KLOG_TRY(args.pairs("--header"));
@@ -126,11 +129,39 @@ Status use_group(const Arguments& args, tools::ConsumeJob& job, client::Settings
   return {};
 }
 
+// A member reads the share that it is given, and partitions that are named are read as named.
+Status use_key(const Arguments& args, tools::ConsumeJob& job, client::Settings& settings) {
+  using client::Partitioning;
+  KLOG_TRY(args.at_most_one_of({"--all-partitions", "--partitioner", "--partition"}));
+  KLOG_TRY(args.at_most_one_of({"--partitioner", "--group"}));
+  for (const std::string_view flag : {"--all-partitions", "--partitioner"}) {
+    if (args.has(flag) && !job.filter.key)
+      return usage_error(fmt::format("{} applies only to --key", flag), "add --key KEY");
+  }
+  const auto rule = KLOG_TRY(
+      args.choice<Partitioning>("--partitioner", {{"murmur2", Partitioning::murmur2}, {"crc32", Partitioning::crc32}}));
+  if (rule) settings.partitioning = *rule;
+  job.only_keys_partition =
+      job.filter.key && job.partitions.empty() && !args.has("--all-partitions") && !args.has("--group");
+  return {};
+}
+
+Status consume_with_progress(const Arguments& args, client::LoopThread& thread, const client::Settings& settings,
+                             tools::ConsumeJob job) {
+  const bool screen_is_free = args.has("--progress") ? !stdout_is_terminal() : !stdout_may_reach_screen();
+  const bool filtered = job.filter.key || job.filter.value || !job.filter.headers.empty();
+  tools::ReadMeter meter{job.range.end || job.tail, filtered ? std::nullopt : job.count};
+  if (screen_is_free && may_show_progress(args)) job.meter = &meter;
+  const ProgressBar bar{job.meter != nullptr, [&meter] { return meter.reading(); }};
+  return tools::run_consume(thread, settings, std::move(job));
+}
+
 Result<int> consume(const Arguments& args) {
   tools::ConsumeJob job = KLOG_TRY(consume_job(args));
   client::Settings settings =
       KLOG_TRY(client_settings(args, args.has("--group") ? member_defaults(job) : client::Settings{}));
   KLOG_TRY(use_group(args, job, settings));
+  KLOG_TRY(use_key(args, job, settings));
   if (args.has("--read-uncommitted")) settings.read_committed = false;
 
   client::LoopThread thread;
@@ -139,7 +170,7 @@ Result<int> consume(const Arguments& args) {
                             {.watch_stdout = true,
                              .grace = job.command ? Duration{} : consume_stop_grace,
                              .stops_before_grace = job.command ? 2 : 1}};
-  const Status status = tools::run_consume(thread, settings, std::move(job));
+  const Status status = consume_with_progress(args, thread, settings, std::move(job));
   const int stopped = watcher.exit_status().value_or(exit_done);
   if (status || status.error().code == ErrorCode::cancelled) return stopped;
   const int failed = report(status.error());
@@ -152,9 +183,10 @@ Command consume_command() {
   const std::vector<Flag> flags{
       {"-g,--group", "GROUP", "Share the partitions with this group's other members, from its offsets on, and commit"},
       {"--from-group", "GROUP", "Start at this group's offsets, without joining it or committing"},
-      {"--commit", "WHEN", "after a record is out (the default: at least once), before (at most once), or never"},
-      {"--assignor", "NAME",
-       "range, round-robin, sticky or cooperative-sticky (default: the first that all members have)"},
+      {"--commit", "after|before|never",
+       "When to commit: after a record is out (the default: at least once), or before (at most once)"},
+      {"--assignor", "range|round-robin|sticky|cooperative-sticky",
+       "How a group shares partitions out (default: the first of these that all members have)"},
       {"--exec", "CMD",
        "Run this shell command for each record, with the value on its stdin, and KLOG_TOPIC, KLOG_PARTITION, "
        "KLOG_OFFSET and KLOG_KEY set; stop if it fails"},
@@ -170,7 +202,10 @@ Command consume_command() {
       {"--idle-timeout", "DURATION", "Stop when no record has come for this long"},
       {"--tail", "N", "Print the newest N records of all partitions together, by timestamp, and stop"},
       {"--regex", "", "Each TOPIC is a regular expression for whole names; outside a group it is matched once"},
-      {"--key", "KEY", "Print only records with this key"},
+      {"--key", "KEY", "Print only records with this key, and read only the partition that it hashes to"},
+      {"--all-partitions", "", "Look for --key in every partition, as a topic that has grown needs"},
+      {"--partitioner", "murmur2|crc32",
+       "How the producers hashed --key: as Java and klog do (the default), or as librdkafka does"},
       {"--header", "KEY=VALUE", "Print only records with this header", true},
       {"--grep", "REGEX", "Print only records whose value has a match, as with grep -E"},
       {"-f,--format", "FORMAT",
@@ -179,6 +214,8 @@ Command consume_command() {
       {"-J,--kcat-json", "", "Print JSON as kcat -J does"},
       {"--parse-value", "", "With --json, embed a value that is a JSON object or array as JSON"},
       {"--read-uncommitted", "", "Also read the records of open and aborted transactions"},
+      {"--progress", "", "Draw the progress bar on the terminal even if the records go into a pipe"},
+      no_progress_flag,
   };
   return {
       .name = "consume",

@@ -3,42 +3,35 @@
 #include <algorithm>
 
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include "base/strings.h"
+#include "cmd/terminal.h"
+#include "text/width.h"
 
 namespace klog::cmd {
 namespace {
 
-constexpr std::size_t page_width = 100;
-constexpr std::size_t widest_term = 30;
-
 using Definitions = std::vector<std::pair<std::string, std::string>>;
 
-// Breaks a paragraph that starts at column `indent` into lines that start there.
-std::string wrap(std::string_view paragraph, std::size_t indent) {
-  std::string text;
-  std::size_t column = indent;
-  for (const std::string_view word : split_list(paragraph, ' ')) {
-    if (!text.empty()) {
-      const bool fits = column + 1 + word.size() <= page_width;
-      text += fits ? " " : "\n" + std::string(indent, ' ');
-      column = fits ? column + 1 : indent;
-    }
-    text += word;
-    column += word.size();
-  }
-  return text + "\n";
+std::size_t page_width() { return std::clamp<std::size_t>(terminal_width(STDOUT_FILENO).value_or(100), 40, 100); }
+
+// Breaks a paragraph that starts after `margin` into lines that do.
+std::string wrap(std::string_view paragraph, std::string_view margin = "") {
+  const auto lines = text::wrap_to_width(paragraph, page_width() - margin.size());
+  return fmt::format("{}\n", fmt::join(lines, fmt::format("\n{}", margin)));
 }
 
 std::string section(std::string_view title, const Definitions& definitions) {
   if (definitions.empty()) return {};
+  const std::size_t widest_term = page_width() * 3 / 10;
   std::size_t width = 0;
   for (const auto& [term, meaning] : definitions) width = std::max(width, std::min(term.size(), widest_term));
+  const std::string margin(width + 4, ' ');
   std::string text = fmt::format("\n{}:\n", title);
   for (const auto& [term, meaning] : definitions) {
-    text +=
-        term.size() > width ? fmt::format("  {}\n{:{}}", term, "", width + 4) : fmt::format("  {:{}}  ", term, width);
-    text += wrap(meaning, width + 4);
+    text += term.size() > width ? fmt::format("  {}\n{}", term, margin) : fmt::format("  {:{}}  ", term, width);
+    text += wrap(meaning, margin);
   }
   return text;
 }
@@ -85,14 +78,32 @@ std::string argument_sections(const Command& command) {
   return section("Arguments", definitions) + section("Flags", flag_definitions(command.all_flags()));
 }
 
+// A family of commands that has no examples of its own shows the first of each member.
+std::vector<Example> examples_of(const Command& command) {
+  std::vector<Example> examples = command.examples;
+  if (!examples.empty()) return examples;
+  for (const Command& subcommand : command.subcommands) {
+    if (const auto own = examples_of(subcommand); !own.empty()) examples.push_back(own.front());
+  }
+  return examples;
+}
+
+// The lines themselves are never wrapped, so that they can be pasted.
+std::string example_section(const Command& command) {
+  std::string text;
+  for (const Example& example : examples_of(command)) {
+    text += fmt::format("  # {}  {}\n", wrap(example.purpose, "  # "), example.line);
+  }
+  return text.empty() ? text : "\nExamples:\n" + text;
+}
+
 }  // namespace
 
 std::string help_text(const Command& command, std::string_view path) {
-  std::string text = fmt::format("{}\n\nUsage: {}\n", command.summary, synopsis(command, path));
-  for (const std::string_view paragraph : split_list(command.details, '\n')) text += "\n" + wrap(paragraph, 0);
+  std::string text = fmt::format("{}\nUsage: {}\n", wrap(command.summary), synopsis(command, path));
+  for (const std::string_view paragraph : split_list(command.details, '\n')) text += "\n" + wrap(paragraph);
   text += command.subcommands.empty() ? argument_sections(command) : subcommand_sections(command);
-  if (!command.examples.empty()) text += "\nExamples:\n";
-  for (const Example& example : command.examples) text += fmt::format("  # {}\n  {}\n", example.purpose, example.line);
+  text += example_section(command);
   if (!command.subcommands.empty()) text += fmt::format("\nRun '{} COMMAND --help' for more.\n", path);
   return text;
 }

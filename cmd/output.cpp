@@ -1,10 +1,10 @@
 #include "cmd/output.h"
 
-#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cerrno>
 #include <cstdio>
+#include <mutex>
 
 #include <poll.h>
 #include <unistd.h>
@@ -13,12 +13,16 @@
 #include "base/json_writer.h"
 #include "base/strings.h"
 #include "cmd/arguments.h"
+#include "cmd/terminal.h"
 #include "runtime/posix/descriptor.h"
+#include "text/columns.h"
 
 namespace klog::cmd {
 namespace {
 
 std::atomic<bool> stderr_is_json = false;
+std::mutex stderr_mutex;
+bool status_is_shown = false;  // Under the mutex.
 
 // 0, or the errno of the failure.
 int write_fully(int fd, std::string_view bytes) {
@@ -36,6 +40,11 @@ int write_fully(int fd, std::string_view bytes) {
   return 0;
 }
 
+void write_over_status(std::string_view lines) {
+  const std::scoped_lock lock{stderr_mutex};
+  write_fully(STDERR_FILENO, fmt::format("{}{}", std::exchange(status_is_shown, false) ? "\r\x1b[K" : "", lines));
+}
+
 // A message may hold a broker's or a file's words, so all control characters but line ends are escaped.
 void write_stderr(std::string_view message) {
   std::string text;
@@ -43,11 +52,7 @@ void write_stderr(std::string_view message) {
     end = message.find('\n');
     text += printable(message.substr(0, end)) + "\n";
   }
-  write_fully(STDERR_FILENO, text);
-}
-
-std::size_t width_of(std::string_view cell) {
-  return static_cast<std::size_t>(std::ranges::count_if(cell, [](char byte) { return (byte & 0xc0) != 0x80; }));
+  write_over_status(text);
 }
 
 }  // namespace
@@ -84,19 +89,25 @@ void warn(std::string_view message) {
   if (!stderr_is_json) return write_stderr(fmt::format("klog: warning: {}", message));
   std::string line;
   JsonWriter{line}.begin_object().field("warning", message).end_object();
-  write_fully(STDERR_FILENO, line + "\n");
+  write_over_status(line + "\n");
 }
 
 int report(const Error& error) {
   if (stderr_is_json) {
     std::string line;
     JsonWriter{line}.begin_object().field("error", error.code).field("message", error.message()).end_object();
-    write_fully(STDERR_FILENO, line + "\n");
+    write_over_status(line + "\n");
   } else {
     write_stderr(fmt::format("klog: {}", error));
   }
   if (error.code == ErrorCode::invalid_usage) return exit_usage;
   return error.code == ErrorCode::cluster_unreachable ? exit_unreachable : exit_failed;
+}
+
+void show_status(std::string_view line) {
+  const std::scoped_lock lock{stderr_mutex};
+  const bool was_shown = std::exchange(status_is_shown, !line.empty());
+  if (was_shown || status_is_shown) write_fully(STDERR_FILENO, fmt::format("\r{}\x1b[K", line));
 }
 
 Status confirm(std::string_view question) {
@@ -116,19 +127,8 @@ void Table::add_row(std::vector<std::string> cells) {
 }
 
 void Table::print() const {
-  std::vector<std::size_t> widths(rows_.front().size());
-  for (const auto& row : rows_) {
-    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], width_of(row[i]));
-  }
-  const bool colour = stdout_is_terminal() && !environment("NO_COLOR") && environment("TERM") != "dumb";
-  std::string text;
-  for (const auto& row : rows_) {
-    std::string line;
-    for (std::size_t i = 0; i < row.size(); ++i) line.append(row[i]).append(widths[i] - width_of(row[i]) + 2, ' ');
-    line.resize(line.find_last_not_of(' ') + 1);
-    text += colour && text.empty() ? fmt::format("\x1b[1m{}\x1b[0m\n", line) : line + "\n";
-  }
-  cmd::print(text);
+  const bool bold = takes_escapes(STDOUT_FILENO) && !environment("NO_COLOR");
+  cmd::print(text::lay_out_table(rows_, {.width = terminal_width(STDOUT_FILENO), .bold_headings = bold}));
 }
 
 }  // namespace klog::cmd

@@ -37,10 +37,14 @@ void warn(std::string_view message);
 // "klog: cause; fix" or {"error":"CODE","message":"..."}, on stderr. Gives the exit status for the error's code.
 int report(const Error& error);
 
+// Replaces the unfinished last line of stderr, which is a terminal; an empty one erases it. So does any message.
+void show_status(std::string_view line);
+
 // Asks on the terminal, and fails unless the answer is yes. Succeeds without asking when stdin is not a terminal.
 Status confirm(std::string_view question);
 
-// Text in aligned columns. Control characters in cells are always escaped.
+// Text in aligned columns. Control characters in cells are always escaped. On a terminal, cells wrap to fit its width;
+// in a pipe, a row is a line.
 class Table {
  public:
   explicit Table(std::vector<std::string> headings) { rows_.push_back(std::move(headings)); }

@@ -6,6 +6,7 @@
 
 #include "base/strings.h"
 #include "cmd/cli11_parser.h"
+#include "cmd/suggest.h"
 
 namespace klog::cmd {
 namespace {
@@ -18,10 +19,12 @@ bool looks_like_flag(std::string_view word) {
 std::unexpected<Error> unknown_flag(const Selection& selection, std::string_view word) {
   std::vector<std::string_view> names;
   for (const Flag& flag : selection.command->all_flags()) {
-    for (const std::string_view name : split_list(flag.names)) names.push_back(name);
+    for (const std::string_view name : split_list(flag.names)) {
+      if (name.starts_with("--")) names.push_back(name);
+    }
   }
   const std::string_view name = word.substr(0, word.find('='));
-  const auto meant = name.starts_with("--") ? nearest(name, names) : std::nullopt;
+  const auto meant = name.starts_with("--") ? likely_meant(name, names) : std::nullopt;
   return usage_error(fmt::format("'{}' has no flag {}", selection.path, quote(name)),
                      meant ? fmt::format("did you mean {}?", *meant) : "");
 }

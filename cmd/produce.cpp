@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <csignal>
 
 #include <unistd.h>
@@ -7,6 +8,7 @@
 #include "cmd/client_flags.h"
 #include "cmd/commands.h"
 #include "cmd/output.h"
+#include "cmd/progress_bar.h"
 #include "cmd/stop_watcher.h"
 #include "text/escapes.h"
 #include "tools/produce_run.h"
@@ -74,17 +76,24 @@ void warn_of_odd_input(const tools::ProduceRun& run, const Arguments& args) {
   }
 }
 
+Status run_with_progress(tools::ProduceRun& run, bool shown) {
+  const ProgressBar bar{shown, [&run] { return run.progress(); }};
+  return run.run();
+}
+
 Result<int> produce(const Arguments& args) {
   tools::ProduceJob job{.topic = args.all("TOPIC").front(), .paths = args.all("FILE"), .write_acks = write_stdout};
   job.format = KLOG_TRY(input_format(args));
   const client::Settings settings = KLOG_TRY(producer_settings(args));
   job.ack_format = KLOG_TRY(ack_format(args, settings));
   if (job.paths.empty()) job.paths = {"-"};
-  if (job.paths.front() == "-" && ::isatty(STDIN_FILENO) == 1) note("Reading records from the terminal; Ctrl-D ends.");
+  const bool typed = std::ranges::count(job.paths, "-") > 0 && ::isatty(STDIN_FILENO) == 1;
+  if (typed) note("Reading records from the terminal; Ctrl-D ends.");
+  const bool screen_is_free = !typed && !(args.has("--print-acks") && stdout_may_reach_screen());
 
   tools::ProduceRun run{settings, std::move(job)};
   const StopWatcher watcher{[&run] { run.stop(); }, {.grace = 2s, .stops_before_grace = 2}};
-  const Status status = run.run();
+  const Status status = run_with_progress(run, screen_is_free && may_show_progress(args));
   warn_of_odd_input(run, args);
 
   const std::optional<int> stopped = watcher.exit_status();
@@ -110,6 +119,7 @@ Command produce_command() {
       {"--keep-empty", "", "Send empty lines too"},
       {"--repartition", "", "Ignore the partitions that record objects name"},
       {"--print-acks", "", "Print each acknowledged record with its partition and offset, in input order"},
+      no_progress_flag,
   };
   return {.name = "produce",
           .summary = "Write records to a topic",

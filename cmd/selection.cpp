@@ -6,6 +6,7 @@
 
 #include "base/strings.h"
 #include "cmd/parser.h"
+#include "cmd/suggest.h"
 
 namespace klog::cmd {
 namespace {
@@ -51,14 +52,45 @@ const Command* find_subcommand(const Command& command, std::string_view name) {
   return found == command.subcommands.end() ? nullptr : &*found;
 }
 
-std::unexpected<Error> no_such_subcommand(const Selection& at, std::optional<std::string_view> given) {
+std::vector<std::string_view> subcommand_names(const Command& command) {
   std::vector<std::string_view> names;
-  for (const Command& subcommand : at.command->subcommands) names.push_back(subcommand.name);
-  const std::string choices = fmt::format("give one of {}", fmt::join(names, ", "));
-  if (!given) return usage_error(fmt::format("'{}' needs a command", at.path), choices);
-  const auto meant = nearest(*given, names);
-  return usage_error(fmt::format("'{}' has no command {}", at.path, quote(*given)),
-                     meant ? fmt::format("did you mean '{}'?", *meant) : choices);
+  for (const Command& subcommand : command.subcommands) names.push_back(subcommand.name);
+  return names;
+}
+
+std::string command_choices(const Command& command) {
+  return fmt::format("give one of {}", fmt::join(subcommand_names(command), ", "));
+}
+
+// "klog create" has left out the family of its command, and "klog prodce" has misspelt it.
+std::unexpected<Error> no_such_subcommand(const Selection& at, std::string_view given) {
+  std::vector<std::string> meant;
+  for (const Command& family : at.command->subcommands) {
+    if (find_subcommand(family, given)) meant.push_back(fmt::format("{} {}", family.name, given));
+  }
+  const auto near = likely_meant(given, subcommand_names(*at.command));
+  if (near && meant.empty()) meant.emplace_back(*near);
+  return usage_error(
+      fmt::format("'{}' has no command {}", at.path, quote(given)),
+      meant.empty() ? command_choices(*at.command) : fmt::format("did you mean '{}'?", fmt::join(meant, "' or '")));
+}
+
+// Where no command is named, it may be hiding in a flag that nobody knows, as in "klog topics --craete".
+Result<const Command*> default_subcommand(Selection& at) {
+  const Command& parent = *at.command;
+  const auto stray = find_word(parent, at.words, [&](std::string_view word) {
+    return word.starts_with("--") && !find_flag(parent, word.substr(0, word.find('=')));
+  });
+  if (stray != at.words.end()) {
+    std::vector<std::string_view> names = subcommand_names(parent);
+    for (const Flag& flag : parent.flags) names.push_back(flag.name().substr(2));
+    if (const auto meant = likely_meant(stray->substr(2), names)) {
+      return usage_error(fmt::format("'{}' has no flag {}", at.path, quote(*stray)),
+                         fmt::format("did you mean '{}{}'?", find_subcommand(parent, *meant) ? "" : "--", *meant));
+    }
+  }
+  if (const Command* fallback = find_subcommand(parent, parent.default_subcommand)) return fallback;
+  return usage_error(fmt::format("'{}' needs a command", at.path), command_choices(parent));
 }
 
 // Takes the name of a subcommand out of the words. Null if none is named.
@@ -90,8 +122,7 @@ Result<Selection> select_command(const Command& root, std::vector<std::string> w
   while (!at.command->subcommands.empty()) {
     const Command* next = KLOG_TRY(take_subcommand(at));
     if (next == nullptr && asks_for_help(at)) break;
-    if (next == nullptr) next = find_subcommand(*at.command, at.command->default_subcommand);
-    if (next == nullptr) return no_such_subcommand(at, std::nullopt);
+    if (next == nullptr) next = KLOG_TRY(default_subcommand(at));
     at.command = next;
     at.path += fmt::format(" {}", next->name);
   }

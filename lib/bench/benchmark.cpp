@@ -17,6 +17,12 @@ void count_read(Tally& tally, const record::Record& record) {
   if (record.value) tally.bytes += record.value->size();
 }
 
+std::uint64_t offsets_in(std::span<const client::Assignment> extent) {
+  std::int64_t sum = 0;
+  for (const client::Assignment& assignment : extent) sum += *assignment.end - std::get<Offset>(assignment.start);
+  return static_cast<std::uint64_t>(sum);
+}
+
 // An interruption only ends a measurement early.
 void count_failure(Tally& tally, const Error& error) {
   if (error.code == ErrorCode::cancelled) return;
@@ -32,8 +38,9 @@ class Benchmark::Writers {
   Writers(Benchmark& owner, const Plan& plan, const std::string& topic)
       : waiter_{owner.thread_}, running_{plan.producers} {
     for (std::size_t i = 0; i < plan.producers; ++i) {
-      writers_.emplace_back(plan, owner.settings_, Writer::Share{topic, i, owner.run_id_});
+      writers_.emplace_back(plan, owner.settings_, Writer::Share{topic, i, owner.run_id_, &owner.meter_});
     }
+    owner.meter_.begin(plan.mode == Mode::consume ? "Filling" : "Writing", plan.records, plan.duration);
     start_ = monotonic_now();
     for (Writer& writer : writers_) {
       writer.start(start_, [this] {
@@ -145,6 +152,7 @@ Status Benchmark::measure_reading(const client::TopicInfo& topic, Report& report
   const Instant start = monotonic_now();
   const Instant end = start + plan_.duration.value_or(forever);
   const std::uint64_t limit = plan_.records.value_or(std::numeric_limits<std::uint64_t>::max());
+  meter_.begin("Reading", std::min(limit, offsets_in(extent)), plan_.duration);
   consumer.assign(std::move(extent));
   if (consumer.finished()) {
     return fail(ErrorCode::not_found, fmt::format("topic {} has no records to read", quote(topic.name)),
@@ -155,6 +163,7 @@ Status Benchmark::measure_reading(const client::TopicInfo& topic, Report& report
     const auto fetched = consumer.poll(end - monotonic_now());
     if (!fetched) count_failure(tally, fetched.error());
     if (!fetched || !*fetched) break;
+    meter_.add((*fetched)->records.size());
     for (const record::Record& record : (*fetched)->records) {
       if (tally.records < limit) count_read(tally, record);
     }

@@ -1,12 +1,13 @@
 #pragma once
 
+#include "bench/meter.h"
 #include "bench/plan.h"
 #include "client/blocking.h"
 
 namespace klog::bench {
 
 // Runs one plan against a cluster.
-// Threads: one calls run(); any may call stop().
+// Threads: one calls run(); any may call stop() and progress().
 class Benchmark {
  public:
   Benchmark(Plan plan, client::Settings settings);
@@ -15,6 +16,7 @@ class Benchmark {
   Result<Report> run();
   // Has run() report what it has measured so far, or fail with `cancelled` if it has not begun to measure.
   void stop() { thread_.interrupt(); }
+  text::Reading progress() const { return meter_.reading(); }
   // The temporary topic, if it could not be deleted.
   const std::optional<std::string>& leftover() const { return leftover_; }
 
@@ -33,6 +35,7 @@ class Benchmark {
   client::LoopThread thread_;
   client::BlockingAdmin admin_;
   std::uint64_t run_id_ = 0;
+  Meter meter_;
   std::optional<std::string> leftover_;
 };
 

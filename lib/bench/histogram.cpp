@@ -20,6 +20,12 @@ std::uint64_t top_of(std::size_t bucket) {
   return ((bucket - shift * buckets_per_doubling + 1) << shift) - 1;
 }
 
+std::uint64_t next_round_number(std::uint64_t number) {
+  std::uint64_t digit = number;
+  while (digit >= 10) digit /= 10;
+  return digit == 2 ? number / 2 * 5 : number * 2;
+}
+
 }  // namespace
 
 void Histogram::add(Duration duration) {
@@ -45,6 +51,17 @@ Duration Histogram::percentile(double fraction) const {
     if (seen > 0 && seen >= rank) return std::min<Duration>(static_cast<std::int64_t>(top_of(bucket)) * 1us, max_);
   }
   return max_;
+}
+
+std::vector<Histogram::Band> Histogram::bands() const {
+  std::vector<Band> bands;
+  std::size_t bucket = 0;
+  for (std::uint64_t micros = 1; bucket < buckets_.size(); micros = next_round_number(micros)) {
+    Band band{.limit = static_cast<std::int64_t>(micros) * 1us};
+    for (; bucket < std::min(bucket_of(micros) + 1, buckets_.size()); ++bucket) band.count += buckets_[bucket];
+    if (band.count > 0 || !bands.empty()) bands.push_back(band);
+  }
+  return bands;
 }
 
 }  // namespace klog::bench

@@ -107,6 +107,7 @@ class Writer::Load {
       if (!tally_.first_error) tally_.first_error = delivery.error;
       return;
     }
+    share_.meter->add(delivery.tokens.size());
     tally_.records += delivery.tokens.size();
     tally_.bytes += delivery.tokens.size() * plan_.record_size;
     const Duration elapsed = clock_.now() - start_;

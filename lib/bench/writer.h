@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "bench/meter.h"
 #include "bench/plan.h"
 #include "client/loop_thread.h"
 #include "client/producer.h"
@@ -24,6 +25,7 @@ class Writer {
     std::string topic;
     std::size_t index = 0;  // Among the plan's producers.
     std::uint64_t run_id = 0;
+    Meter* meter = nullptr;  // Told of acknowledged records. It must outlive the writer.
   };
 
   Writer(const Plan& plan, const client::Settings& settings, Share share);

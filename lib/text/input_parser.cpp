@@ -54,7 +54,7 @@ Status InputParser::set_key(client::OutgoingRecord& record) {
 }
 
 Result<record::Field> InputParser::key_from_field(record::Field value) {
-  constexpr const char* fix = "--key-field needs each value to be one JSON object";
+  constexpr const char* fix = "--key-field needs each value to be one JSON object, which `jq -c` puts on one line";
   const std::string_view json = trim(value.value_or(""));
   if (!json.starts_with('{'))
     return fail(ErrorCode::invalid_input, fmt::format("{} is not a JSON object", quote(json)), fix);

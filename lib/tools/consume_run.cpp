@@ -55,7 +55,10 @@ class ConsumeRun {
     const std::vector<client::TopicInfo> topics =
         KLOG_TRY(job_.topics_are_patterns ? match_topics(admin_, job_.topics) : find_topics(admin_, job_.topics));
     partitions_ = KLOG_TRY(select_partitions(topics, job_.partitions));
-    for (const client::TopicInfo& topic : topics) note_origins(topic);
+    for (const client::TopicInfo& topic : topics) {
+      note_origins(topic);
+      if (job_.only_keys_partition) narrow_to_key(topic);
+    }
     if (job_.tail) return print_tail();
     if (job_.group == GroupUse::join) return join_group();
     std::vector<client::Assignment> assignments = KLOG_TRY(job_.group == GroupUse::none ? plan() : plan_from_group());
@@ -65,6 +68,19 @@ class ConsumeRun {
   }
 
  private:
+  // Another partitioner, or the topic's growth, may have put the key elsewhere too, so this is never done silently.
+  void narrow_to_key(const client::TopicInfo& topic) {
+    if (topic.partitions.size() < 2) return;
+    const auto home = client::partition_of(settings_.partitioning, job_.filter.key, topic.partitions.size());
+    if (!home) return;
+    std::erase_if(partitions_,
+                  [&](const TopicPartition& other) { return other.topic == topic.name && other.partition != *home; });
+    job_.inform(fmt::format("reading only partition {} of {}, where {} puts key {}; --all-partitions reads all {}",
+                            *home, quote(topic.name),
+                            settings_.partitioning == client::Partitioning::crc32 ? "crc32" : "murmur2",
+                            quote(*job_.filter.key), topic.partitions.size()));
+  }
+
   // A group may be given partitions that were not there at the start.
   const text::Origin& origin_of(const TopicPartition& partition) {
     if (!origins_.contains(partition)) {
@@ -145,12 +161,14 @@ class ConsumeRun {
 
   Status read(std::vector<client::Assignment> assignments, Outlet& outlet) {
     if (assignments.empty()) return {};
+    if (job_.meter) job_.meter->expect(assignments);
     consumer_.assign(std::move(assignments));
     while (!outlet.full()) {
       const bool busy = KLOG_TRY(outlet.busy());
       const auto fetched = KLOG_TRY(consumer_.poll(busy ? busy_poll_limit : job_.idle_timeout));
       if (fetched) {
         KLOG_TRY(outlet.take(*fetched, origin_of(fetched->partition)));
+        if (job_.meter) job_.meter->passed(*fetched);
       } else if (!busy || consumer_.finished()) {
         for (const Error& obstacle : consumer_.obstacles())
           job_.warn(fmt::format("records may be missing: {}", obstacle));

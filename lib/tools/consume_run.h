@@ -12,6 +12,7 @@
 #include "client/settings.h"
 #include "text/offset_range.h"
 #include "text/record_printer.h"
+#include "tools/read_meter.h"
 #include "tools/record_filter.h"
 
 namespace klog::tools {
@@ -25,6 +26,7 @@ struct ConsumeJob {
   std::vector<std::string> topics;
   bool topics_are_patterns = false;
   std::vector<PartitionId> partitions;  // All, if empty.
+  bool only_keys_partition = false;     // Of each topic, read the one that the filter's key is bound to.
   text::OffsetRange range;              // Without an end, the partitions are followed.
   RecordFilter filter;
   std::optional<std::int64_t> count;  // Stop when this many have been printed.
@@ -37,6 +39,8 @@ struct ConsumeJob {
   text::RecordPrinter printer;
   std::function<Status(std::string_view)> write;
   std::function<void(std::string_view)> warn;
+  std::function<void(std::string_view)> inform;
+  ReadMeter* meter = nullptr;  // If anyone watches.
 };
 
 // Every record is written before the next wait. Interrupting the thread ends the run with `cancelled`, once the

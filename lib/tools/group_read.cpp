@@ -46,6 +46,7 @@ Status read_share(client::BlockingGroupConsumer& member, Outlet& outlet, const C
       // After a claim that came too late, the next event is the loss of the partition.
       Status taken = outlet.take(*fetched, origin_of(fetched->partition));
       if (!taken && taken.error().code != ErrorCode::rebalance_in_progress) return taken;
+      if (job.meter) job.meter->passed(*fetched);
     }
   }
   return stay_until_done(member, outlet);

@@ -46,6 +46,13 @@ Status InputFile::check(const std::string& path) {
   return {};
 }
 
+std::optional<std::int64_t> InputFile::size_of(const std::string& path) {
+  struct stat facts{};
+  const int failure = path == "-" ? ::fstat(STDIN_FILENO, &facts) : ::stat(path.c_str(), &facts);
+  if (failure != 0 || !S_ISREG(facts.st_mode)) return std::nullopt;
+  return facts.st_size - (path == "-" ? ::lseek(STDIN_FILENO, 0, SEEK_CUR) : 0);
+}
+
 Result<InputFile> InputFile::open(const std::string& path) {
   // Without O_NONBLOCK, opening a named pipe would wait for its writer, deaf to the bell.
   posix::Descriptor file{path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)

@@ -29,6 +29,8 @@ class InputFile {
  public:
   // What open() would say, without taking a descriptor or disturbing a pipe's writer.
   static Status check(const std::string& path);
+  // The bytes that are left to read. Only a regular file knows.
+  static std::optional<std::int64_t> size_of(const std::string& path);
   static Result<InputFile> open(const std::string& path);
 
   // As much as is there, up to a block, valid until the next call. Empty at the end; nothing if the bell rang first.

@@ -17,11 +17,22 @@ constexpr int token_line_shift = 24;
 // One slow partition holds back the printing of all later acknowledgements; past this, reading waits for it.
 constexpr std::size_t max_held_ack_bytes = std::size_t{64} << 20;
 
+std::optional<std::int64_t> size_of_all(const std::vector<std::string>& paths) {
+  std::int64_t sum = 0;
+  for (const std::string& path : paths) {
+    const std::optional<std::int64_t> size = InputFile::size_of(path);
+    if (!size) return std::nullopt;
+    sum += *size;
+  }
+  return sum;
+}
+
 }  // namespace
 
 ProduceRun::ProduceRun(const client::Settings& settings, ProduceJob job)
     : job_{std::move(job)},
       awaits_acks_{settings.acks != client::Acks::none},
+      input_size_{size_of_all(job_.paths)},
       ledger_{job_.topic, job_.ack_format},
       producer_{thread_, settings, [this](const client::Delivery& delivery) {
                   ledger_.settle(delivery);
@@ -56,6 +67,16 @@ Status ProduceRun::run() {
 void ProduceRun::stop() {
   if (++stops_ > 1 || !connected_) thread_.interrupt();
   bell_.ring();
+}
+
+text::Reading ProduceRun::progress() const {
+  const AckLedger::Totals totals = ledger_.totals();
+  text::Reading reading{.activity = "Sending", .records = totals.acknowledged};
+  if (input_size_) {
+    reading.fraction =
+        text::fraction_of(bytes_read_, *input_size_) * text::fraction_of(totals.acknowledged, totals.sent);
+  }
+  return reading;
 }
 
 std::string ProduceRun::outcome() const {
@@ -94,6 +115,7 @@ Status ProduceRun::pump(InputFile& file, text::InputParser& parser) {
     KLOG_TRY(print_acks(false));
     const std::optional<std::string_view> block = KLOG_TRY(file.read(bell_));
     if (!block) continue;
+    bytes_read_ += std::ssize(*block);
     const Status parsed = parser.parse(*block, block->empty());
     KLOG_TRY(send_records(parser.records()));
     if (!parsed) return fail(at_line(lines_read_ + parser.line(), parsed.error()));

@@ -8,6 +8,7 @@
 
 #include "client/blocking.h"
 #include "text/input_parser.h"
+#include "text/progress.h"
 #include "tools/ack_ledger.h"
 #include "tools/input_file.h"
 
@@ -21,7 +22,7 @@ struct ProduceJob {
   std::function<Status(std::string_view)> write_acks;
 };
 
-// Threads: stop() from any, the rest from one.
+// Threads: stop() and progress() from any, the rest from one.
 class ProduceRun {
  public:
   ProduceRun(const client::Settings& settings, ProduceJob job);
@@ -31,6 +32,9 @@ class ProduceRun {
   Status run();
   // The first call ends the reading. A second gives up waiting for acknowledgements.
   void stop();
+
+  // Counts what has been acknowledged, which lags behind what has been read by as much as the producer buffers.
+  text::Reading progress() const;
 
   // "3 records were acknowledged"
   std::string outcome() const;
@@ -54,6 +58,7 @@ class ProduceRun {
 
   const ProduceJob job_;
   const bool awaits_acks_;
+  const std::optional<std::int64_t> input_size_;
   std::size_t partition_count_ = 0;
   std::vector<Source> sources_;
   std::uint64_t lines_read_ = 0;  // In the inputs that are done.
@@ -61,10 +66,11 @@ class ProduceRun {
   std::int64_t skipped_empty_ = 0;
   std::int64_t lacking_separator_ = 0;
 
+  std::atomic<std::int64_t> bytes_read_ = 0;
   std::atomic<int> stops_ = 0;
   std::atomic<bool> connected_ = false;
   std::atomic<bool> failed_ = false;
-  Doorbell bell_;  // Rung when one of those changes, or there are acknowledgements to print.
+  Doorbell bell_;  // Rung at a stop or a failure, and when there are acknowledgements to print.
   AckLedger ledger_;
   client::LoopThread thread_;
   client::BlockingProducer producer_;

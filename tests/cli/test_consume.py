@@ -1,8 +1,10 @@
 """klog consume, against klog and Apache Kafka."""
 
+import base64
 import json
 import os
 import signal
+import socket
 import subprocess
 
 import pytest
@@ -112,20 +114,41 @@ def test_a_json_value_can_be_embedded(cluster):
     assert "1.10" in outcome.text
 
 
-@pytest.mark.parametrize("flags", [["-J"], ["-f", r"%t %p %o %T %k %K %s %S [%h] %R %%\x41\n"]])
-@pytest.mark.parametrize("clock", ["CreateTime", "LogAppendTime"])
-def test_output_is_byte_for_byte_kcats(cluster, flags, clock):
+AWKWARD = [
+    {"key": "k", "value": 'é"\\/\b\f\n\x1b\x7f', "headers": {"h": ["1", None, ""], 'é"': "a,b=c"}},
+    {"key": None, "value": ""},
+    {"key": "", "value_base64": base64.b64encode(bytes(range(256))).decode(), "timestamp": 1},
+    {"key_base64": "/w==", "value": None},
+]
+
+
+def kcat_output(cluster, topic, *flags):
     require("kcat")
+    kcat = ["kcat", "-C", "-b", cluster.bootstrap, "-t", topic, "-e", "-q", "-X", "fetch.wait.max.ms=10", *flags]
+    return subprocess.run(kcat, capture_output=True, check=True, timeout=60).stdout
+
+
+@pytest.mark.parametrize("clock", ["CreateTime", "LogAppendTime"])
+def test_output_is_byte_for_byte_kcats(cluster, clock):
     topic = cluster.create_topic(1, "-c", f"message.timestamp.type={clock}")
-    records = [
-        {"key": "k", "value": 'é"\\/\b\f\n\x1b\x7f', "headers": {"h": ["1", None, ""]}},
-        {"key": None, "value": ""},
-        {"key_base64": "/w==", "value": None},
-    ]
-    cluster.klog("produce", topic, "--json", input=json.dumps(records))
-    kcat = ["kcat", "-C", "-b", cluster.bootstrap, "-t", topic, "-e", "-q", *flags]
-    expected = subprocess.run(kcat, capture_output=True, check=True, timeout=60).stdout
-    assert cluster.klog("consume", topic, "-e", *flags).stdout == expected
+    cluster.klog("produce", topic, "--json", input=json.dumps(AWKWARD))
+    for flags in (
+        [],
+        ["-J"],
+        ["-J", "-o", "-2"],
+        ["-f", r"%t %p %o %T %k %K %s %S [%h] %R %%\x41\t\r\n"],
+        ["-f", "%o:%s", "-o", "1", "-p", "0"],
+    ):
+        assert cluster.klog("consume", topic, "-e", *flags).stdout == kcat_output(cluster, topic, *flags), flags
+
+
+def test_produce_reads_what_kcat_prints_as_json(cluster):
+    spread = [{**record, "partition": number % 3} for number, record in enumerate(AWKWARD)]
+    source, copy = fill(cluster, spread, partitions=3), cluster.create_topic(3)
+    cluster.klog("produce", copy, "--json", input=kcat_output(cluster, source, "-J"))
+    expected = [{**record, "topic": copy} for record in cluster.records(source)]
+    assert len(expected) == len(AWKWARD)
+    assert cluster.records(copy) == expected
 
 
 def test_filters_combine_and_only_printed_records_count(cluster):
@@ -149,6 +172,39 @@ def test_filters_combine_and_only_printed_records_count(cluster):
     assert offsets("--grep", "order", "--key", "a") == "2"
 
 
+def test_a_key_is_looked_for_in_its_own_partition_unless_all_are_asked_for(cluster):
+    topic = cluster.create_topic(6)
+    homes = {}
+    for rule in ("murmur2", "crc32"):
+        ack = cluster.klog("produce", topic, "-k", "c43", "--partitioner", rule, "--print-acks", input=rule)
+        homes[rule] = ack.text.split()[0]
+    assert homes["murmur2"] != homes["crc32"]
+
+    def read(*flags):
+        return cluster.klog("consume", topic, "--key", "c43", "-e", *flags)
+
+    narrow = read()
+    assert narrow.lines == ["murmur2"]
+    assert f"only partition {homes['murmur2']} of '{topic}'" in narrow.stderr
+    assert "--all-partitions reads all 6" in json.loads(read("--json").stderr)["warning"]
+    assert read("--partitioner", "crc32").lines == read("-p", homes["crc32"]).lines == ["crc32"]
+    for wide in (read("--all-partitions"), read("-g", unique())):
+        assert (sorted(wide.lines), wide.stderr) == (["crc32", "murmur2"], "")
+
+
+def test_a_flood_is_written_in_large_blocks(cluster):
+    topic, lines = cluster.create_topic(), b"a record of some length\n" * 100_000
+    cluster.klog("produce", topic, input=lines)
+    ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)  # It keeps writes apart.
+    with ours:
+        with theirs:
+            cluster.klog.spawn("consume", topic, "-e", stdout=theirs)
+        ours.settimeout(60)
+        writes = list(iter(lambda: ours.recv(1 << 20), b""))
+    assert b"".join(writes) == lines
+    assert len(lines) / len(writes) > 8192
+
+
 def test_a_regex_picks_topics_by_their_whole_name(cluster):
     prefix = unique()
     for suffix in ("1", "2", "2x"):
@@ -167,7 +223,7 @@ def test_tail_finds_the_newest_wherever_they_are(cluster):
     ]
     topic = fill(cluster, records, partitions=4)
     assert cluster.klog("consume", topic, "--tail", 3).lines == ["7", "8", "9"]
-    assert cluster.klog("consume", topic, "--tail", 1, "--key", 1).lines == ["9"]
+    assert cluster.klog("consume", topic, "--tail", 1, "--key", 1, "--all-partitions").lines == ["9"]
     assert len(cluster.klog("consume", topic, "--tail", 99).lines) == len(records)
 
 

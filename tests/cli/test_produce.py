@@ -2,6 +2,7 @@
 
 import base64
 import collections
+import itertools
 import json
 import signal
 
@@ -88,18 +89,67 @@ def test_a_key_keeps_to_one_partition_and_the_rest_spread(cluster):
     assert len(spread()) == 4
 
 
+def as_field(name, content):
+    """How a record object holds bytes or a null."""
+    try:
+        return {name: None if content is None else content.decode()}
+    except UnicodeDecodeError:
+        return {f"{name}_base64": base64.b64encode(content).decode()}
+
+
 def test_json_copies_a_topic_exactly(cluster):
-    source, copy = cluster.create_topic(3), cluster.create_topic(3)
-    binary = base64.b64encode(bytes(range(256))).decode()
-    repeated = [{"key": "h", "value": "1"}, {"key": "h", "value": None}, {"key": "b", "value_base64": "/w=="}]
+    source, copy = cluster.create_topic(6), cluster.create_topic(6)
+    contents = [None, b"", bytes(range(256)), bytes(range(128)), "é😀\u2028".encode(), b'{ "a": 1.0 }', b"null"]
+    pairs = [*itertools.product(contents, contents), *((bytes([byte]), bytes([byte])) for byte in range(256))]
+    repeated = [{"key": "h", **as_field("value", content)} for content in contents] + [{"key": "", "value": None}]
     records = [
-        {"partition": 0, "offset": 0, "timestamp": 0, "key": None, "value": "", "headers": []},
-        {"partition": 2, "offset": 0, "timestamp": 1700000000000, "key": "", "value": None, "headers": repeated},
-        {"partition": 2, "offset": 1, "timestamp": 5, "key_base64": binary, "value_base64": binary, "headers": []},
+        {"partition": number % 6, "offset": number // 6, "timestamp": number * 5_000_000_001 % 1_700_000_000_000}
+        | as_field("key", key)
+        | as_field("value", value)
+        | {"headers": repeated[: number % 9]}
+        for number, (key, value) in enumerate(pairs)
     ]
     cluster.klog("produce", source, "--json", input=json.dumps(records, indent=2))
-    cluster.klog("produce", copy, "--json", input=cluster.klog("consume", source, "-e", "--json").stdout)
+    reader = cluster.klog.spawn("consume", source, "-e", "--json")
+    assert cluster.klog.spawn("produce", copy, "--json", stdin=reader.stdout).wait(60) == reader.wait(60) == 0
+    records.sort(key=lambda record: record["partition"])
     assert cluster.records(copy) == [{"topic": copy, **record} for record in records]
+
+
+@pytest.mark.parametrize("layout", ["lines", "pretty", "array"])
+def test_json_gives_the_same_records_however_it_was_saved(cluster, tmp_path, layout):
+    records = [{"key": "é", "value": {"total": 1, "tags": ["😀"]}}, {"key": "b", "value": "two\r\nlines"}]
+    style = {"separators": (",", ":")} if layout == "lines" else {"indent": 2}
+    text = "\n".join(
+        json.dumps(item, ensure_ascii=False, **style) for item in ([records] if layout == "array" else records)
+    )
+    windows = f"\n{text}\n\n".replace("\n", "\r\n")
+    files = [text.encode(), windows.encode("utf-8-sig"), windows.encode("utf-16"), f"\ufeff{text}".encode("utf-16-be")]
+    for number, content in enumerate(files):
+        (tmp_path / str(number)).write_bytes(content)
+    topic = cluster.create_topic()
+    cluster.klog("produce", topic, "--json", *range(len(files)), cwd=tmp_path)
+    expected = [("é", '{"total":1,"tags":["😀"]}'), ("b", "two\r\nlines")] * len(files)
+    assert [(record["key"], record["value"]) for record in cluster.records(topic)] == expected
+
+
+@pytest.mark.parametrize(
+    ("flags", "start", "filler", "complaint"),
+    [
+        ([], b"a\n", b"x", "longer than 64 MiB"),
+        (["--json"], b'{"value":"a"}\n{"value":"', b"x", "longer than 64 MiB"),
+        (["--json"], b'{"value":"a"}\n{"value":', b"[", "256"),
+    ],
+)
+def test_an_endless_line_or_nesting_is_refused_without_waiting_for_its_end(cluster, flags, start, filler, complaint):
+    producer = cluster.klog.spawn("produce", cluster.create_topic(), *flags)
+    producer.stdin.write(start)
+    with pytest.raises(BrokenPipeError):
+        producer.stdin.writelines(itertools.repeat(filler * 2**20, 70))
+    assert producer.wait(60) == 1
+    stderr = producer.stderr.read().decode()
+    for part in ("line 2", complaint, "1 record was acknowledged"):
+        assert part in stderr
 
 
 def test_a_users_own_json_is_not_taken_for_a_record(cluster):

@@ -34,5 +34,12 @@ TEST_CASE("a merged histogram keeps the other's outlier") {
   CHECK(fast.max() == 3s);
 }
 
+TEST_CASE("bands have round limits, and reach from the shortest time to the longest") {
+  Histogram histogram;
+  CHECK(histogram.bands().empty());
+  for (const Duration time : std::initializer_list<Duration>{150us, 200us, 201us, 4ms}) histogram.add(time);
+  CHECK(histogram.bands() == std::vector<Histogram::Band>{{200us, 2}, {500us, 1}, {1ms, 0}, {2ms, 0}, {5ms, 1}});
+}
+
 }  // namespace
 }  // namespace klog::bench
