@@ -6,6 +6,7 @@
 
 #include "base/json_writer.h"
 #include "base/strings.h"
+#include "cmd/cluster.h"
 #include "cmd/commands.h"
 #include "cmd/output.h"
 #include "cmd/properties_file.h"
@@ -19,7 +20,7 @@ namespace {
 Result<config::BrokerConfig> broker_settings(const Arguments& args) {
   const auto file = KLOG_TRY(args.parsed("--config", read_properties_file));
   config::Properties properties = file.value_or(config::Properties{});
-  const Arguments::Pairs overrides = KLOG_TRY(args.pairs("--set"));
+  const Arguments::Pairs overrides = KLOG_TRY(setting_pairs(args, "--set"));
   for (const auto& [name, value] : overrides) properties[name] = value;
   if (const auto directory = args.text("--dir")) properties["log.dirs"] = *directory;
 

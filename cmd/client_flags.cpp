@@ -1,52 +1,77 @@
 #include "cmd/client_flags.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "base/strings.h"
 #include "cmd/output.h"
+#include "cmd/profile_store.h"
 #include "cmd/properties_file.h"
+#include "config/spelling.h"
 #include "devcluster/discovery.h"
 
 namespace klog::cmd {
 namespace {
 
-// --command-config, and then -X, which overrides it.
-Status apply_client_keys(const Arguments& args, client::Settings& settings) {
-  const auto file = KLOG_TRY(args.parsed("--command-config", read_properties_file));
-  const Arguments::Pairs given = KLOG_TRY(args.pairs("-X"));
-  Arguments::Pairs pairs;
-  if (file) pairs.assign(file->begin(), file->end());
-  pairs.insert(pairs.end(), given.begin(), given.end());
-
+// `origin` says where the pairs come from, if not from a flag.
+Status apply_client_keys(Arguments::Pairs pairs, client::Settings& settings, std::string_view origin = {}) {
+  const std::string prefix = origin.empty() ? "" : fmt::format("{}: ", origin);
+  for (auto& [name, value] : pairs) {
+    Result<std::string> expanded = config::expand_variables(value, std::getenv);
+    if (!expanded) {
+      return usage_error(fmt::format("{}client setting {}: {}", prefix, quote(name), expanded.error().cause),
+                         expanded.error().fix);
+    }
+    value = *std::move(expanded);
+  }
   const Result<std::vector<std::string>> warnings = settings.apply(pairs);
-  if (!warnings) return usage_error(warnings.error().cause, warnings.error().fix);
-  for (const std::string& warning : *warnings) warn(warning);
+  if (!warnings) return usage_error(prefix + warnings.error().cause, warnings.error().fix);
+  for (const std::string& warning : *warnings) warn(prefix + warning);
   return {};
 }
 
-// For when no flag names the cluster.
-Result<std::vector<Address>> ambient_bootstrap() {
-  if (const auto list = environment("KLOG_BROKERS")) {
-    Result<std::vector<Address>> addresses = client::parse_bootstrap(*list);
-    if (!addresses) return usage_error("KLOG_BROKERS: " + addresses.error().cause, addresses.error().fix);
-    return addresses;
-  }
-  return devcluster::running_bootstrap("default").value_or(std::vector<Address>{{"localhost", 9092}});
+Status use_profile(std::string_view name, FoundCluster& found) {
+  const Profile profile = KLOG_TRY(load_profile(name));
+  found.source = fmt::format("profile {}", quote(name));
+  found.settings.read_only = profile.read_only;
+  return apply_client_keys({profile.settings.begin(), profile.settings.end()}, found.settings, found.source);
 }
 
-Result<client::Settings> connection_settings(const Arguments& args, client::Settings settings) {
-  settings.delivery_timeout = settings.timeout;
-  settings.on_warning = warn;
-  KLOG_TRY(apply_client_keys(args, settings));
-  const auto brokers = KLOG_TRY(args.parsed("--brokers", client::parse_bootstrap));
-  if (brokers) settings.bootstrap = *brokers;
-  if (settings.bootstrap.empty()) settings.bootstrap = KLOG_TRY(ambient_bootstrap());
+// A profile's credentials must not reach a cluster that is not its own. But who names a read-only one means no harm.
+Status pass_over_profile(std::string_view name, FoundCluster& found) {
+  const Result<Profile> profile = load_profile(name);
+  if (!profile && profile.error().code != ErrorCode::cluster_unreachable) return fail(profile.error());
+  found.settings.read_only = profile && profile->read_only;
+  warn(fmt::format("{} names the cluster, so the settings of profile {} are not used", found.source, quote(name)));
+  return {};
+}
 
-  const std::optional<Duration> timeout = KLOG_TRY(args.duration("--timeout"));
-  if (timeout == Duration{})
-    return usage_error("--timeout: 0 leaves no time for a request", "give a duration such as 5s");
-  if (timeout) settings.timeout = settings.delivery_timeout = *timeout;
-  return settings;
+// For when no flag gives addresses.
+Status find_named_cluster(const Arguments& args, FoundCluster& found) {
+  if (const auto name = args.text("--profile")) return use_profile(*name, found);
+  if (const auto list = environment("KLOG_BROKERS")) {
+    const Result<std::vector<Address>> addresses = client::parse_bootstrap(*list);
+    if (!addresses) return usage_error("KLOG_BROKERS: " + addresses.error().cause, addresses.error().fix);
+    found.source = "KLOG_BROKERS";
+    found.settings.bootstrap = *addresses;
+    return {};
+  }
+  if (const auto name = environment("KLOG_PROFILE")) {
+    Status used = use_profile(*name, found);
+    if (!used) used.error().cause = "KLOG_PROFILE: " + used.error().cause;
+    return used;
+  }
+  const Result<std::vector<Address>> dev = devcluster::running_bootstrap("default");
+  found.source = dev ? "dev cluster 'default'" : "klog's default";
+  found.settings.bootstrap = dev.value_or(std::vector<Address>{{"localhost", 9092}});
+  return {};
+}
+
+// The flag that gives addresses, if one does.
+std::optional<std::string> flag_with_addresses(const Arguments& args, const Arguments::Pairs& keys) {
+  if (args.has("--brokers")) return "-b";
+  if (std::ranges::none_of(keys, client::names_brokers, &Arguments::Pairs::value_type::first)) return std::nullopt;
+  return "bootstrap.servers";
 }
 
 Result<client::Settings> checked(client::Settings settings) {
@@ -59,15 +84,49 @@ Result<client::Settings> checked(client::Settings settings) {
 std::vector<Flag> client_flags() {
   return {
       {"-b,--brokers,--bootstrap-server", "HOST:PORT,...",
-       "The cluster (default: KLOG_BROKERS, else the running dev cluster named default, else localhost:9092)"},
+       "The cluster (default: --profile, KLOG_BROKERS, KLOG_PROFILE, the dev cluster named default, localhost:9092)"},
+      {"--profile", "PROFILE", "A cluster that 'klog profile set' has saved, or dev:NAME for a dev cluster"},
       {"-X", "KEY=VALUE", "A client setting, as the Java client or librdkafka spells it", true},
       {"--command-config", "FILE", "A .properties file of client settings"},
       {"--timeout", "DURATION", "How long a request is retried (default: 30s)"},
   };
 }
 
+Result<Arguments::Pairs> given_client_keys(const Arguments& args) {
+  const auto file = KLOG_TRY(args.parsed("--command-config", read_properties_file));
+  const Arguments::Pairs given = KLOG_TRY(args.pairs("-X"));
+  Arguments::Pairs pairs;
+  if (file) pairs.assign(file->begin(), file->end());
+  pairs.insert(pairs.end(), given.begin(), given.end());
+  return pairs;
+}
+
+Result<FoundCluster> find_cluster(const Arguments& args, client::Settings defaults) {
+  FoundCluster found{.settings = std::move(defaults)};
+  client::Settings& settings = found.settings;
+  settings.delivery_timeout = settings.timeout;
+  settings.on_warning = warn;
+
+  const Arguments::Pairs keys = KLOG_TRY(given_client_keys(args));
+  if (const auto flag = flag_with_addresses(args, keys)) {
+    found.source = *flag;
+    if (const auto name = args.text("--profile")) KLOG_TRY(pass_over_profile(*name, found));
+  } else {
+    KLOG_TRY(find_named_cluster(args, found));
+  }
+  KLOG_TRY(apply_client_keys(keys, settings));
+  const auto brokers = KLOG_TRY(args.parsed("--brokers", client::parse_bootstrap));
+  if (brokers) settings.bootstrap = *brokers;
+
+  const std::optional<Duration> timeout = KLOG_TRY(args.duration("--timeout"));
+  if (timeout == Duration{})
+    return usage_error("--timeout: 0 leaves no time for a request", "give a duration such as 5s");
+  if (timeout) settings.timeout = settings.delivery_timeout = *timeout;
+  return found;
+}
+
 Result<client::Settings> client_settings(const Arguments& args, client::Settings defaults) {
-  client::Settings settings = KLOG_TRY(connection_settings(args, std::move(defaults)));
+  client::Settings settings = KLOG_TRY(find_cluster(args, std::move(defaults))).settings;
   settings.linger = {};  // Nothing is produced, so no timeout is too short to linger in.
   return checked(std::move(settings));
 }
@@ -86,7 +145,7 @@ Result<client::Settings> producer_settings(const Arguments& args, client::Settin
   using client::Acks;
   using client::Partitioning;
   using record::Codec;
-  client::Settings settings = KLOG_TRY(connection_settings(args, std::move(defaults)));
+  client::Settings settings = KLOG_TRY(find_cluster(args, std::move(defaults))).settings;
   const auto acks = KLOG_TRY(
       args.choice<Acks>("--acks", {{"0", Acks::none}, {"1", Acks::leader}, {"all", Acks::all}, {"-1", Acks::all}}));
   const auto codec = KLOG_TRY(args.choice<Codec>("--compression", {{"none", Codec::none},
@@ -119,7 +178,7 @@ bool is_dev_cluster(const std::vector<Address>& bootstrap) {
              return std::ranges::count(*members, address) > 0;
            });
   };
-  return is_cluster("default") || is_cluster(environment("KLOG_DEV_CLUSTER").value_or("default"));
+  return std::ranges::any_of(devcluster::cluster_names(), is_cluster);
 }
 
 }  // namespace klog::cmd

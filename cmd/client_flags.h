@@ -6,10 +6,21 @@
 
 namespace klog::cmd {
 
-// -b, -X, --command-config and --timeout.
+// -b, --profile, -X, --command-config and --timeout.
 std::vector<Flag> client_flags();
 
-// Finds the cluster, and applies the flags above on top of `defaults`. Warns of each key that klog cannot honour.
+// What --command-config holds, and then -X, which overrides it.
+Result<Arguments::Pairs> given_client_keys(const Arguments& args);
+
+struct FoundCluster {
+  client::Settings settings;
+  std::string source;  // What named it, such as "KLOG_BROKERS".
+};
+
+// Finds the cluster, and applies its profile and the flags above on top of `defaults`. Warns of each key that klog
+// cannot honour.
+Result<FoundCluster> find_cluster(const Arguments& args, client::Settings defaults);
+// The same, and refuses settings that contradict each other.
 Result<client::Settings> client_settings(const Arguments& args, client::Settings defaults = {});
 
 // --acks, -z, --linger, --batch-size and --partitioner.
@@ -18,7 +29,7 @@ std::vector<Flag> producer_flags();
 // client_settings() for a command that has both lists of flags. A flag overrides -X.
 Result<client::Settings> producer_settings(const Arguments& args, client::Settings defaults = {});
 
-// Whether the addresses are those of the running dev cluster that is named `default`, or by KLOG_DEV_CLUSTER.
+// Whether the addresses are those of a running dev cluster.
 bool is_dev_cluster(const std::vector<Address>& bootstrap);
 
 }  // namespace klog::cmd

@@ -6,6 +6,7 @@
 #include "cmd/cluster.h"
 #include "cmd/output.h"
 #include "config/settings.h"
+#include "config/spelling.h"
 #include "tools/admin_session.h"
 
 namespace klog::cmd {
@@ -40,6 +41,16 @@ void print_broker_settings(std::span<const client::SettingInfo> settings, bool j
   json ? print(lines) : table.print();
 }
 
+// Kafka stores any name at all for a broker, in case that a plugin reads it.
+void warn_of_misspellings(std::span<const client::SettingChange> changes) {
+  const std::vector<std::string_view> kafka_names = config::kafka_setting_names();
+  for (const auto& [name, value] : changes) {
+    const auto known = config::find_broker_setting(name);
+    if (!value || known || known.error().fix.empty() || std::ranges::count(kafka_names, name) > 0) continue;
+    warn(fmt::format("{} was stored, but is no broker setting that klog knows; {}", quote(name), known.error().fix));
+  }
+}
+
 Result<int> configure_cluster(const Arguments& args) {
   const std::optional<std::int32_t> id = KLOG_TRY(args.integer<std::int32_t>("ID"));
   if (!id && args.has("--all")) return usage_error("--all shows the settings of one broker", "give its id");
@@ -48,6 +59,7 @@ Result<int> configure_cluster(const Arguments& args) {
   tools::AdminSession session{settings};
   const client::SettingOwner owner = id ? client::SettingOwner{NodeId{*id}} : client::AllBrokers{};
   if (!changes.empty()) KLOG_TRY(session.admin.alter_settings(owner, changes));
+  warn_of_misspellings(changes);
 
   std::vector<client::SettingInfo> found = KLOG_TRY(session.admin.describe_settings(owner));
   for (const client::SettingInfo& setting : found) {
@@ -68,13 +80,19 @@ Result<int> configure_cluster(const Arguments& args) {
 
 }  // namespace
 
+Result<Arguments::Pairs> setting_pairs(const Arguments& args, std::string_view flag) {
+  Arguments::Pairs pairs = KLOG_TRY(args.pairs(flag));
+  for (auto& [name, value] : pairs) value = KLOG_TRY(config::without_unit(name, value));
+  return pairs;
+}
+
 std::vector<Flag> setting_change_flags() {
-  return {{"-c,--config", "KEY=VALUE", "Change a setting", true},
+  return {{"-c,--config", "KEY=VALUE", "Change a setting; a duration or size may have a unit, as in 7d or 1GiB", true},
           {"--delete-config", "KEY", "Remove a setting, so that its default holds again", true}};
 }
 
 Result<std::vector<client::SettingChange>> setting_changes(const Arguments& args) {
-  const Arguments::Pairs pairs = KLOG_TRY(args.pairs("--config"));
+  const Arguments::Pairs pairs = KLOG_TRY(setting_pairs(args, "--config"));
   std::vector<client::SettingChange> changes;
   for (const auto& [name, value] : pairs) changes.push_back({name, value});
   for (const std::string& names : args.all("--delete-config")) {

@@ -12,6 +12,7 @@ Command root_command() {
   commands.push_back(topics_command());
   commands.push_back(groups_command());
   commands.push_back(cluster_command());
+  commands.push_back(profile_command());
   commands.push_back(dump_segment_command());
   commands.push_back(bench_command());
   return {.name = "klog",

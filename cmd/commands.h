@@ -10,6 +10,7 @@ Command consume_command();
 Command topics_command();
 Command groups_command();
 Command cluster_command();
+Command profile_command();
 Command broker_command();
 Command dev_cluster_command();
 Command dump_segment_command();

@@ -64,6 +64,7 @@ constexpr Route routes[] = {
     route<CreatePartitionsRequest>(Operation::alter),
     route<ElectLeadersRequest>(Operation::alter),
     route<DescribeQuorumRequest>(Operation::describe),
+    route<DescribeLogDirsRequest>(Operation::describe),
     route<DescribeClusterRequest>(Operation::describe),
     route<DescribeTopicPartitionsRequest>(Operation::describe),
 };

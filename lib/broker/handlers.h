@@ -16,6 +16,7 @@
 #include "protocol/messages/describe_cluster.h"
 #include "protocol/messages/describe_configs.h"
 #include "protocol/messages/describe_groups.h"
+#include "protocol/messages/describe_log_dirs.h"
 #include "protocol/messages/describe_quorum.h"
 #include "protocol/messages/describe_topic_partitions.h"
 #include "protocol/messages/elect_leaders.h"
@@ -52,6 +53,7 @@ void handle(Broker& broker, const DeleteRecordsRequest& request, Reply<DeleteRec
 void handle(Broker& broker, const DeleteTopicsRequest& request, Reply<DeleteTopicsResponse> reply);
 void handle(Broker& broker, const DescribeClusterRequest& request, Reply<DescribeClusterResponse> reply);
 void handle(Broker& broker, const DescribeConfigsRequest& request, Reply<DescribeConfigsResponse> reply);
+void handle(Broker& broker, const DescribeLogDirsRequest& request, Reply<DescribeLogDirsResponse> reply);
 void handle(Broker& broker, const DescribeQuorumRequest& request, Reply<DescribeQuorumResponse> reply);
 void handle(Broker& broker, const DescribeTopicPartitionsRequest& request,
             Reply<DescribeTopicPartitionsResponse> reply);

@@ -42,6 +42,10 @@ void Admin::describe_cluster(Done<ClusterInfo> done) { engine_->start(std::move(
 
 void Admin::describe_quorum(Done<QuorumInfo> done) { engine_->start(std::move(done), steps::describe_quorum); }
 
+void Admin::describe_log_dirs(LogSizes sizes, Done<LogDirsByBroker> done) {
+  engine_->start(std::move(done), steps::describe_log_dirs, sizes);
+}
+
 void Admin::list_topics(Done<std::vector<TopicInfo>> done) { engine_->start(std::move(done), steps::list_topics); }
 
 void Admin::describe_topic(std::string name, Done<TopicInfo> done) {
@@ -84,6 +88,14 @@ void Admin::delete_group_positions(std::string group, std::vector<TopicPartition
 
 void Admin::delete_group(std::string group, Done<void> done) {
   engine_->start(std::move(done), steps::delete_group, std::move(group));
+}
+
+void Admin::check_topic(NewTopic topic, Done<void> done) {
+  engine_->start(std::move(done), steps::check_topic, std::move(topic));
+}
+
+void Admin::check_settings(SettingOwner owner, std::vector<SettingChange> changes, Done<void> done) {
+  engine_->start(std::move(done), steps::check_settings, std::move(owner), std::move(changes));
 }
 
 void Admin::create_topic(NewTopic topic, Done<TopicInfo> done) {

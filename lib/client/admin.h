@@ -21,6 +21,7 @@ struct NewTopic {
   std::optional<std::int32_t> partitions;  // The broker's defaults, unless given.
   std::optional<std::int16_t> replicas;
   std::vector<std::pair<std::string, std::string>> configs;
+  std::vector<std::vector<NodeId>> placement;  // In place of both counts: the replicas of each partition.
 };
 
 enum class Election : std::int8_t { preferred = 0, unclean = 1 };
@@ -29,6 +30,8 @@ struct ElectionOutcome {
   TopicPartition partition;
   std::optional<Error> error;  // `election_not_needed` where the right replica led already.
 };
+
+enum class LogSizes : std::uint8_t { omit, include };
 
 using PartitionOffsets = std::map<PartitionId, Offset>;
 
@@ -44,6 +47,8 @@ class Admin {
 
   void describe_cluster(Done<ClusterInfo> done);
   void describe_quorum(Done<QuorumInfo> done);
+  // Asks each live broker once. One that fails or stays silent has an error of its own.
+  void describe_log_dirs(LogSizes sizes, Done<LogDirsByBroker> done);
   // All of them, internal ones too, by name.
   void list_topics(Done<std::vector<TopicInfo>> done);
   // Never creates it: a missing topic is `unknown_topic_or_partition`.
@@ -69,6 +74,10 @@ class Admin {
   void set_group_positions(std::string group, GroupPositions positions, Done<void> done);
   void delete_group_positions(std::string group, std::vector<TopicPartition> partitions, Done<void> done);
   void delete_group(std::string group, Done<void> done);
+
+  // These two change nothing, and fail where create_topic() and alter_settings() would.
+  void check_topic(NewTopic topic, Done<void> done);
+  void check_settings(SettingOwner owner, std::vector<SettingChange> changes, Done<void> done);
 
   // These two finish when the new partitions have leaders that serve.
   void create_topic(NewTopic topic, Done<TopicInfo> done);

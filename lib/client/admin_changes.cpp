@@ -103,14 +103,35 @@ void look_first(Operation& operation, const std::string& name,
   });
 }
 
+protocol::CreateTopicsRequest creation_request(const Operation& operation, const NewTopic& topic) {
+  protocol::CreateTopicsRequest request{.timeout_ms = controller_timeout(operation)};
+  auto& wanted = request.topics.emplace_back(topic.name, topic.partitions.value_or(-1), topic.replicas.value_or(-1));
+  for (const auto& [name, value] : topic.configs) wanted.configs.push_back({name, value});
+  for (std::int32_t index = 0; const std::vector<NodeId>& replicas : topic.placement) {
+    wanted.assignments.push_back({PartitionId{index++}, replicas});
+  }
+  return request;
+}
+
+// Older versions cannot leave a count to the broker.
+Terms creation_terms(const NewTopic& topic) {
+  return topic.partitions && topic.replicas ? Terms{} : Terms{.min_version = 4};
+}
+
 }  // namespace
 
+void check_topic(Operation& operation, const Finish<void>& finish, const NewTopic& topic) {
+  protocol::CreateTopicsRequest request = creation_request(operation, topic);
+  request.validate_only = true;
+  operation.ask(std::move(request), creation_terms(topic),
+                [=, &operation](const protocol::CreateTopicsResponse& response) {
+                  if (accepted(operation, topic.name, response.topics, ErrorCode::none)) finish({});
+                });
+}
+
 void create_topic(Operation& operation, const Finish<TopicInfo>& finish, const NewTopic& topic) {
-  protocol::CreateTopicsRequest request{.timeout_ms = controller_timeout(operation)};
-  request.topics.push_back({topic.name, topic.partitions.value_or(-1), topic.replicas.value_or(-1)});
-  for (const auto& [name, value] : topic.configs) request.topics[0].configs.push_back({name, value});
-  Terms terms;
-  if (!topic.partitions || !topic.replicas) terms.min_version = 4;
+  const protocol::CreateTopicsRequest request = creation_request(operation, topic);
+  const Terms terms = creation_terms(topic);
   look_first(operation, topic.name, [=](Operation& same, bool existed) {
     same.ask(request, terms, [=, &same](const protocol::CreateTopicsResponse& response) {
       if (!accepted(same, topic.name, response.topics, existed ? ErrorCode::none : ErrorCode::topic_already_exists))

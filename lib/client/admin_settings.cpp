@@ -10,6 +10,7 @@ namespace klog::client::steps {
 namespace {
 
 using protocol::ConfigSource, protocol::DescribeConfigsRequest, protocol::DescribeConfigsResponse;
+using ChangeResponse = protocol::IncrementalAlterConfigsResponse;
 
 // How long a change that is made waits for the last brokers to hear of it.
 constexpr Duration settings_spread_patience = 1s;
@@ -59,6 +60,15 @@ void ask_about(Operation& operation, const ConfigResource& resource, Request req
         resource.broker ? operation.brokers().channel(*resource.broker, Brokers::Lane::questions) : *live.from;
     channel.call(request, {}, operation.guard(Callback<Answer>{on_answer}));
   });
+}
+
+protocol::IncrementalAlterConfigsRequest change_request(const ConfigResource& resource,
+                                                        const std::vector<SettingChange>& changes) {
+  constexpr std::int8_t set = 0, remove = 1;
+  protocol::IncrementalAlterConfigsRequest request;
+  request.resources.push_back({resource.type, resource.name});
+  for (const auto& [name, value] : changes) request.resources[0].configs.push_back({name, value ? set : remove, value});
+  return request;
 }
 
 bool shows_changes(const DescribeConfigsResponse& response, ConfigSource own_source,
@@ -116,18 +126,23 @@ void describe_settings(Operation& operation, const Finish<std::vector<SettingInf
             });
 }
 
+void check_settings(Operation& operation, const Finish<void>& finish, const SettingOwner& owner,
+                    const std::vector<SettingChange>& changes) {
+  const ConfigResource resource = resource_of(owner);
+  protocol::IncrementalAlterConfigsRequest request = change_request(resource, changes);
+  request.validate_only = true;
+  ask_about(operation, resource, request, &ChangeResponse::responses,
+            [finish](const ChangeResponse::Outcome& /*outcome*/) { finish({}); });
+}
+
 void alter_settings(Operation& operation, const Finish<void>& finish, const SettingOwner& owner,
                     const std::vector<SettingChange>& changes) {
-  using Response = protocol::IncrementalAlterConfigsResponse;
-  constexpr std::int8_t set = 0, remove = 1;
   const ConfigResource resource = resource_of(owner);
-  protocol::IncrementalAlterConfigsRequest request;
-  request.resources.push_back({resource.type, resource.name});
-  for (const auto& [name, value] : changes) request.resources[0].configs.push_back({name, value ? set : remove, value});
-  ask_about(operation, resource, request, &Response::responses, [=, &operation](const Response::Outcome& /*outcome*/) {
-    operation.settle_for(settings_spread_patience, [finish] { finish({}); });
-    operation.run([=](Operation& same) { await_settings(same, finish, resource, changes); });
-  });
+  ask_about(operation, resource, change_request(resource, changes), &ChangeResponse::responses,
+            [=, &operation](const ChangeResponse::Outcome& /*outcome*/) {
+              operation.settle_for(settings_spread_patience, [finish] { finish({}); });
+              operation.run([=](Operation& same) { await_settings(same, finish, resource, changes); });
+            });
 }
 
 }  // namespace klog::client::steps

@@ -20,7 +20,12 @@ void describe_topic(Operation& operation, const Finish<TopicInfo>& finish, const
 void describe_configs(Operation& operation, const Finish<std::vector<ConfigEntry>>& finish, const std::string& topic);
 void list_offsets(Operation& operation, const Finish<OffsetList>& finish, const std::vector<OffsetQuery>& queries);
 
+// admin_disks.cpp
+void describe_log_dirs(Operation& operation, const Finish<LogDirsByBroker>& finish, LogSizes sizes);
+
 // admin_settings.cpp
+void check_settings(Operation& operation, const Finish<void>& finish, const SettingOwner& owner,
+                    const std::vector<SettingChange>& changes);
 void describe_settings(Operation& operation, const Finish<std::vector<SettingInfo>>& finish, const SettingOwner& owner);
 void alter_settings(Operation& operation, const Finish<void>& finish, const SettingOwner& owner,
                     const std::vector<SettingChange>& changes);
@@ -41,6 +46,7 @@ void delete_records(Operation& operation, const Finish<PartitionOffsets>& finish
 void compact_topic(Operation& operation, const Finish<PartitionOffsets>& finish, const std::string& topic);
 
 // admin_changes.cpp
+void check_topic(Operation& operation, const Finish<void>& finish, const NewTopic& topic);
 void create_topic(Operation& operation, const Finish<TopicInfo>& finish, const NewTopic& topic);
 void grow_topic(Operation& operation, const Finish<TopicInfo>& finish, const std::string& name, std::int32_t count);
 void delete_topic(Operation& operation, const Finish<void>& finish, const std::string& name);

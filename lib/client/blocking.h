@@ -52,6 +52,7 @@ class BlockingAdmin {
 
   Result<ClusterInfo> describe_cluster();
   Result<QuorumInfo> describe_quorum();
+  Result<LogDirsByBroker> describe_log_dirs(LogSizes sizes);
   Result<std::vector<TopicInfo>> list_topics();
   Result<TopicInfo> describe_topic(std::string name);
   Result<std::vector<ConfigEntry>> describe_configs(std::string topic);
@@ -64,6 +65,8 @@ class BlockingAdmin {
   Status set_group_positions(std::string group, GroupPositions positions);
   Status delete_group_positions(std::string group, std::vector<TopicPartition> partitions);
   Status delete_group(std::string group);
+  Status check_topic(NewTopic topic);
+  Status check_settings(SettingOwner owner, std::vector<SettingChange> changes);
   Result<TopicInfo> create_topic(NewTopic topic);
   Result<TopicInfo> grow_topic(std::string name, std::int32_t partitions);
   Status delete_topic(std::string name);

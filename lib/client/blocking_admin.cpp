@@ -29,6 +29,10 @@ Result<QuorumInfo> BlockingAdmin::describe_quorum() {
   return await_admin<QuorumInfo>(thread_, *admin_, &Admin::describe_quorum);
 }
 
+Result<LogDirsByBroker> BlockingAdmin::describe_log_dirs(LogSizes sizes) {
+  return await_admin<LogDirsByBroker>(thread_, *admin_, &Admin::describe_log_dirs, sizes);
+}
+
 Result<std::vector<TopicInfo>> BlockingAdmin::list_topics() {
   return await_admin<std::vector<TopicInfo>>(thread_, *admin_, &Admin::list_topics);
 }
@@ -75,6 +79,14 @@ Status BlockingAdmin::delete_group_positions(std::string group, std::vector<Topi
 
 Status BlockingAdmin::delete_group(std::string group) {
   return await_admin<void>(thread_, *admin_, &Admin::delete_group, std::move(group));
+}
+
+Status BlockingAdmin::check_topic(NewTopic topic) {
+  return await_admin<void>(thread_, *admin_, &Admin::check_topic, std::move(topic));
+}
+
+Status BlockingAdmin::check_settings(SettingOwner owner, std::vector<SettingChange> changes) {
+  return await_admin<void>(thread_, *admin_, &Admin::check_settings, std::move(owner), std::move(changes));
 }
 
 Result<TopicInfo> BlockingAdmin::create_topic(NewTopic topic) {

@@ -94,7 +94,8 @@ void Brokers::ask_next(const std::shared_ptr<Round>& round) {
 
 void Brokers::accept(Round& round, const Address& from, protocol::MetadataResponse metadata) {
   for (const auto& broker : metadata.brokers) {
-    addresses_[broker.node_id] = {broker.host, static_cast<std::uint16_t>(broker.port)};
+    addresses_[broker.node_id] = {settings_.broker_host.empty() ? broker.host : settings_.broker_host,
+                                  static_cast<std::uint16_t>(broker.port)};
   }
   const std::vector<Address> all = candidates();
   preferred_ = static_cast<std::size_t>(std::ranges::find(all, from) - all.begin());

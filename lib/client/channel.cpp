@@ -1,6 +1,7 @@
 #include "client/channel.h"
 
 #include "base/units.h"
+#include "client/read_only.h"
 #include "protocol/messages/api_versions.h"
 
 namespace klog::client {
@@ -26,6 +27,10 @@ Channel::Channel(Runtime runtime, const Settings& settings, Address address, Cal
       watchdog_{runtime.clock} {}
 
 void Channel::submit(Call call) {
+  if (settings_.read_only && !only_reads(call.api)) {
+    const Error refused = read_only_refusal(call.api);
+    return fail_later(std::move(call), refused);
+  }
   const Instant now = runtime_.clock.now();
   if (state_ == State::closed && now < next_attempt_) return fail_later(std::move(call), refusal_);
   if (idle()) {

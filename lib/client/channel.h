@@ -24,7 +24,8 @@ std::int32_t wire_millis(Duration duration);
 std::int32_t wire_size(std::size_t size);
 
 // Pipelined requests to one address, over a connection that is made when one is needed.
-// `connection_refused` and `unsupported_version` mean that a request never left; after any other error it may have.
+// `connection_refused`, `unsupported_version` and `policy_violation` (of a read-only client) mean that a request never
+// left; after any other error it may have.
 // Threads: the loop only. Callbacks never run inside a call, and must not destroy the channel.
 class Channel {
  public:

@@ -7,7 +7,7 @@ namespace klog::client {
 Cluster::Cluster(Runtime runtime, const Settings& settings, bool create_topics, Callback<> on_update)
     : runtime_{runtime},
       settings_{settings},
-      create_topics_{create_topics},
+      create_topics_{create_topics && !settings.read_only},
       on_update_{std::move(on_update)},
       brokers_{runtime, settings, [this] { refresh(); }},
       timer_{runtime.clock} {}

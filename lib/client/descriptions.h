@@ -1,12 +1,14 @@
 // What a cluster says about itself.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "base/address.h"
 #include "base/ids.h"
+#include "base/result.h"
 #include "base/uuid.h"
 
 namespace klog::client {
@@ -43,11 +45,21 @@ struct ConfigEntry {
   std::string documentation;         // Empty where the broker gives none.
 };
 
+// A directory in which a broker keeps logs.
+struct LogDirInfo {
+  std::string path;
+  bool failed = false;
+  std::optional<std::int64_t> total_bytes, free_bytes;  // Of its file system. Older brokers do not tell.
+  std::map<TopicPartition, std::int64_t> sizes;
+};
+using LogDirsByBroker = std::map<NodeId, Result<std::vector<LogDirInfo>>>;
+
 // The Raft quorum that holds the metadata.
 struct QuorumInfo {
   struct Member {
     NodeId id{};
     std::optional<Offset> end_offset;
+    std::optional<Timestamp> last_heard;  // By the leader, on its clock.
   };
   std::optional<NodeId> leader;  // The active controller.
   Epoch epoch{};

@@ -35,7 +35,8 @@ bool comes_before_append(ErrorCode code) {
 }
 
 Attempt attempt_lost_to(const Error& error) {
-  return {error, error.code != ErrorCode::connection_refused && error.code != ErrorCode::unsupported_version};
+  return {error, error.code != ErrorCode::connection_refused && error.code != ErrorCode::unsupported_version &&
+                     error.code != ErrorCode::policy_violation};
 }
 
 Attempt attempt_answered(const PartitionQueue& queue, const ProduceResponse::Partition* answer) {

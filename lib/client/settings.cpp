@@ -190,11 +190,6 @@ const Key* find_key(std::string_view name) {
   return nullptr;
 }
 
-bool bears_on_security(std::string_view name) {
-  return name.starts_with("ssl") || name.starts_with("sasl") || name.starts_with("security") ||
-         name.starts_with("enable.ssl") || name.starts_with("enable.sasl");
-}
-
 std::string warning_for(std::string_view name) {
   std::vector<std::string_view> known;
   for (const Key& key : client_keys) std::ranges::copy(split_list(key.names), std::back_inserter(known));
@@ -214,7 +209,7 @@ Result<std::vector<std::string>> Settings::apply(std::span<const std::pair<std::
       return fail(ErrorCode::invalid_config, fmt::format("client setting {} cannot be {}", name, quote(value)),
                   "it takes " + set.error().cause);
     }
-    if (bears_on_security(to_lower(name))) {  // The value may be a secret, so it is never shown.
+    if (bears_on_security(name)) {  // The value may be a secret, so it is never shown.
       return fail(ErrorCode::invalid_config,
                   fmt::format("client setting {} asks for security, but klog has neither TLS nor SASL", quote(name)),
                   "remove it to connect in plaintext");
@@ -245,6 +240,16 @@ Status Settings::check() const {
   if (group_instance_id == "") return fail(ErrorCode::invalid_config, "group.instance.id is empty", "give it a name");
   return {};
 }
+
+bool names_brokers(std::string_view key) { return find_key(key) == find_key("bootstrap.servers"); }
+
+bool bears_on_security(std::string_view key) {
+  const std::string name = to_lower(key);
+  return name.starts_with("ssl") || name.starts_with("sasl") || name.starts_with("security") ||
+         name.starts_with("enable.ssl") || name.starts_with("enable.sasl");
+}
+
+bool may_be_secret(std::string_view key) { return find_key(key) == nullptr; }
 
 Result<std::vector<Address>> parse_bootstrap(std::string_view list) {
   std::vector<Address> addresses;

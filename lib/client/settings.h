@@ -37,6 +37,8 @@ struct Settings {
   Duration metadata_max_age = 5min;
   std::function<void(std::string_view)> on_warning;  // Called on the loop. Without it, warnings go to the logger.
   bool awaits_first_contact = false;  // Otherwise a cluster that was never reached and refuses fails a call at once.
+  bool read_only = false;             // Nothing is sent that would change the cluster. See read_only.h.
+  std::string broker_host;            // If set, it replaces the host that each broker advertises.
   bool random_versions = false;       // For tests: each request takes any version that both sides know.
 
   Acks acks = Acks::all;
@@ -82,6 +84,12 @@ struct Settings {
   // Refuses settings that contradict each other. Call it when all are set.
   Status check() const;
 };
+
+// About the key of a client setting.
+bool names_brokers(std::string_view key);
+bool bears_on_security(std::string_view key);
+// True for every key that is not known to be harmless.
+bool may_be_secret(std::string_view key);
 
 // "a:9092,b:9093". The port defaults to 9092, and a prefix "PLAINTEXT://" is allowed.
 Result<std::vector<Address>> parse_bootstrap(std::string_view list);

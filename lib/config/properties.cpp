@@ -91,7 +91,8 @@ Result<Properties> parse_properties(std::string_view text) {
     return fail(ErrorCode::invalid_config, "the file is larger than 1 MiB", "check that it is a .properties file");
   }
   if (text.contains('\0')) {
-    return fail(ErrorCode::invalid_config, "the file is UTF-16 or not text", "save it as UTF-8");
+    return fail(ErrorCode::invalid_config, "the file is not text, or is UTF-16 without a byte order mark",
+                "save it as UTF-8");
   }
   if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
 

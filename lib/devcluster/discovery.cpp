@@ -1,5 +1,8 @@
 #include "devcluster/discovery.h"
 
+#include <algorithm>
+#include <filesystem>
+
 #include "devcluster/home.h"
 
 namespace klog::devcluster {
@@ -12,6 +15,19 @@ Result<std::string> state_directory() {
   if (const std::string home = environment_variable("HOME"); !home.empty())
     return absolute_path(home + "/.local/state/klog");
   return fail(ErrorCode::not_found, "there is no place for klog's state, as HOME is not set", "set HOME or KLOG_HOME");
+}
+
+std::vector<std::string> cluster_names() {
+  std::vector<std::string> names;
+  const Result<std::string> state = state_directory();
+  if (!state) return names;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry{*state + "/dev-clusters", error}, end; entry != end;
+       entry.increment(error)) {
+    if (std::string name = entry->path().filename(); Home::of(name)) names.push_back(std::move(name));
+  }
+  std::ranges::sort(names);
+  return names;
 }
 
 Result<std::vector<Address>> running_bootstrap(std::string_view name) {

@@ -55,6 +55,10 @@ class Disk {
     bool is_directory = false;
     std::uint64_t size = 0;
   };
+  struct Space {
+    std::uint64_t total = 0;
+    std::uint64_t usable = 0;  // What a process without privileges can still write.
+  };
 
   virtual ~Disk() = default;
 
@@ -70,6 +74,8 @@ class Disk {
   virtual Status sync_directory(const std::string& path) = 0;
   // Takes the file `.lock` in `directory`, creating it if need be.
   virtual Result<std::unique_ptr<DirectoryLock>> lock(const std::string& directory) = 0;
+  // Of the file system that holds `path`, in bytes. It can block, so it belongs on a worker.
+  virtual Result<Space> space(const std::string& path) = 0;
   // How many files and sockets the process may have open.
   virtual std::size_t descriptor_limit() const = 0;
 

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 
 #include "runtime/posix/file.h"
 
@@ -92,6 +93,12 @@ Result<std::unique_ptr<DirectoryLock>> PosixDisk::lock(const std::string& direct
   if (errno != EAGAIN && errno != EACCES) return disk_failure("lock", path);
   return fail(ErrorCode::in_use, fmt::format("{} is locked by another process", printable(directory)),
               "stop that process, or use another directory");
+}
+
+Result<Disk::Space> PosixDisk::space(const std::string& path) {
+  struct statvfs facts{};
+  if (::statvfs(path.c_str(), &facts) != 0) return disk_failure("measure", path);
+  return Space{.total = facts.f_blocks * facts.f_frsize, .usable = facts.f_bavail * facts.f_frsize};
 }
 
 std::size_t PosixDisk::descriptor_limit() const {

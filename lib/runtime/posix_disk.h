@@ -15,6 +15,7 @@ class PosixDisk final : public Disk {
   Status remove(const std::string& path) override;
   Status sync_directory(const std::string& path) override;
   Result<std::unique_ptr<DirectoryLock>> lock(const std::string& directory) override;
+  Result<Space> space(const std::string& path) override;
   std::size_t descriptor_limit() const override;
 };
 

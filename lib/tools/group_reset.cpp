@@ -7,7 +7,7 @@
 
 #include "base/strings.h"
 #include "base/units.h"
-#include "tools/input_file.h"
+#include "tools/text_file.h"
 
 namespace klog::tools {
 namespace {
@@ -28,7 +28,6 @@ std::optional<std::pair<TopicPartition, Offset>> parse_position(std::string_view
 }
 
 Result<client::GroupPositions> parse_positions(std::string_view text, const std::string& path) {
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
   client::GroupPositions positions;
   for (std::size_t number = 1; !text.empty(); ++number) {
     const std::size_t length = std::min(text.find('\n'), text.size() - 1) + 1;
@@ -104,15 +103,8 @@ std::string format_positions(const client::GroupPositions& positions) {
 }
 
 Result<client::GroupPositions> read_positions(const std::string& path) {
-  InputFile file = KLOG_TRY(InputFile::open(path));
-  const Doorbell never_rung;
-  std::string text;
-  while (text.size() <= max_positions_file) {
-    const std::optional<std::string_view> block = KLOG_TRY(file.read(never_rung));
-    if (!block || block->empty()) return parse_positions(text, path);
-    text += *block;
-  }
-  return fail(ErrorCode::invalid_usage, fmt::format("{} is over 64 MiB, and so no list of offsets", quote(path)));
+  const std::string text = KLOG_TRY(read_text_file(path, max_positions_file));
+  return parse_positions(text, path);
 }
 
 Result<std::vector<ResetMove>> plan_reset(client::BlockingAdmin& admin, const ResetOrder& order) {

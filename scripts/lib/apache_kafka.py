@@ -32,6 +32,7 @@ TOOLS = {
     "get-offsets": "GetOffsetShell",
     "groups": "GroupsCommand",
     "leader-election": "LeaderElectionCommand",
+    "log-dirs": "LogDirsCommand",
     "metadata-quorum": "MetadataQuorumCommand",
     "producer-perf-test": "ProducerPerformance",
     "topics": "TopicCommand",

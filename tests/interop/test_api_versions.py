@@ -30,6 +30,7 @@ SERVED = {
     23: "OffsetForLeaderEpoch",
     32: "DescribeConfigs",
     33: "AlterConfigs",
+    35: "DescribeLogDirs",
     37: "CreatePartitions",
     42: "DeleteGroups",
     43: "ElectLeaders",

@@ -4,6 +4,7 @@ import contextlib
 import json
 import re
 import time
+from pathlib import Path
 
 import pytest
 from confluent_kafka import Consumer
@@ -17,6 +18,18 @@ pytestmark = pytest.mark.usefixtures("kafka_jars")
 
 def tool(cluster, name, *words):
     return run(apache_kafka.java(name, "--bootstrap-server", cluster.bootstrap, *words))
+
+
+def test_log_dirs_gives_the_size_of_each_replica_on_disk(shared_cluster):
+    topic = shared_cluster.create_topic(2, "-r", 3)
+    shared_cluster.klog("produce", topic, "-p", 1, input="x" * 5000)
+    brokers = json.loads(tool(shared_cluster, "log-dirs", "--describe", "--topic-list", topic).splitlines()[-1])
+    assert len(brokers["brokers"]) == 3
+    for broker in brokers["brokers"]:
+        [directory] = broker["logDirs"]
+        sizes = {log["partition"]: log["size"] for log in directory["partitions"]}
+        [segment] = Path(directory["logDir"], f"{topic}-1").glob("*.log")
+        assert sizes == {f"{topic}-0": 0, f"{topic}-1": segment.stat().st_size}
 
 
 def test_topics_creates_grows_describes_and_deletes(shared_cluster):

@@ -13,6 +13,7 @@
 #include "protocol/messages/describe_cluster.h"
 #include "protocol/messages/describe_configs.h"
 #include "protocol/messages/describe_groups.h"
+#include "protocol/messages/describe_log_dirs.h"
 #include "protocol/messages/describe_quorum.h"
 #include "protocol/messages/describe_topic_partitions.h"
 #include "protocol/messages/elect_leaders.h"
@@ -50,6 +51,7 @@ void for_each_request(auto visit) {
       visit);
   for_each_of<DeleteRecordsRequest, AlterConfigsRequest, IncrementalAlterConfigsRequest, ListConfigResourcesRequest>(
       visit);
+  for_each_of<DescribeLogDirsRequest>(visit);
   for_each_of<JoinGroupRequest, SyncGroupRequest, HeartbeatRequest, LeaveGroupRequest, OffsetCommitRequest,
               OffsetFetchRequest, OffsetDeleteRequest, ListGroupsRequest, DescribeGroupsRequest, DeleteGroupsRequest,
               ConsumerGroupHeartbeatRequest, ConsumerGroupDescribeRequest>(visit);

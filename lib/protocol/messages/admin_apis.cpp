@@ -8,6 +8,7 @@
 #include "protocol/messages/delete_topics.h"
 #include "protocol/messages/describe_cluster.h"
 #include "protocol/messages/describe_configs.h"
+#include "protocol/messages/describe_log_dirs.h"
 #include "protocol/messages/describe_quorum.h"
 #include "protocol/messages/describe_topic_partitions.h"
 #include "protocol/messages/elect_leaders.h"
@@ -23,6 +24,7 @@ KLOG_INSTANTIATE_API(DescribeTopicPartitionsRequest);
 KLOG_INSTANTIATE_API(DescribeConfigsRequest);
 KLOG_INSTANTIATE_API(DescribeClusterRequest);
 KLOG_INSTANTIATE_API(DescribeQuorumRequest);
+KLOG_INSTANTIATE_API(DescribeLogDirsRequest);
 KLOG_INSTANTIATE_API(ElectLeadersRequest);
 KLOG_INSTANTIATE_API(DeleteRecordsRequest);
 KLOG_INSTANTIATE_API(CompactPartitionsRequest);

@@ -160,6 +160,12 @@ class SimDisk final : public Disk {
     return std::make_unique<SimLock>(process_, std::move(file));
   }
 
+  // A simulated disk fills up only when a test makes it fail.
+  Result<Space> space(const std::string& path) override {
+    if (!files_.exists(path)) return no_such_path(path);
+    return Space{.total = std::uint64_t{1} << 40, .usable = std::uint64_t{1} << 40};
+  }
+
   std::size_t descriptor_limit() const override { return files_.descriptor_limit; }
 
  private:
