@@ -119,6 +119,7 @@ void PartitionQueue::settle(std::uint64_t serial, Attempt attempt, Instant now) 
   } else {
     batch->state = Batch::State::waiting;
     batch->outcome.maybe_written |= attempt.maybe_written;
+    batch->outcome.culprit = attempt.culprit;
     // A later batch may have failed only because an earlier one did. It is judged when it is the oldest.
     if (batch == batches_.begin()) {
       retry_at_ = now + backoff_.next(settings_);
@@ -204,13 +205,16 @@ void PartitionQueue::report_written() {
 void PartitionQueue::report(Batch& batch, std::optional<Error> error) {
   ledger_.bytes -= batch.size + std::span{batch.tokens}.size_bytes();
   const bool unknown = error && batch.outcome.maybe_written;
+  std::optional<std::uint64_t> culprit;
+  if (const auto index = batch.outcome.culprit; index && *index < batch.tokens.size()) culprit = batch.tokens[*index];
   ledger_.reports.push_back({std::move(batch.tokens),
                              {.topic = topic_.info().name,
                               .partition = id_,
                               .base_offset = batch.outcome.base_offset,
                               .append_time = batch.outcome.append_time,
                               .error = std::move(error),
-                              .outcome_unknown = unknown}});
+                              .outcome_unknown = unknown,
+                              .culprit = culprit}});
 }
 
 }  // namespace klog::client

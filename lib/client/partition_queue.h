@@ -26,6 +26,7 @@ struct Attempt {
   bool maybe_written = false;  // Despite the error.
   std::optional<Offset> base_offset;
   std::optional<Timestamp> append_time;
+  std::optional<std::size_t> culprit;  // The index of the record that the error is about.
 };
 
 // The unreported batches of one partition, and the rules that keep them in order and single. It does no I/O.

@@ -31,6 +31,8 @@ struct Delivery {
   std::optional<Timestamp> append_time;   // The records' timestamp, where the topic takes it from the broker's clock.
   std::optional<Error> error;
   bool outcome_unknown = false;  // With an error: the records may be in the log all the same.
+  std::optional<std::uint64_t>
+      culprit;  // With an error: the token of the record for which the broker refused them all.
 };
 
 // Gathers records into batches and sends them to the leaders, retrying until `delivery_timeout`. Every record is

@@ -46,9 +46,12 @@ Attempt attempt_answered(const PartitionQueue& queue, const ProduceResponse::Par
   if (answer && answer->error == ErrorCode::duplicate_sequence_number) return {};
   const std::string subject = partition_subject({queue.topic().info().name, queue.id()});
   if (!answer) return {unanswered(subject), true};
-  const bool detailed = !answer->record_errors.empty() && answer->record_errors.front().batch_index_error_message;
-  const auto& words = detailed ? answer->record_errors.front().batch_index_error_message : answer->error_message;
-  return {refusal(answer->error, subject, words), !comes_before_append(answer->error)};
+  const bool maybe_written = !comes_before_append(answer->error);
+  if (answer->record_errors.empty()) return {refusal(answer->error, subject, answer->error_message), maybe_written};
+  const auto& [index, words] = answer->record_errors.front();
+  return {.error = refusal(answer->error, subject, words ? words : answer->error_message),
+          .maybe_written = maybe_written,
+          .culprit = static_cast<std::size_t>(index)};
 }
 
 }  // namespace

@@ -84,21 +84,26 @@ Status check_header(BatchView batch, const Rules& rules) {
 }
 
 // Returns the largest timestamp. This is the hottest loop of a broker.
-Result<Timestamp> check_records(BatchView batch, std::string_view records, const Rules& rules) {
+Result<Timestamp> check_records(BatchView batch, std::string_view records, const Rules& rules,
+                                std::optional<std::int32_t>* culprit) {
   const char* cursor = records.data();
   const char* const end = cursor + records.size();
   const std::int32_t count = batch.record_count();
   const Timestamp base = batch.base_timestamp(), earliest = rules.earliest, latest = rules.latest;
   const bool require_keys = rules.require_keys;
+  const auto blame = [culprit](std::int32_t index) {
+    if (culprit) *culprit = index;
+    return index;
+  };
 
   Timestamp largest = none_of<Timestamp>;
   for (std::int32_t index = 0; index < count; ++index) {
     detail::RawRecord record;
     if (!detail::parse_record(cursor, end, record)) return bad_record(index, "is missing or malformed");
     if (record.offset_delta != index) return bad_record(index, "has the offset delta of another");
-    if (require_keys && !record.key) return bad_record(index, "has no key, which a compacted topic needs");
+    if (require_keys && !record.key) return bad_record(blame(index), "has no key, which a compacted topic needs");
     const Timestamp time = detail::add_delta(base, record.timestamp_delta);
-    if ((time < earliest || time > latest) && time != none_of<Timestamp>) return out_of_time(index, time, rules);
+    if ((time < earliest || time > latest) && time != none_of<Timestamp>) return out_of_time(blame(index), time, rules);
     largest = std::max(largest, time);
   }
   if (cursor != end) return invalid(fmt::format("the batch has bytes after its {} records", count));
@@ -115,7 +120,7 @@ Bytes recompress(BatchView batch, std::string_view plain, Codec codec) {
 
 }  // namespace
 
-Result<ValidBatch> validate(Bytes records, const Rules& rules) {
+Result<ValidBatch> validate(Bytes records, const Rules& rules, std::optional<std::int32_t>* culprit) {
   KLOG_TRY(check_framing(records.view(), rules));
   const BatchView batch{records.data()};
   KLOG_TRY(check_header(batch, rules));
@@ -124,7 +129,7 @@ Result<ValidBatch> validate(Bytes records, const Rules& rules) {
   if (batch.codec() != Codec::none)
     decompressed = KLOG_TRY(decompress(batch.codec(), batch.body(), rules.max_plain_size));
   const std::string_view plain = batch.codec() == Codec::none ? batch.body() : decompressed.view();
-  const Timestamp largest = KLOG_TRY(check_records(batch, plain, rules));
+  const Timestamp largest = KLOG_TRY(check_records(batch, plain, rules, culprit));
 
   const Codec codec = rules.codec.value_or(batch.codec());
   if (codec == batch.codec() && largest == batch.max_timestamp()) [[likely]]

@@ -30,16 +30,16 @@ class ValidBatch {
   Bytes release() && { return std::move(bytes_); }
 
  private:
-  friend Result<ValidBatch> validate(Bytes records, const Rules& rules);
+  friend Result<ValidBatch> validate(Bytes records, const Rules& rules, std::optional<std::int32_t>* culprit);
   explicit ValidBatch(Bytes bytes) : bytes_{std::move(bytes)} {}
 
   Bytes bytes_;
 };
 
 // Takes one partition's records from a Produce request, and corrects the batch's largest timestamp in place.
-// Errors carry the code that Kafka would answer with.
+// Errors carry the code that Kafka would answer with. Where one record breaks a rule, `culprit` gets its index.
 // Threads: any.
-Result<ValidBatch> validate(Bytes records, const Rules& rules);
+Result<ValidBatch> validate(Bytes records, const Rules& rules, std::optional<std::int32_t>* culprit = nullptr);
 
 // Whether validate() would run a codec, so that its time is not bounded by the size of `records`.
 bool needs_codec(std::string_view records, const Rules& rules);

@@ -24,7 +24,8 @@ void AckLedger::settle(const client::Delivery& delivery) {
   } else {
     if (!delivery.outcome_unknown) totals_.refused += std::ssize(delivery.tokens);
     std::optional<Failure>& first = totals_.first_failure;
-    if (!first || delivery.tokens.front() < first->token) first = {delivery.tokens.front(), *delivery.error};
+    if (!first || delivery.tokens.front() < first->token)
+      first = {delivery.tokens.front(), *delivery.error, delivery.culprit};
   }
   if (format_ == AckFormat::none) return;
 

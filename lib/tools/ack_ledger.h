@@ -25,6 +25,7 @@ class AckLedger {
   struct Failure {
     std::uint64_t token = 0;
     Error error;
+    std::optional<std::uint64_t> culprit;  // Of the batch that begins with `token`.
   };
   struct Totals {
     std::int64_t sent = 0;

@@ -53,7 +53,7 @@ Status ProduceRun::run() {
   // A record that failed was sent, so it comes before whatever ended the reading.
   const AckLedger::Totals totals = ledger_.totals();
   if (const auto& first = totals.first_failure) {
-    status = fail(at_line(first->token >> token_line_shift, first->error));
+    status = fail(explain(*first));
   } else if (gave_up && totals.acknowledged < totals.sent) {
     status = fail(ErrorCode::cancelled, "stopped waiting for acknowledgements");
   }
@@ -163,16 +163,25 @@ Status ProduceRun::print_acks(bool all) {
   return lines.empty() ? Status{} : job_.write_acks(lines);
 }
 
+Error ProduceRun::explain(AckLedger::Failure failure) const {
+  const std::uint64_t first = failure.token >> token_line_shift;
+  const std::uint64_t culprit = failure.culprit.value_or(failure.token) >> token_line_shift;
+  if (culprit != first)
+    failure.error.cause += fmt::format(", so its batch failed, which begins at {}", place_of(first));
+  return at_line(culprit, std::move(failure.error));
+}
+
 Error ProduceRun::at_line(std::uint64_t line, Error error) const {
+  error.cause = fmt::format("{}: {}", place_of(line), error.cause.empty() ? name_of(error.code) : error.cause);
+  return error;
+}
+
+std::string ProduceRun::place_of(std::uint64_t line) const {
   const Source& source = std::ranges::lower_bound(sources_, line, {}, &Source::lines_before)[-1];
   const std::string file = source.path == "-" ? "standard input" : quote(source.path);
-  std::string place = file;
-  if (job_.format.framing != text::Framing::whole) {
-    place = fmt::format("{} {}{}", job_.format.framing == text::Framing::delimited ? "record" : "line",
-                        line - source.lines_before, source.path == "-" ? "" : " of " + file);
-  }
-  error.cause = fmt::format("{}: {}", place, error.cause.empty() ? name_of(error.code) : error.cause);
-  return error;
+  if (job_.format.framing == text::Framing::whole) return file;
+  return fmt::format("{} {}{}", job_.format.framing == text::Framing::delimited ? "record" : "line",
+                     line - source.lines_before, source.path == "-" ? "" : " of " + file);
 }
 
 }  // namespace klog::tools

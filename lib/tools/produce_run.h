@@ -54,7 +54,9 @@ class ProduceRun {
   Status check_partition(PartitionId partition);
   Status print_acks(bool all);
   bool reading() const { return stops_ == 0 && !failed_; }
+  Error explain(AckLedger::Failure failure) const;
   Error at_line(std::uint64_t line, Error error) const;
+  std::string place_of(std::uint64_t line) const;
 
   const ProduceJob job_;
   const bool awaits_acks_;

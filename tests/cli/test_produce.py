@@ -181,6 +181,16 @@ def test_a_refused_record_is_named_by_its_file_and_line(cluster, tmp_path):
     assert cluster.values(topic) == ["a", "b", "c"]
 
 
+def test_the_record_that_spoils_a_batch_is_named_with_where_the_batch_begins(cluster):
+    topic = cluster.create_topic(1, "-c", "cleanup.policy=compact")
+    stderr = cluster.klog(
+        "produce", topic, "-K", ":", "--linger", "1m", input="a:1\nb:2\nno key\nd:4\n", status=1
+    ).stderr
+    assert "line 3: " in stderr
+    assert "begins at line 1" in stderr
+    assert "0 of 4 records were acknowledged" in stderr
+
+
 def test_a_refused_record_ends_the_run_without_waiting_for_more_input(cluster):
     topic = cluster.create_topic(1, "-c", "max.message.bytes=1000")
     producer = cluster.klog.spawn("produce", topic)

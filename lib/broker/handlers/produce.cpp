@@ -23,12 +23,13 @@ struct Delivery {
   Bytes records;
   record::Rules rules;
   std::optional<Result<record::ValidBatch>> checked;
+  std::optional<std::int32_t> culprit;  // The record for which it was refused.
 };
 using Deliveries = std::vector<Delivery>;
 
 Deliveries check_all(Deliveries deliveries) {
   for (Delivery& each : deliveries) {
-    if (!each.checked) each.checked = record::validate(each.records, each.rules);
+    if (!each.checked) each.checked = record::validate(each.records, each.rules, &each.culprit);
   }
   return deliveries;
 }
@@ -39,7 +40,7 @@ bool check_small(Deliveries& deliveries) {
     if (each.checked) continue;
     record::Rules rules = each.rules;
     rules.max_plain_size = max_plain_bytes_on_loop;
-    auto checked = record::validate(each.records, rules);
+    auto checked = record::validate(each.records, rules, &each.culprit);
     if (!checked && checked.error().code == ErrorCode::message_too_large) return false;
     each.checked = std::move(checked);
   }
@@ -129,6 +130,7 @@ class Production : public std::enable_shared_from_this<Production> {
       const Status appended = append(view, topic, delivery, result);
       if (appended) continue;
       refuse(topic, result, appended.error());
+      if (delivery.culprit) result.record_errors.push_back({*delivery.culprit, result.error_message});
       if (is_retriable(result.error) && delivery.records.size() >= record::header_size) {
         const record::BatchView batch{delivery.records.data()};
         if (batch.has_producer()) reply_.caller().refusals.remember(refusal_key(topic, result, batch), batch);
