@@ -4,6 +4,7 @@
 #include "base/strings.h"
 #include "cmd/commands.h"
 #include "cmd/output.h"
+#include "devcluster/discovery.h"
 #include "devcluster/launch.h"
 #include "devcluster/logs.h"
 
@@ -28,6 +29,31 @@ Result<int> dev_status(const Arguments& args) {
   const Home home = KLOG_TRY(dev_home(args));
   const ClusterStatus status = KLOG_TRY(home.status());
   print_dev_status(args, home, status);
+  return exit_done;
+}
+
+Result<int> dev_list(const Arguments& args) {
+  Table table{{"NAME", "STATE", "BROKERS", "BOOTSTRAP", "DIRECTORY"}};
+  std::string lines;
+  for (const std::string& name : devcluster::cluster_names()) {
+    const Home home = KLOG_TRY(Home::of(name));
+    const Result<ClusterStatus> status = home.status();
+    if (!status && status.error().code != ErrorCode::cluster_unreachable) warn(status.error().message());
+    const auto stored = status ? std::optional{status->layout} : devcluster::load_layout(home.directory());
+    if (!stored) warn(stored.error().message());
+    if (!stored || !*stored) continue;  // Without data it is only just starting, or nearly gone.
+    const devcluster::Layout& layout = **stored;
+    const std::string_view state = status ? "running" : "down";
+    const std::size_t live = status ? status->running().size() : 0;
+    table.add(name, state, fmt::format("{}/{}", live, layout.size()), devcluster::bootstrap_text(layout),
+              layout.directory);
+    JsonWriter json{lines};
+    json.begin_object().field("name", name).field("state", state).field("dir", layout.directory);
+    json.field("bootstrap", devcluster::bootstrap_text(layout)).field("broker_count", layout.size());
+    json.field("running_count", live).field("pid", status ? std::optional{status->pid} : std::nullopt).end_object();
+    lines += '\n';
+  }
+  args.json() ? print(lines) : table.print();
   return exit_done;
 }
 
@@ -130,6 +156,10 @@ Command dev_cluster_command() {
        .flags = {dev_name_flag()},
        .examples = {{"klog dev-cluster status --json | jq -r .bootstrap", "Print the list that clients connect to"}},
        .run = dev_status},
+      {.name = "list",
+       .summary = "List the dev clusters, running or not",
+       .examples = {{"klog dev-cluster list", "Find one that was left running"}},
+       .run = dev_list},
       {.name = "env",
        .summary = "Print the variables that point clients at the cluster",
        .flags = {dev_name_flag()},

@@ -1,8 +1,11 @@
 // `klog dev-cluster up`, `run` and `down`.
 #include "base/strings.h"
+#include "cmd/cluster.h"
 #include "cmd/dev_cluster.h"
 #include "cmd/output.h"
 #include "devcluster/launch.h"
+#include "tools/input_file.h"
+#include "tools/topic_apply.h"
 
 namespace klog::cmd {
 namespace {
@@ -18,6 +21,7 @@ std::vector<Flag> dev_up_flags() {
           {"--advertise", "HOST", "The host that clients are told to use (default: the one by which they arrived)"},
           {"--dir", "DIR", "Where the data and logs go"},
           {"--topic", "NAME[:PARTITIONS[:REPLICAS]]", "Create this topic if it is missing", true},
+          {"--seed", "FILE", "Apply this file of topics, and load the records that it names into those that are new"},
           {"--set", "KEY=VALUE", "A setting for every broker, by its name in Kafka", true}};
 }
 
@@ -31,6 +35,23 @@ Result<std::string> parse_dev_host(std::string_view text) {
   return usage_error(fmt::format("{} is not a host", quote(text)), "give a name or an IP address, without a port");
 }
 
+// Finds what faults it can before any broker starts.
+Status add_seed(const std::string& path, devcluster::UpOptions& options) {
+  const std::vector<tools::DeclaredTopic> topics = KLOG_TRY(tools::read_topic_file(path));
+  for (const auto& [topic, records] : topics) {
+    if (records) KLOG_TRY(tools::InputFile::check(*records));
+    if (std::ranges::count(options.topics, topic.name, &devcluster::TopicPlan::name) > 0) {
+      return usage_error(fmt::format("both --topic and --seed name topic {}", quote(topic.name)), "drop that --topic");
+    }
+  }
+  options.seed = [topics](const devcluster::Layout& layout) {
+    const std::vector<Address> local = layout.bootstrap();
+    // What --advertise names need not be reachable from this machine.
+    return tools::seed_topics({.bootstrap = local, .on_warning = warn, .broker_host = local.front().host}, topics);
+  };
+  return {};
+}
+
 Result<devcluster::UpOptions> dev_up_options(const Arguments& args) {
   devcluster::UpOptions options;
   options.size = KLOG_TRY(args.integer<int>("--nodes", 1, devcluster::max_brokers));
@@ -39,13 +60,14 @@ Result<devcluster::UpOptions> dev_up_options(const Arguments& args) {
   options.advertised_host = KLOG_TRY(args.parsed("--advertise", parse_dev_host));
   options.directory = args.text("--dir");
   if (options.directory == "") return usage_error("--dir is empty", "name a directory");
-  const Arguments::Pairs settings = KLOG_TRY(args.pairs("--set"));
+  const Arguments::Pairs settings = KLOG_TRY(setting_pairs(args, "--set"));
   for (const auto& [name, value] : settings) options.settings[name] = value;
   for (const std::string& text : args.all("--topic")) {
     const auto topic = devcluster::TopicPlan::parse(text);
     if (!topic) return usage_error("--topic: " + topic.error().cause, topic.error().fix);
     options.topics.push_back(*topic);
   }
+  if (const auto path = args.text("--seed")) KLOG_TRY(add_seed(*path, options));
   return options;
 }
 
@@ -72,22 +94,25 @@ Result<int> dev_up(const Arguments& args) {
 
 Result<int> dev_run(const Arguments& args) {
   using devcluster::Data;
-  const devcluster::UpOptions options = KLOG_TRY(dev_up_options(args));
+  const auto refuse = [](const Error& error) { return report(error) == exit_usage ? exit_usage : exit_no_cluster; };
+  const Result<devcluster::UpOptions> options = dev_up_options(args);
+  if (!options) return refuse(options.error());
   // Not KLOG_DEV_CLUSTER, which inside another `run` names that one's cluster.
   const auto home = devcluster::Home::of(args.text("--name").value_or(devcluster::temporary_name()));
-  auto launch = home ? devcluster::up_temporary(*home, options) : fail(home.error());
-  if (!launch) return report(launch.error()) == exit_usage ? exit_usage : exit_no_cluster;
-  for (const std::string& warning : launch->ready.warnings) warn(warning);
+  auto started = home ? devcluster::up_temporary(*home, *options) : fail(home.error());
+  if (!started) return refuse(started.error());
+  devcluster::Launch& launch = started->launch;
+  for (const std::string& warning : launch.ready.warnings) warn(warning);
 
-  const devcluster::Layout& layout = launch->ready.status.layout;
+  const devcluster::Layout& layout = launch.ready.status.layout;
   const int status = KLOG_TRY(devcluster::run_to_end(args.all("CMD"), devcluster::variables_of(*home, layout)));
   const bool keep = status != 0 && args.has("--keep-on-failure");
   if (keep) {
-    launch->leash->release();
+    launch.leash->release();
     warn(fmt::format("the command failed, so the cluster's data is kept in {}; see '{}', and delete it with '{}'",
                      layout.directory, home->command("logs"), home->command("down --wipe")));
   }
-  const auto downed = devcluster::down(*home, keep ? Data::keep : launch->is_new ? Data::wipe : Data::disown);
+  const auto downed = devcluster::down(*home, keep ? Data::keep : launch.is_new ? Data::wipe : Data::disown);
   if (!downed) warn(downed.error().message());
   return status;
 }
@@ -126,6 +151,7 @@ Command dev_up_command() {
           .flags = dev_up_flags() +
                    std::vector<Flag>{dev_name_flag(), {"-d,--detach", "", "Return, and leave the cluster running"}},
           .examples = {{"klog dev-cluster up -d -n 5 --topic orders:6", "Five brokers, and a topic of six partitions"},
+                       {"klog dev-cluster up -d --seed seed.json", "Start with the topics and records of a file"},
                        {"klog dev-cluster up --name test --port 0", "A second cluster, on free ports, until Ctrl-C"}},
           .run = dev_up};
 }

@@ -13,6 +13,10 @@ inline std::vector<Positional> group_arguments(std::string_view help, Arity arit
   return {{.name = "GROUP", .help = help, .arity = arity, .flag = "--group"}};
 }
 
+// For verbs that take either names or --all-groups.
+Status check_groups_are_named(const Arguments& args);
+Result<std::vector<std::string>> named_groups(client::BlockingAdmin& admin, const Arguments& args);
+
 // groups_reset.cpp
 Command groups_reset_command();
 

@@ -5,6 +5,7 @@
 #include "cmd/client_flags.h"
 #include "cmd/groups.h"
 #include "cmd/output.h"
+#include "tools/suggestions.h"
 #include "tools/wall_time.h"
 
 namespace klog::cmd {
@@ -76,36 +77,71 @@ Result<std::optional<ResetTarget>> reset_target(const Arguments& args) {
   return ResetTarget{std::move(listed)};
 }
 
-Result<int> reset_group(const Arguments& args) {
+Status check_reset_flags(const Arguments& args, bool has_target) {
+  KLOG_TRY(check_groups_are_named(args));
   KLOG_TRY(args.at_most_one_of({"--execute", "--dry-run"}));
   KLOG_TRY(args.at_most_one_of({"--topic", "--all-topics"}));
-  const std::optional<ResetTarget> target = KLOG_TRY(reset_target(args));
-  const bool execute = args.has("--execute"), as_csv = args.has("--export");
-  if (!target && (execute || !as_csv)) {
+  if (!has_target && (args.has("--execute") || !args.has("--export"))) {
     return usage_error("there is nowhere to move the group", "give --to, --shift-by or --from-file, or only --export");
   }
-  if (as_csv && args.json())
+  if (args.has("--export") && args.json())
     return usage_error("--export prints CSV, not JSON", "`klog groups describe --json` has the offsets too");
-  const client::Settings settings = KLOG_TRY(client_settings(args));
-  tools::AdminSession session{settings};
-  const std::string& group = args.all("GROUP").front();
-  const std::vector<TopicPartition> partitions = KLOG_TRY(tools::find_partitions(session.admin, args.all("--topic")));
-  if (!target) {
-    const client::GroupPositions positions = KLOG_TRY(tools::export_positions(session.admin, group, partitions));
-    print(tools::format_positions(positions));
-    return exit_done;
+  if (args.all("GROUP").size() != 1 && (args.has("--export") || args.has("--from-file"))) {
+    return usage_error("a file of offsets is that of one group", "name just one");
   }
+  return {};
+}
 
-  const std::vector<tools::ResetMove> moves = KLOG_TRY(tools::plan_reset(session.admin, {group, partitions, *target}));
+using GroupMoves = std::vector<std::pair<std::string, std::vector<tools::ResetMove>>>;
+
+// For all groups before any is moved, so that one with members stops the whole reset.
+Result<GroupMoves> plan_resets(client::BlockingAdmin& admin, const Arguments& args, tools::ResetOrder order) {
+  const std::vector<std::string> groups = KLOG_TRY(named_groups(admin, args));
+  GroupMoves plans;
+  for (const std::string& group : groups) {
+    order.group = group;
+    Result<std::vector<tools::ResetMove>> moves = tools::plan_reset(admin, order);
+    // It has no offsets to move.
+    if (!moves && args.has("--all-groups") && moves.error().code == ErrorCode::group_id_not_found) continue;
+    if (!moves) return fail(tools::with_nearest_group(admin, group, moves.error()));
+    plans.emplace_back(group, *std::move(moves));
+  }
+  return plans;
+}
+
+Status move_group(client::BlockingAdmin& admin, const Arguments& args, const std::string& group,
+                  std::span<const tools::ResetMove> moves) {
   client::GroupPositions positions;
   for (const tools::ResetMove& move : moves) positions[move.partition] = move.to;
   if (const auto outside = std::ranges::count_if(moves, &tools::ResetMove::clamped); outside > 0) {
     warn(fmt::format("in {} the offset is outside the log, so the nearest end is taken",
                      format_count(outside, "partition")));
   }
-  if (execute) KLOG_TRY(session.admin.set_group_positions(group, positions));
-  as_csv ? print(tools::format_positions(positions)) : print_reset(group, moves, execute, args.json());
-  note(execute ? fmt::format("Group {} was moved.", quote(group)) : "Nothing was changed. Add --execute to do it.");
+  const bool execute = args.has("--execute");
+  if (execute) KLOG_TRY(admin.set_group_positions(group, positions));
+  if (args.all("GROUP").size() != 1 && !args.json()) print_line(fmt::format("Group  {}", printable(group)));
+  args.has("--export") ? print(tools::format_positions(positions)) : print_reset(group, moves, execute, args.json());
+  if (execute) note(fmt::format("Group {} was moved.", quote(group)));
+  return {};
+}
+
+Result<int> reset_group(const Arguments& args) {
+  const std::optional<ResetTarget> target = KLOG_TRY(reset_target(args));
+  KLOG_TRY(check_reset_flags(args, target.has_value()));
+  const client::Settings settings = KLOG_TRY(client_settings(args));
+  tools::AdminSession session{settings};
+  const std::vector<TopicPartition> partitions = KLOG_TRY(tools::find_partitions(session.admin, args.all("--topic")));
+  if (!target) {
+    const std::string& group = args.all("GROUP").front();
+    const Result<client::GroupPositions> positions = tools::export_positions(session.admin, group, partitions);
+    if (!positions) return fail(tools::with_nearest_group(session.admin, group, positions.error()));
+    print(tools::format_positions(*positions));
+    return exit_done;
+  }
+
+  const GroupMoves plans = KLOG_TRY(plan_resets(session.admin, args, {.partitions = partitions, .target = *target}));
+  for (const auto& [group, moves] : plans) KLOG_TRY(move_group(session.admin, args, group, moves));
+  if (!args.has("--execute")) note("Nothing was changed. Add --execute to do it.");
   return exit_done;
 }
 
@@ -120,6 +156,7 @@ Command groups_reset_command() {
       {"--export", "", "Print topic,partition,offset lines: of the commits, or with a move, of the new offsets"},
       {"--execute", "", "Do it. Without this, the move is only shown"},
       {"--dry-run", "", "Only show the move, which is the default"},
+      {"--all-groups", "", "Move every group"},
       {"--all-topics", "", "All partitions that have a commit, which is the default"},
       {"--to-earliest", "", "The same as --to start"},
       {"--to-latest", "", "The same as --to end"},
@@ -130,7 +167,7 @@ Command groups_reset_command() {
   return {.name = "reset",
           .summary = "Move the offsets of a group that has no members",
           .details = "An offset outside the log becomes its nearest end. A group that does not exist is created.",
-          .positionals = group_arguments("The group to move", Arity::one),
+          .positionals = group_arguments("The groups to move", Arity::any),
           .flags = flags + client_flags(),
           .examples = {{"klog groups reset billing --export > undo.csv", "Save the offsets, for --from-file"},
                        {"klog groups reset billing --to @-1h --execute", "Read the last hour again"}},

@@ -75,6 +75,14 @@ void print_topic_list(std::span<const client::TopicInfo> topics, bool json) {
   print(lines);
 }
 
+void warn_of_idle_settings(client::BlockingAdmin& admin, const std::string& topic) {
+  // The topic exists by now, so failing to find out is no reason to fail the command.
+  const auto names = tools::settings_without_effect(admin, topic).value_or(std::vector<std::string>{});
+  for (const std::string& name : names) {
+    warn(fmt::format("{} is stored for topic {}, but has no effect in this version of klog", name, quote(topic)));
+  }
+}
+
 void print_topic_report(const client::TopicInfo& topic, const tools::TopicReport& report, bool json) {
   json ? print_report_json(topic, report) : print_report_text(topic, report);
 }

@@ -47,6 +47,7 @@ Result<Launch> join(const Home& home, const UpOptions& options) {
   KLOG_TRY(check_agrees(home, options, status.layout));
   Launch launch;
   launch.ready = KLOG_TRY(await_ready(home, status.running(), options.topics));
+  if (options.seed) KLOG_TRY(options.seed(status.layout));
   return launch;
 }
 
@@ -73,15 +74,17 @@ class Attempt {
     if (!previous_) directory_lock = KLOG_TRY(claim_directory(plan.layout));
 
     written_ = plan.layout;
+    KLOG_TRY(home_.remember(directory));  // First, so that `down` finds whatever is written from here on.
     KLOG_TRY(save_layout(plan.layout));
-    KLOG_TRY(home_.remember(directory));
     leash_ = KLOG_TRY(start_supervisor({.home = home_,
                                         .layout = plan.layout,
                                         .home_lock = std::move(home_lock_),
                                         .directory_lock = std::move(directory_lock),
+ .port_claims = std::move(plan.port_claims),
                                         .temporary = temporary_ && !previous_}));
 
     Ready ready = KLOG_TRY(await_ready(home_, plan.layout.ids(), options_.topics));
+    if (options_.seed) KLOG_TRY(options_.seed(plan.layout));
     ready.warnings.insert(ready.warnings.begin(), plan.warnings.begin(), plan.warnings.end());
     return Launch{.ready = std::move(ready), .leash = std::move(leash_), .is_new = !previous_};
   }
@@ -119,17 +122,27 @@ Result<Launch> up(const Home& home, const UpOptions& options) {
   return lock ? Attempt{home, options, false}.run(*std::move(lock)) : join(home, options);
 }
 
-Result<Launch> up_temporary(const Home& home, UpOptions options) {
+Result<TemporaryLaunch> up_temporary(const Home& home, UpOptions options) {
   if (home.status() || path_exists(home.directory())) {
     return fail(ErrorCode::in_use, fmt::format("there is a dev cluster named '{}' already", home.name()),
                 "pass another --name, or none");
   }
+  const bool own_directory = !options.directory;
   const std::string parent = environment_variable("TMPDIR");
-  if (!options.directory)
-    options.directory = fmt::format("{}/klog-{}", parent.empty() ? "/tmp" : parent, temporary_name());
+  const std::string directory = absolute_path(
+      options.directory.value_or(fmt::format("{}/klog-{}", parent.empty() ? "/tmp" : parent, temporary_name())));
+  options.directory = directory;
   if (!options.port) options.port = 0;
+  const std::optional<Layout> previous = KLOG_TRY(load_layout(directory));
+
+  // Before the first file. Only in a directory of our own can it also remove what a start left half made.
+  Sweeper sweeper = KLOG_TRY(Sweeper::start([&] {
+    const Result<Downed> downed = down(home, previous ? Data::disown : Data::wipe);
+    if (downed && own_directory) std::ignore = PosixDisk{}.remove(directory);
+  }));
   Descriptor lock = KLOG_TRY(home.lock());
-  return Attempt{home, options, true}.run(std::move(lock));
+  Launch launch = KLOG_TRY(Attempt{home, options, true}.run(std::move(lock)));
+  return TemporaryLaunch{std::move(sweeper), std::move(launch)};
 }
 
 std::string temporary_name() {

@@ -5,6 +5,7 @@
 #include "devcluster/process.h"
 #include "devcluster/readiness.h"
 #include "devcluster/supervisor.h"
+#include "devcluster/sweeper.h"
 
 namespace klog::devcluster {
 
@@ -16,9 +17,14 @@ struct Launch {
 
 // Starts the cluster unless it runs, and returns when it is ready. After a failure, all is as it was before.
 Result<Launch> up(const Home& home, const UpOptions& options);
-// The same for one command's use: on free ports and in a temporary directory unless `options` say otherwise, under a
-// name that is not in use. If this process dies, a new cluster's data is deleted.
-Result<Launch> up_temporary(const Home& home, UpOptions options);
+
+struct TemporaryLaunch {
+  Sweeper sweeper;  // While it lives, the death of this process deletes a new cluster's data.
+  Launch launch;
+};
+// As up(), for one command's use: on free ports and in a temporary directory unless `options` say otherwise, under a
+// name that is not in use.
+Result<TemporaryLaunch> up_temporary(const Home& home, UpOptions options);
 std::string temporary_name();
 
 // Returns when the cluster was taken down (with 0), or when SIGINT or SIGTERM arrives (with its number).

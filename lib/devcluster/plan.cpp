@@ -43,9 +43,9 @@ Status apply_options(Layout& layout, const UpOptions& options) {
   return {};
 }
 
-Status assign_client_ports(Layout& layout, std::uint16_t first) {
+Status assign_client_ports(Layout& layout, std::uint16_t first, std::vector<Descriptor>& claims) {
   layout.has_free_ports = first == 0;
-  if (first == 0) first = KLOG_TRY(find_free_ports(layout.listen_host, layout.size()));
+  if (first == 0) first = KLOG_TRY(find_free_ports(layout.listen_host, layout.size(), claims));
   if (first + layout.size() - 1 > std::numeric_limits<std::uint16_t>::max()) {
     return fail(ErrorCode::invalid_usage, fmt::format("{} brokers do not fit from port {} on", layout.size(), first),
                 "pass a lower --port");
@@ -59,12 +59,12 @@ bool are_ports_apart(const Layout& layout) {
          layout.ports.back().peer < layout.ports.front().client;
 }
 
-Status assign_ports(Layout& layout, std::optional<std::uint16_t> port) {
+Status assign_ports(Layout& layout, std::optional<std::uint16_t> port, std::vector<Descriptor>& claims) {
   const bool assigned = layout.ports.front().client != 0;
   if (!assigned || (port && (port != 0 || !layout.has_free_ports)))
-    KLOG_TRY(assign_client_ports(layout, port.value_or(default_port)));
+    KLOG_TRY(assign_client_ports(layout, port.value_or(default_port), claims));
   while (layout.ports.front().peer == 0 || !are_ports_apart(layout)) {
-    std::uint16_t next = KLOG_TRY(find_free_ports(layout.peer_listener_of(NodeId{1}).host, layout.size()));
+    std::uint16_t next = KLOG_TRY(find_free_ports(layout.peer_listener_of(NodeId{1}).host, layout.size(), claims));
     for (Layout::Ports& ports : layout.ports) ports.peer = next++;
   }
   return {};
@@ -106,12 +106,13 @@ Result<Plan> make_plan(const Home& home, const UpOptions& options, const std::st
                 fmt::format("delete it with '{}', or pass another --name or --dir", home.command("down --wipe")));
   }
   KLOG_TRY(apply_options(layout, options));
-  KLOG_TRY(assign_ports(layout, options.port));
+  std::vector<Descriptor> claims;
+  KLOG_TRY(assign_ports(layout, options.port, claims));
   const auto config = KLOG_TRY(config::BrokerConfig::parse(layout.properties_of(NodeId{1})));
   KLOG_TRY(check_ports(layout));
   if (!previous) KLOG_TRY(check_folders_are_free(layout));
 
-  Plan plan{.layout = layout, .warnings = config.warnings};
+  Plan plan{.layout = layout, .warnings = config.warnings, .port_claims = std::move(claims)};
   if (!config::is_loopback(layout.listen_host)) {
     plan.warnings.push_back(fmt::format(
         "listening on {}: anyone who can reach it may read, write and delete every topic", layout.listen_host));

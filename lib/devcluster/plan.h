@@ -16,11 +16,14 @@ struct UpOptions {
   std::optional<std::string> directory;
   config::Properties settings;
   std::vector<TopicPlan> topics;
+  // Optional. It runs once the cluster is ready, and if it fails, so does the start.
+  std::function<Status(const Layout&)> seed;
 };
 
 struct Plan {
   Layout layout;
   std::vector<std::string> warnings;
+  std::vector<Descriptor> port_claims;  // On the free ports that were picked.
 };
 
 // For a cluster that is not running, and is new unless it has a `previous` layout. It finds all that would stop a

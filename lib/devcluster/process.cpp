@@ -92,7 +92,7 @@ Result<int> run_to_end(std::vector<std::string> command, const Variables& variab
   return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
-void become_daemon(std::initializer_list<int> kept) {
+void become_daemon(const std::vector<int>& kept) {
   ::setsid();
   std::error_code error;
   std::filesystem::current_path("/", error);

@@ -26,6 +26,6 @@ Result<int> run_to_end(std::vector<std::string> command, const Variables& variab
 
 // Leaves the terminal's session, the working directory and every open file but `kept`, so that nobody who started us
 // waits for a pipe to close.
-void become_daemon(std::initializer_list<int> kept);
+void become_daemon(const std::vector<int>& kept);
 
 }  // namespace klog::devcluster

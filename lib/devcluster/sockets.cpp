@@ -69,6 +69,20 @@ std::pair<int, int> quiet_port_range() {
   return {highest - last >= enough ? last + 1 : lowest, highest};
 }
 
+// A port that is free now may have been chosen by a cluster whose broker has yet to bind it. So whoever chooses one
+// takes a name for it among Linux's abstract sockets, which needs no file and ends with the process.
+Status claim_free_port(const Address& address, std::vector<Descriptor>& claims) {
+  Descriptor socket{::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)};
+  if (!socket) return system_failure("make a socket");
+  sockaddr_un name{.sun_family = AF_UNIX};
+  fmt::format_to(&name.sun_path[1], "klog-dev-cluster-port-{}", address.port);
+  if (::bind(socket.get(), reinterpret_cast<const sockaddr*>(&name), sizeof name) != 0 && errno == EADDRINUSE) {
+    return fail(ErrorCode::in_use);
+  }
+  claims.push_back(std::move(socket));
+  return check_can_listen(address);
+}
+
 }  // namespace
 
 Result<Descriptor> listen_in(const std::string& directory) {
@@ -141,13 +155,15 @@ Status check_can_listen(const Address& address) {
               "stop the program that has it");
 }
 
-Result<std::uint16_t> find_free_ports(const std::string& host, int count) {
+Result<std::uint16_t> find_free_ports(const std::string& host, int count, std::vector<Descriptor>& claims) {
   const auto [lowest, highest] = quiet_port_range();
   Random random{std::random_device{}()};
+  const std::size_t claimed_before = claims.size();
   for (int attempt = 0; attempt < 100; ++attempt) {
+    claims.resize(claimed_before);
     const auto first = random.between(lowest, highest - count + 1);
     Status free;
-    for (int i = 0; i < count && free; ++i) free = check_can_listen({host, static_cast<std::uint16_t>(first + i)});
+    for (int i = 0; i < count && free; ++i) free = claim_free_port({host, static_cast<std::uint16_t>(first + i)}, claims);
     if (free) return static_cast<std::uint16_t>(first);
     if (free.error().code != ErrorCode::in_use) return fail(free.error());
   }

@@ -1,6 +1,8 @@
 // Blocking sockets. A command asks one question at a time, and must have no threads when it forks the supervisor.
 #pragma once
 
+#include <vector>
+
 #include "base/address.h"
 #include "devcluster/system.h"
 #include "runtime/payload.h"
@@ -22,6 +24,7 @@ Result<Bytes> receive_frame(const Descriptor& socket);
 Status check_can_listen(const Address& address);
 // The first of `count` free ports in a row. They are outside the range from which the kernel gives ports to outgoing
 // connections, one of which could otherwise take the port of a broker that is down.
-Result<std::uint16_t> find_free_ports(const std::string& host, int count);
+// No other dev cluster on this machine picks them while the descriptors that are added to `claims` stay open.
+Result<std::uint16_t> find_free_ports(const std::string& host, int count, std::vector<Descriptor>& claims);
 
 }  // namespace klog::devcluster

@@ -58,7 +58,6 @@ class Supervisor {
       if (sources[1].revents != 0) on_leash();
       if (sources[2].revents != 0) on_command();
     }
-    if (abandoned_ && charge_.temporary && wipe(charge_.layout)) charge_.home.remove();
     charge_.directory_lock = Descriptor{};  // Whoever gets the home's lock next expects this one to be free.
   }
 
@@ -76,9 +75,9 @@ class Supervisor {
   // A byte releases us. Without one, the command that started us is gone.
   void on_leash() {
     char byte = 0;
-    abandoned_ = ::read(leash_.get(), &byte, 1) != 1;
+    const bool abandoned = ::read(leash_.get(), &byte, 1) != 1;
     leash_ = Descriptor{};
-    if (abandoned_) shut_down(charge_.temporary ? SIGKILL : SIGTERM);
+    if (abandoned) shut_down(charge_.temporary ? SIGKILL : SIGTERM);
   }
 
   void on_command() {
@@ -135,7 +134,6 @@ class Supervisor {
   Charge charge_;
   Descriptor listener_, leash_, signals_;
   ClusterStatus status_;
-  bool abandoned_ = false;
 };
 
 }  // namespace
@@ -153,7 +151,9 @@ Result<Leash> start_supervisor(Charge charge) {
   if (pid < 0) return system_failure("start a process");
   if (pid > 0) return Leash{pid, std::move(our_end)};
 
-  become_daemon({listener.get(), its_end.get(), charge.home_lock.get(), charge.directory_lock.get()});
+  std::vector kept{listener.get(), its_end.get(), charge.home_lock.get(), charge.directory_lock.get()};
+  for (const Descriptor& claim : charge.port_claims) kept.push_back(claim.get());
+  become_daemon(kept);
   // Never destroyed: the kernel drops the home's lock as the process ends, which is the moment that `down` waits for.
   Supervisor supervisor{std::move(charge), std::move(listener), std::move(its_end)};
   supervisor.run();

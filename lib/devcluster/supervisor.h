@@ -12,7 +12,8 @@ struct Charge {
   Home home;
   Layout layout;
   Descriptor home_lock, directory_lock;
-  bool temporary = false;  // Nothing may be left of it if the command that started it dies.
+  std::vector<Descriptor> port_claims;
+  bool temporary = false;  // Its data goes with the command that started it, so it needs no orderly shutdown.
 };
 
 // The starting command's hold on a supervisor. Unless released, its end shuts the cluster down, and so does the death

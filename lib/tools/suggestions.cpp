@@ -17,14 +17,14 @@ Error with_nearest_group(client::BlockingAdmin& admin, std::string_view name, Er
 }
 
 Error with_nearest_names(client::BlockingAdmin& admin, const std::string& topic, Error error,
-                         std::span<const std::string> settings) {
+                         std::span<const client::SettingChange> settings) {
   if (error.code == ErrorCode::unknown_topic_or_partition) {
     const auto found = find_topics(admin, {&topic, 1});
     return !found && found.error().code == error.code ? found.error() : error;
   }
   // A klog broker makes the suggestion itself. Kafka only names the setting.
   if (error.code != ErrorCode::invalid_config || error.cause.contains("did you mean")) return error;
-  for (const std::string& name : settings) {
+  for (const auto& [name, value] : settings) {
     const auto known = config::find_topic_setting(name);
     if (!known && !known.error().fix.empty() && error.cause.contains(name)) error.fix = known.error().fix;
   }

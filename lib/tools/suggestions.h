@@ -11,6 +11,6 @@ namespace klog::tools {
 Error with_nearest_group(client::BlockingAdmin& admin, std::string_view name, Error error);
 // For a request about a topic that may have carried `settings`.
 Error with_nearest_names(client::BlockingAdmin& admin, const std::string& topic, Error error,
-                         std::span<const std::string> settings = {});
+                         std::span<const client::SettingChange> settings = {});
 
 }  // namespace klog::tools

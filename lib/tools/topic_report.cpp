@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/strings.h"
 #include "config/settings.h"
 #include "tools/read_plan.h"
 
@@ -34,13 +35,22 @@ Result<TopicReport> report_topic(client::BlockingAdmin& admin, const client::Top
   return report;
 }
 
-void keep_under_replicated(std::vector<client::TopicInfo>& topics) {
-  for (client::TopicInfo& topic : topics) {
-    std::erase_if(topic.partitions, [](const client::PartitionInfo& partition) {
-      return partition.leader && partition.isr.size() >= partition.replicas.size();
-    });
+Status keep_partitions(client::BlockingAdmin& admin, client::TopicInfo& topic, PartitionFilter filter) {
+  if (!filter.narrows()) return {};
+  std::size_t min_isr = 1;
+  if (filter.under_min_isr || filter.at_min_isr) {
+    const std::vector<client::ConfigEntry> configs = KLOG_TRY(admin.describe_configs(topic.name));
+    const auto found = std::ranges::find(configs, "min.insync.replicas", &client::ConfigEntry::name);
+    if (found != configs.end()) min_isr = parse_integer<std::size_t>(found->value.value_or("")).value_or(1);
   }
-  std::erase_if(topics, [](const client::TopicInfo& topic) { return topic.partitions.empty(); });
+  std::erase_if(topic.partitions, [&](const client::PartitionInfo& partition) {
+    const std::size_t in_sync = partition.leader ? partition.isr.size() : 0;
+    const bool wanted = (filter.under_replicated && in_sync < partition.replicas.size()) ||
+                        (filter.unavailable && !partition.leader) || (filter.under_min_isr && in_sync < min_isr) ||
+                        (filter.at_min_isr && in_sync == min_isr);
+    return !wanted;
+  });
+  return {};
 }
 
 std::size_t replication_factor(const client::TopicInfo& topic) {

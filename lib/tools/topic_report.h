@@ -23,8 +23,14 @@ struct TopicReport {
 
 Result<TopicReport> report_topic(client::BlockingAdmin& admin, const client::TopicInfo& topic);
 
-// Drops the partitions whose replicas are all in sync, and the topics that then have none.
-void keep_under_replicated(std::vector<client::TopicInfo>& topics);
+// Any number of these narrow a report down to the partitions that meet one of them.
+struct PartitionFilter {
+  bool under_replicated = false, unavailable = false;
+  bool under_min_isr = false, at_min_isr = false;
+
+  bool narrows() const { return under_replicated || unavailable || under_min_isr || at_min_isr; }
+};
+Status keep_partitions(client::BlockingAdmin& admin, client::TopicInfo& topic, PartitionFilter filter);
 
 // The number of replicas of its first partition, which is how Kafka defines it.
 std::size_t replication_factor(const client::TopicInfo& topic);

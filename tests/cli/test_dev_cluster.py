@@ -1,5 +1,6 @@
 """`klog dev-cluster`, with real processes."""
 
+import contextlib
 import json
 import os
 import signal
@@ -326,12 +327,68 @@ def test_run_can_keep_what_a_failed_command_left(klog, dev, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
-@pytest.mark.parametrize(("number", "exit_status"), [(signal.SIGTERM, 143), (signal.SIGKILL, -9)])
-def test_run_leaves_nothing_when_it_is_signalled(klog, tmp_path, number, exit_status):
-    script = '"$0" dev-cluster status --json; exec cat'
-    run = klog.spawn("dev-cluster", "run", "-n", 1, "--", "sh", "-c", script, BINARY, env={"TMPDIR": tmp_path})
-    status = json.loads(read_line(run.stdout))
-    run.send_signal(number)
-    assert run.wait(PATIENCE) == exit_status
-    await_end(status)
-    assert list(tmp_path.iterdir()) == files_under(klog.home) == []
+def processes_of(klog):
+    """All that run with this home, which even a daemon inherits."""
+    mark = f"KLOG_HOME={klog.home}".encode()
+    found = []
+    for process in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            if mark in (process / "environ").read_bytes().split(b"\0"):
+                found.append(int(process.name))
+    return found
+
+
+def await_nothing_left(klog, folder):
+    wait_until(lambda: not processes_of(klog), "every process to end")
+    assert list(folder.iterdir()) == files_under(klog.home) == []
+
+
+def test_eight_runs_at_once_keep_apart_and_leave_nothing_however_they_end(klog, tmp_path):
+    # Each says that it has written, waits to be told, and then reads.
+    script = 'echo "$0" | klog produce orders; echo "$KLOG_BROKERS"; read -r _; klog consume orders -e; '
+    script += "echo done; read -r _"
+    words = ["dev-cluster", "run", "--topic", "orders", "--", "sh", "-c", script]
+    runs = [klog.spawn(*words, number, env={"TMPDIR": tmp_path}, start_new_session=True) for number in range(8)]
+    assert len({address for run in runs for address in read_line(run.stdout).split(",")}) == 24
+    assert len(klog("dev-cluster", "list", "--json").objects) == 8
+    assert len(processes_of(klog)) > 24
+
+    endings = [
+        (lambda run: run.stdin.write(b"\n"), 0),
+        (lambda run: os.killpg(run.pid, signal.SIGINT), 130),  # As Ctrl-C does.
+        (lambda run: run.kill(), -9),
+        (lambda run: os.killpg(run.pid, signal.SIGKILL), -9),
+        (lambda run: run.terminate(), 143),
+        (lambda run: os.killpg(run.pid, signal.SIGHUP), 129),
+        (lambda run: run.send_signal(signal.SIGINT), 130),
+        (lambda run: run.stdin.write(b"\n"), 0),
+    ]
+    for number, (run, (end, status)) in enumerate(zip(runs, endings, strict=True)):
+        run.stdin.write(b"\n")
+        assert read_line(run.stdout) == str(number)
+        assert read_line(run.stdout) == "done"
+        end(run)
+        assert run.wait(PATIENCE) == status
+    await_nothing_left(klog, tmp_path)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_a_run_that_is_ended_while_it_starts_leaves_nothing(klog, tmp_path, number):
+    for sign in ("*", "*/dev-cluster.state", "*/1/data"):
+        run = klog.spawn("dev-cluster", "run", "--", "cat", env={"TMPDIR": tmp_path}, start_new_session=True)
+        while not any(tmp_path.glob(sign)):  # Without a pause, to hit the moment.
+            assert run.poll() is None
+        os.killpg(run.pid, number)
+        assert run.wait(PATIENCE) in (-number, 128 + number)
+        await_nothing_left(klog, tmp_path)
+
+
+def test_list_shows_clusters_until_they_are_wiped(klog, dev_cluster):
+    up, down = dev_cluster(1, name="a"), dev_cluster(2, name="b")
+    down.control("down")
+    first, second = klog("dev-cluster", "list", "--json").objects
+    same = {field: up.status()[field] for field in ("name", "dir", "bootstrap", "pid")}
+    assert first == same | {"state": "running", "broker_count": 1, "running_count": 1}
+    assert (second["state"], second["bootstrap"], second["pid"]) == ("down", down.bootstrap, None)
+    down.control("down", "--wipe")
+    assert [line.split()[:3] for line in klog("dev-cluster", "list").lines[1:]] == [["a", "running", "1/1"]]

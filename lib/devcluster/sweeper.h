@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+
+#include <sys/types.h>
+
+#include "devcluster/system.h"
+
+namespace klog::devcluster {
+
+// A process that tidies up if this one dies, even by SIGKILL. It has a session of its own, so no signal to our process
+// group reaches it. Destroying this object dismisses it with nothing done.
+// Threads: the process must have only one when it starts one.
+class Sweeper {
+ public:
+  static Result<Sweeper> start(const std::function<void()>& sweep);
+
+  Sweeper(Sweeper&&) = default;
+  Sweeper& operator=(Sweeper&&) = delete;
+  ~Sweeper();
+
+ private:
+  Sweeper(pid_t process, Descriptor socket) : process_{process}, socket_{std::move(socket)} {}
+
+  pid_t process_;
+  Descriptor socket_;
+};
+
+}  // namespace klog::devcluster
