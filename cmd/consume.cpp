@@ -18,14 +18,32 @@ constexpr Duration consume_stop_grace = 3s;
 constexpr std::size_t max_tail = 1'000'000;
 constexpr std::size_t max_workers = 256;
 
+std::string literal_in_format(std::string_view text) {
+  std::string literal;
+  for (const char byte : text) literal.append(byte == '%' ? 2 : 1, byte);
+  return literal;
+}
+
+std::string plain_format(const Arguments& args) {
+  const std::optional<std::string> separator = args.text("--key-separator");
+  return fmt::format("{}%s{}", separator ? "%k" + literal_in_format(*separator) : "",
+                     literal_in_format(args.text("--delimiter").value_or("\n")));
+}
+
 Result<text::RecordPrinter> printer_of(const Arguments& args) {
-  KLOG_TRY(args.at_most_one_of({"--format", "--kcat-json", "--json"}));
-  if (args.json()) KLOG_TRY(args.at_most_one_of({"--format", "--kcat-json", "--output"}));
+  const std::string_view json_flag = args.has("--json") || !args.json() ? "--json" : "--output";
+  for (const std::string_view plain : {"--key-separator", "--delimiter"}) {
+    KLOG_TRY(args.at_most_one_of({plain, "--format", "--kcat-json", json_flag}));
+  }
+  KLOG_TRY(args.at_most_one_of({"--show-null", json_flag}));
   if (args.json()) return text::RecordPrinter::json(args.has("--parse-value"));
   if (args.has("--parse-value")) return usage_error("--parse-value applies only to --json output", "add --json");
+  KLOG_TRY(args.at_most_one_of({"--show-null", "--kcat-json"}));
   if (args.has("--kcat-json")) return text::RecordPrinter::kcat_json();
-  const auto printer = KLOG_TRY(args.parsed("--format", text::RecordPrinter::with_format));
-  return printer ? *printer : text::RecordPrinter::with_format("%s\n");
+  auto printer = KLOG_TRY(args.parsed("--format", text::RecordPrinter::with_format));
+  if (!printer) printer = KLOG_TRY(text::RecordPrinter::with_format(plain_format(args)));
+  if (args.has("--show-null")) printer->spell_out_nothing();
+  return *std::move(printer);
 }
 
 Result<std::vector<PartitionId>> partitions_of(const Arguments& args) {
@@ -73,7 +91,7 @@ Result<tools::ConsumeJob> consume_job(const Arguments& args) {
   job.tail = KLOG_TRY(args.integer<std::size_t>("--tail", 1, max_tail));
   job.idle_timeout = KLOG_TRY(args.duration("--idle-timeout")).value_or(forever);
 
-  for (const std::string_view other : {"--tail", "--format", "--kcat-json", "--parse-value"}) {
+  for (const std::string_view other : {"--tail", "--format", "--kcat-json", "--parse-value", "--key-separator", "--delimiter", "--show-null"}) {
     KLOG_TRY(args.at_most_one_of({"--exec", other}));
   }
   job.command = args.text("--exec");
@@ -198,7 +216,7 @@ Command consume_command() {
        true},
       {"--from-beginning", "", "The same as -o start, which is the default"},
       {"-e,--exit", "", "Stop at the end, as it was when the command started"},
-      {"-n,--count,--max-messages", "N", "Stop after printing N records"},
+      {"-n,-c,--count,--max-messages", "N", "Stop after printing N records"},
       {"--idle-timeout", "DURATION", "Stop when no record has come for this long"},
       {"--tail", "N", "Print the newest N records of all partitions together, by timestamp, and stop"},
       {"--regex", "", "Each TOPIC is a regular expression for whole names; outside a group it is matched once"},
@@ -211,6 +229,9 @@ Command consume_command() {
       {"-f,--format", "FORMAT",
        R"(How to print a record (default: %s\n): %t topic, %p partition, %o offset, %T timestamp, %k key, %s value, )"
        "%h headers, %K and %S the sizes of key and value"},
+      {"-K,--key-separator", "SEP", "Print the key and SEP before each value"},
+      {"-D,--delimiter", "DELIM", R"(End each record with DELIM (default: \n))"},
+      {"-Z,--show-null", "", "Print NULL for a key or value that is null or empty"},
       {"-J,--kcat-json", "", "Print JSON as kcat -J does"},
       {"--parse-value", "", "With --json, embed a value that is a JSON object or array as JSON"},
       {"--read-uncommitted", "", "Also read the records of open and aborted transactions"},

@@ -70,6 +70,9 @@ void warn_of_odd_input(const tools::ProduceRun& run, const Arguments& args) {
   if (run.skipped_empty() > 0) {
     warn(fmt::format("skipped {}; --keep-empty sends them", format_count(run.skipped_empty(), "empty " + unit)));
   }
+  if (run.saw_only_cr_ends()) {
+    warn(R"(an input has carriage returns but no line feed, so it is one record; -D '\r' splits it at those)");
+  }
   if (run.lacking_separator() > 0) {
     warn(fmt::format("{} had no {}, and so no key", format_count(run.lacking_separator(), unit),
                      quote(text::unescape(args.all("--key-separator").front()))));

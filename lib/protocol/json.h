@@ -7,7 +7,7 @@
 namespace klog::protocol {
 
 // Writes the fields that `version` has. Errors go by name, Bytes and Payloads by their size, a Duration in
-// milliseconds, a map as an array of pairs, and a variant as {"type":INDEX,"value":...}.
+// milliseconds, a map as an object if its keys are strings and else as an array of pairs, and a variant as {"type":INDEX,"value":...}.
 template <class T>
 void write_json(JsonWriter& json, const T& value, Version version = newest_version) {
   if constexpr (std::integral<T> || std::same_as<T, ErrorCode> || std::same_as<T, Uuid> ||
@@ -21,6 +21,10 @@ void write_json(JsonWriter& json, const T& value, Version version = newest_versi
     json.begin_object().field("bytes", value.size()).end_object();
   } else if constexpr (Optional<T>) {
     value ? write_json(json, *value, version) : void(json.null());
+  } else if constexpr (requires { requires std::same_as<typename T::key_type, std::string> && is_a<T, std::map>; }) {
+    json.begin_object();
+    for (const auto& [name, member] : value) write_json(json.key(name), member, version);
+    json.end_object();
   } else if constexpr (Array<T>) {
     json.begin_array();
     for (const auto& element : value) write_json(json, element, version);

@@ -3,6 +3,7 @@
 #include "base/crc32c.h"
 #include "base/endian.h"
 #include "protocol/codec.h"
+#include "raft/journal_scan.h"
 
 namespace klog::raft {
 namespace {
@@ -90,6 +91,41 @@ bool add_write(Write& sum, Write write) {
 
 }  // namespace
 
+Result<JournalScan> scan_journal(std::string_view path, const Bytes& content,
+                                 const std::function<void(std::uint64_t, const Write&)>& visit) {
+  JournalScan scan;
+  const auto damaged = [&scan](std::string what) {
+    scan.damage = std::move(what);
+    return std::move(scan);
+  };
+  const std::string_view header = content.view().substr(0, file_header_size);
+  if (header.size() < file_header_size || !header.starts_with(journal_magic) || !ends_with_checksum(header, 0)) {
+    return damaged("it does not start with the header of a journal");
+  }
+  if (const auto version = load_big<std::uint16_t>(header.data() + 8); version != journal_version) {
+    return fail(ErrorCode::unsupported_version,
+                fmt::format("{} has format {}, and this release reads format {}", path, version, journal_version),
+                "run the release that wrote it, or a later one");
+  }
+  scan.owner = {load_big<NodeId>(header.data() + 10),
+                {load_big<std::uint64_t>(header.data() + 14), load_big<std::uint64_t>(header.data() + 22)}};
+
+  scan.good_size = file_header_size;
+  while (const std::optional<Bytes> body = read_frame(content, scan.good_size)) {
+    if (!body->empty()) {
+      Result<Write> write = protocol::decode_own<Write>(*body);
+      if (!write) return damaged(write.error().cause);
+      if (visit) visit(scan.good_size, *write);
+      if (!add_write(scan.stored, *std::move(write))) return damaged("a write does not follow the one before");
+    }
+    scan.good_size += frame_header_size + body->size();
+  }
+  // The first frame was synced before the file got its name.
+  if (scan.good_size == file_header_size || was_synced(content.view(), scan.good_size))
+    return damaged("a synced write fails its checksum");
+  return scan;
+}
+
 Journal::Journal(Disk& disk, const std::string& data_directory)
     : disk_{disk}, directory_{data_directory + "/metadata"}, path_{directory_ + "/journal"} {}
 
@@ -112,34 +148,15 @@ Result<Journal::Opened> Journal::open(Disk& disk, const std::string& data_direct
 }
 
 Status Journal::replay(const Bytes& content, Opened& opened) {
-  const auto damage = [&](std::string_view what) {
-    return fail(ErrorCode::kafka_storage_error, fmt::format("{} is damaged at byte {}: {}", path_, size_, what),
+  JournalScan scan = KLOG_TRY(scan_journal(path_, content));
+  if (scan.damage) {
+    return fail(ErrorCode::kafka_storage_error,
+                fmt::format("{} is damaged at byte {}: {}", path_, scan.good_size, *scan.damage),
                 fmt::format("if most voters are healthy, move {} away, and this node will fetch it anew", directory_));
-  };
-  const std::string_view header = content.view().substr(0, file_header_size);
-  if (header.size() < file_header_size || !header.starts_with(journal_magic) || !ends_with_checksum(header, 0)) {
-    return damage("it does not start with the header of a journal");
   }
-  if (const auto version = load_big<std::uint16_t>(header.data() + 8); version != journal_version) {
-    return fail(ErrorCode::unsupported_version,
-                fmt::format("{} has format {}, and this release reads format {}", path_, version, journal_version),
-                "run the release that wrote it, or a later one");
-  }
-  owner_ = {load_big<NodeId>(header.data() + 10),
-            {load_big<std::uint64_t>(header.data() + 14), load_big<std::uint64_t>(header.data() + 22)}};
-
-  size_ = file_header_size;
-  while (const std::optional<Bytes> body = read_frame(content, size_)) {
-    if (!body->empty()) {
-      Result<Write> write = protocol::decode_own<Write>(*body);
-      if (!write) return damage(write.error().cause);
-      if (!add_write(opened.stored, *std::move(write))) return damage("a write does not follow the one before");
-    }
-    size_ += frame_header_size + body->size();
-  }
-  // The first frame was synced before the file got its name.
-  if (size_ == file_header_size || was_synced(content.view(), size_))
-    return damage("a synced write fails its checksum");
+  owner_ = scan.owner;
+  size_ = scan.good_size;
+  opened.stored = std::move(scan.stored);
   opened.torn_bytes = content.size() - size_;
   return {};
 }

@@ -19,6 +19,7 @@ Status InputParser::parse(std::string_view block, bool last) {
     const Result<std::optional<std::string_view>> piece = splitter_.next();
     if (!piece) return fail(piece.error());
     if (!*piece) return {};
+    if (last && line() == 1) only_cr_ends_ = format_.framing == Framing::lines && (*piece)->contains('\r');
     if ((*piece)->empty() && !format_.keep_empty && format_.framing != Framing::whole) {
       ++skipped_empty_;
     } else if (Status added = add_record(**piece); !added) {

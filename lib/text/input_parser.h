@@ -42,6 +42,8 @@ class InputParser {
   std::uint64_t line() const { return splitter_.line(); }
   std::int64_t skipped_empty() const { return skipped_empty_; }
   std::int64_t lacking_separator() const { return lacking_separator_; }
+  // Whether the input was a single line with carriage returns in it, which were probably meant to end lines.
+  bool has_only_cr_ends() const { return only_cr_ends_; }
 
  private:
   Status add_record(std::string_view piece);
@@ -56,6 +58,7 @@ class InputParser {
   std::vector<client::OutgoingRecord> records_;
   std::int64_t skipped_empty_ = 0;
   std::int64_t lacking_separator_ = 0;
+  bool only_cr_ends_ = false;
 };
 
 }  // namespace klog::text

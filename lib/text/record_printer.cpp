@@ -31,7 +31,9 @@ Result<RecordPrinter> RecordPrinter::with_format(std::string_view format) {
     }
     if (token == "%%") format.remove_prefix(1);
     if (steps.empty()) steps.emplace_back();
-    steps.back().then += take_escaped(format);
+    const char byte = take_escaped(format);
+    const bool stray_backslash = token.size() == 2 && token[0] == '\\' && format.data() == token.data() + 1;
+    if (!stray_backslash) steps.back().then += byte;  // kcat drops one that starts no escape.
   }
   return printer;
 }
@@ -55,9 +57,9 @@ void RecordPrinter::append_token(std::string& out, char token, const Origin& ori
   switch (token) {
     case 's':
     case 'v':
-      return append_bytes(out, record.value.value_or(""));
+      return append_bytes(out, record.value && !record.value->empty() ? *record.value : nothing_);
     case 'k':
-      return append_bytes(out, record.key.value_or(""));
+      return append_bytes(out, record.key && !record.key->empty() ? *record.key : nothing_);
     case 't':
       return append_bytes(out, origin.partition.topic);
     case 'p':

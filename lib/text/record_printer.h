@@ -21,6 +21,8 @@ class RecordPrinter {
 
   // From now on the control characters of records are escaped. Those of the format itself never are.
   void escape_for_terminal() { terminal_ = true; }
+  // From now on %k and %s print NULL for nothing, as under kcat -Z.
+  void spell_out_nothing() { nothing_ = "NULL"; }
   bool shows_timestamp_type() const { return style_ == Style::kcat_json; }
 
   void append(std::string& out, const Origin& origin, const record::Record& record);
@@ -39,6 +41,7 @@ class RecordPrinter {
 
   Style style_;
   bool terminal_ = false;
+  std::string_view nothing_;
   std::vector<Step> steps_;
   std::vector<record::Header> headers_;  // Kept to save an allocation for each record.
 };

@@ -1,9 +1,6 @@
 #include "tools/dump_printer.h"
 
-#include <filesystem>
-
 #include "base/strings.h"
-#include "log/names.h"
 #include "text/record_json.h"
 
 namespace klog::tools {
@@ -13,12 +10,10 @@ std::string field_as_text(record::Field field) { return field ? fmt::format("\"{
 
 }  // namespace
 
-void DumpPrinter::begin_file(const std::string& path) {
+void DumpPrinter::begin_file(const std::string& path, std::optional<TopicPartition> partition) {
   path_ = path;
   path_printed_ = false;
-  std::error_code ignored;
-  const auto directory = std::filesystem::absolute(path, ignored).lexically_normal().parent_path();
-  partition_ = log::parse_directory_name(directory.filename().string());
+  partition_ = std::move(partition);
 }
 
 void DumpPrinter::begin_line(std::string_view type, std::uint64_t position) {
@@ -46,6 +41,17 @@ void DumpPrinter::field(std::string_view name, const std::optional<T>& value) {
   } else if (as_json_) {
     json_->key(name).null();
   }
+}
+
+void DumpPrinter::decoded_fields(const Decoded& decoded) {
+  if (as_json_) {
+    json_->key("decoded").begin_object().field("kind", decoded.kind);
+    json_->key("key").raw(decoded.key.value_or("null")).key("value").raw(decoded.value.value_or("null")).end_object();
+    return;
+  }
+  field("kind", decoded.kind);
+  if (decoded.key) field("key", printable(*decoded.key));
+  field("value", printable(decoded.value.value_or("null")));
 }
 
 void DumpPrinter::end_line() {
@@ -82,7 +88,7 @@ void DumpPrinter::batch(std::uint64_t position, record::BatchView batch, bool cr
   end_line();
 }
 
-void DumpPrinter::record(std::uint64_t position, const record::Record& record) {
+void DumpPrinter::record(std::uint64_t position, const record::Record& record, const std::optional<Decoded>& decoded) {
   std::vector<record::Header> headers;
   for (const record::Header& header : record.headers) headers.push_back(header);
 
@@ -93,9 +99,10 @@ void DumpPrinter::record(std::uint64_t position, const record::Record& record) {
   }
   field("offset", record.offset);
   field("timestamp", if_set(record.timestamp));
-  if (as_json_) {
-    text::write_content(*json_, record.key, record.value, headers);
-  } else {
+  if (as_json_) text::write_content(*json_, record.key, record.value, headers);
+  if (decoded) {
+    decoded_fields(*decoded);
+  } else if (!as_json_) {
     field("key", field_as_text(record.key));
     field("value", field_as_text(record.value));
     for (const auto& [key, value] : headers) field(fmt::format("header[{}]", field_as_text(key)), field_as_text(value));
@@ -132,6 +139,39 @@ void DumpPrinter::entry(std::uint64_t position, Offset, log::AbortEntry entry) {
   field("first_offset", entry.transaction.first_offset);
   field("last_offset", entry.transaction.marker_offset);
   field("last_stable_offset", entry.transaction.stable_offset);
+  end_line();
+}
+
+void DumpPrinter::journal(const raft::Replica& owner) {
+  begin_line("journal", 0);
+  field("node", owner.node);
+  field("directory", owner.directory);
+  end_line();
+}
+
+void DumpPrinter::write(std::uint64_t position, const raft::Write& write) {
+  begin_line("write", position);
+  field("term", write.ballot.term);
+  field("vote", write.ballot.vote);
+  field("commit_index", write.commit);
+  field("first_index", write.first);
+  field("entries", write.entries.size());
+  end_line();
+}
+
+void DumpPrinter::snapshot(std::uint64_t position, const raft::Snapshot& snapshot) {
+  begin_line("snapshot", position);
+  field("index", snapshot.last.index);
+  field("term", snapshot.last.term);
+  field("size", snapshot.data.size());
+  end_line();
+}
+
+void DumpPrinter::metadata(std::uint64_t position, raft::Position place, const Decoded& decoded) {
+  begin_line("metadata", position);
+  field("index", place.index);
+  field("term", place.term);
+  decoded_fields(decoded);
   end_line();
 }
 

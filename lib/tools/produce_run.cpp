@@ -107,6 +107,7 @@ Status ProduceRun::send_file(const std::string& path) {
   lines_read_ += parser.line();
   skipped_empty_ += parser.skipped_empty();
   lacking_separator_ += parser.lacking_separator();
+  only_cr_ends_ |= parser.has_only_cr_ends();
   return status;
 }
 

@@ -40,6 +40,7 @@ class ProduceRun {
   std::string outcome() const;
   std::int64_t skipped_empty() const { return skipped_empty_; }
   std::int64_t lacking_separator() const { return lacking_separator_; }
+  bool saw_only_cr_ends() const { return only_cr_ends_; }
 
  private:
   struct Source {
@@ -67,6 +68,7 @@ class ProduceRun {
   std::uint64_t last_token_ = 0;
   std::int64_t skipped_empty_ = 0;
   std::int64_t lacking_separator_ = 0;
+  bool only_cr_ends_ = false;
 
   std::atomic<std::int64_t> bytes_read_ = 0;
   std::atomic<int> stops_ = 0;

@@ -1,14 +1,25 @@
 #include "tools/segment_dump.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "base/strings.h"
-#include "log/listing.h"
-#include "log/scanner.h"
+#include "log/names.h"
+#include "tools/batch_search.h"
 #include "tools/index_check.h"
+#include "tools/journal_dump.h"
 
 namespace klog::tools {
 namespace {
+
+constexpr std::string_view journal_file_name = "journal", journal_directory_name = "metadata";
+constexpr std::string_view kraft_snapshot_suffix = ".checkpoint";
+
+std::optional<TopicPartition> partition_holding(const std::string& path) {
+  std::error_code ignored;
+  const auto directory = std::filesystem::absolute(path, ignored).lexically_normal().parent_path();
+  return log::parse_directory_name(directory.filename().string());
+}
 
 // A Scanner's words for damage, without the place that it puts before them.
 std::string_view what_is_damaged(const Error& error, std::string_view path, std::uint64_t position) {
@@ -18,43 +29,70 @@ std::string_view what_is_damaged(const Error& error, std::string_view path, std:
 }  // namespace
 
 Status SegmentDump::dump(const std::string& path) {
-  end_offset_ = {};
-  epoch_ = none_of<Epoch>;
-  if (disk_.list(path))
-    return dump_directory(path.size() > 1 && path.ends_with('/') ? path.substr(0, path.size() - 1) : path);
-  KLOG_TRY(disk_.open(path, Disk::Open::read_only));
+  if (!disk_.list(path)) return dump_file(path);
+  const std::int64_t files_before = totals_.files;
+  KLOG_TRY(dump_directory(path.size() > 1 && path.ends_with('/') ? path.substr(0, path.size() - 1) : path, true));
+  if (totals_.files > files_before) return {};
+  return fail(ErrorCode::invalid_input, fmt::format("{} holds no segment", quote(path)),
+              "give a broker's data directory, or that of one partition, such as orders-0");
+}
 
-  const auto name = log::parse_segment_file_name(std::string_view{path}.substr(path.rfind('/') + 1));
-  if (name && name->index) return dump_lone_index(path, name->base, *name->index);
-  if (!path.ends_with(log::log_suffix)) {
+Status SegmentDump::dump_file(const std::string& path) {
+  KLOG_TRY(disk_.open(path, Disk::Open::read_only));
+  forget_order();
+  const std::string_view name = std::string_view{path}.substr(path.rfind('/') + 1);
+  if (name == journal_file_name) return dump_journal_file(path);
+  if (const auto file = log::parse_segment_file_name(name)) {
+    return file->index ? dump_lone_index(path, file->base, *file->index)
+                       : dump_segment(path.substr(0, path.rfind('.')), file->base);
+  }
+  if (!name.ends_with(log::log_suffix) && !name.ends_with(kraft_snapshot_suffix)) {
     return fail(ErrorCode::invalid_input, fmt::format("{} is not named like a segment's file", quote(path)),
-                "give a partition's directory, a .log file, or an index under its own name, such as "
+                "give a directory, a .log file, metadata/journal, or an index under its own name, such as "
                 "00000000000000000000.index");
   }
-  KLOG_TRY(dump_log(path, name ? name->base : Offset{0}, true));
+  KLOG_TRY(dump_log(path, Offset{0}, true));
   return {};
 }
 
-Status SegmentDump::dump_directory(const std::string& path) {
-  const log::Listing listing = KLOG_TRY(log::Listing::of(disk_, path));
-  auto base = listing.segment_after(none_of<Offset>);
-  if (!base) {
-    return fail(ErrorCode::invalid_input, fmt::format("{} holds no segment", quote(path)),
-                "give the directory of one partition, such as orders-0");
-  }
-  for (; base; base = listing.segment_after(*base)) {
-    // Before their log: a running broker only ever indexes what the log has already.
-    std::vector<IndexFile> indexes;
-    for (const log::IndexKind kind : log::index_kinds) {
-      if (!options_.verify || !listing.size_of({.base = *base, .index = kind})) continue;
-      std::string index_path = log::join(path, log::segment_file_name(*base, log::index_suffixes[kind]));
-      Bytes content = KLOG_TRY(disk_.read_file(index_path));
-      indexes.push_back({std::move(index_path), *base, kind, std::move(content)});
+// Names sort as offsets do. Segments come last, so that nothing between two of them resets the check of their order.
+Status SegmentDump::dump_directory(const std::string& path, bool descend) {
+  const std::vector<Disk::Entry> entries = KLOG_TRY(disk_.list(path));
+  std::vector<Offset> bases;
+  for (const auto& [name, is_directory, size] : entries) {
+    if (is_directory) {
+      const bool holds_log = name == journal_directory_name || log::parse_directory_name(name);
+      if (descend && holds_log) KLOG_TRY(dump_directory(log::join(path, name), false));
+    } else if (name == journal_file_name || name.ends_with(kraft_snapshot_suffix)) {
+      KLOG_TRY(dump_file(log::join(path, name)));
+    } else if (const auto file = log::parse_segment_file_name(name); file && !file->index) {
+      bases.push_back(file->base);
     }
-    const auto batches =
-        KLOG_TRY(dump_log(log::join(path, log::segment_file_name(*base, log::log_suffix)), *base, true));
-    for (const IndexFile& index : indexes) dump_index(index, batches, false);
   }
+  forget_order();
+  for (const Offset base : bases) KLOG_TRY(dump_segment(log::join(path, log::segment_file_name(base, "")), base));
+  return {};
+}
+
+Status SegmentDump::dump_segment(const std::string& stem, Offset base) {
+  // Before their log: a running broker only ever indexes what the log has already.
+  std::vector<IndexFile> indexes;
+  for (const log::IndexKind kind : log::index_kinds) {
+    if (!options_.verify) break;
+    std::string path = stem + std::string{log::index_suffixes[kind]};
+    Result<Bytes> content = disk_.read_file(path);
+    if (!content && content.error().code != ErrorCode::not_found) return fail(content.error());
+    if (content) indexes.push_back({std::move(path), base, kind, *std::move(content)});
+  }
+  const auto batches = KLOG_TRY(dump_log(stem + std::string{log::log_suffix}, base, true));
+  for (const IndexFile& index : indexes) dump_index(index, batches, false);
+  return {};
+}
+
+Status SegmentDump::dump_journal_file(const std::string& path) {
+  const Bytes content = KLOG_TRY(disk_.read_file(path));
+  begin_file(path);
+  totals_.records += KLOG_TRY(dump_journal(path, content, printer_, std::bind_front(&SegmentDump::damage, this)));
   return {};
 }
 
@@ -73,26 +111,40 @@ Result<std::optional<SegmentDump::Batches>> SegmentDump::dump_log(const std::str
   const auto file = KLOG_TRY(disk_.open(path, Disk::Open::read_only));
   begin_file(path);
   const std::int64_t damages_before = totals_.damages;
-  log::Scanner scanner{*file, path, 0, file->size(), log::Scanner::bulk_window};
+  const std::uint64_t end = file->size();
+  log::Scanner scanner{*file, path, 0, end, log::Scanner::bulk_window};
   Batches batches;
   while (true) {
-    const auto header = scanner.next();
-    if (!header && header.error().code != ErrorCode::corrupt_message) return fail(header.error());
-    if (!header) damage(scanner.position(), what_is_damaged(header.error(), path, scanner.position()));
-    if (!header || !*header) break;
-    const record::BatchView batch = KLOG_TRY(scanner.whole());
-    if (print_batches) dump_batch(scanner.position(), batch);
-    if (options_.verify) batches.push_back(log::BatchInfo::of(batch, scanner.position()));
+    const std::optional<record::BatchView> batch = KLOG_TRY(next_sound_batch(*file, end, scanner));
+    if (!batch) break;
+    if (print_batches) dump_batch(scanner.position(), *batch);
+    if (options_.verify) batches.push_back(log::BatchInfo::of(*batch, scanner.position()));
   }
   if (!options_.verify || totals_.damages > damages_before) return std::nullopt;
   return batches;
 }
 
-void SegmentDump::dump_batch(std::uint64_t position, record::BatchView batch) {
-  const bool crc_ok = batch.crc_ok();
-  printer_.batch(position, batch, crc_ok);
-  if (!crc_ok) return damage(position, "the batch does not match its CRC");
+// The length of a bad batch may be the very thing that is wrong, so the next one is searched for.
+Result<std::optional<record::BatchView>> SegmentDump::next_sound_batch(const File& file, std::uint64_t end,
+                                                                       log::Scanner& scanner) {
+  while (true) {
+    const auto header = scanner.next();
+    if (header ? !*header : header.error().code != ErrorCode::corrupt_message) return header;
+    const std::uint64_t position = scanner.position();
+    if (header) {
+      const record::BatchView batch = KLOG_TRY(scanner.whole());
+      if (batch.crc_ok()) return batch;
+      printer_.batch(position, batch, false);
+    }
+    const std::uint64_t next = KLOG_TRY(find_sound_batch(file, position + 1, end, end_offset_));
+    const std::string_view what = header ? "the batch does not match its CRC" : what_is_damaged(header.error(), path_, position);
+    damage(position, next < end ? fmt::format("{}, and the next good batch is at {}", what, next) : std::string{what});
+    scanner.seek(next);
+  }
+}
 
+void SegmentDump::dump_batch(std::uint64_t position, record::BatchView batch) {
+  printer_.batch(position, batch, true);
   ++totals_.batches;
   totals_.records += batch.record_count();
   if (batch.base_offset() < end_offset_) {
@@ -116,7 +168,7 @@ Status SegmentDump::dump_records(std::uint64_t position, record::BatchView batch
       return fail(ErrorCode::invalid_record,
                   fmt::format("a record has offset {}, which is out of order", record.offset));
     }
-    if (options_.records) printer_.record(position, record);
+    if (options_.records) printer_.record(position, record, decode_internal(content_, record, batch.is_control()));
   }
   return reader.status();
 }
@@ -148,10 +200,18 @@ void SegmentDump::dump_entries(const IndexFile& file, const std::optional<Batche
   }
 }
 
+void SegmentDump::forget_order() {
+  end_offset_ = {};
+  epoch_ = none_of<Epoch>;
+}
+
 void SegmentDump::begin_file(const std::string& path) {
   path_ = path;
   ++totals_.files;
-  printer_.begin_file(path);
+  std::optional<TopicPartition> partition = partition_holding(path);
+  const LogContent by_topic = partition ? content_of_topic(partition->topic) : LogContent::plain;
+  content_ = options_.content.value_or(path.ends_with(kraft_snapshot_suffix) ? LogContent::metadata : by_topic);
+  printer_.begin_file(path, std::move(partition));
 }
 
 void SegmentDump::damage(std::uint64_t position, std::string_view what) {

@@ -135,8 +135,10 @@ def test_output_is_byte_for_byte_kcats(cluster, clock):
     for flags in (
         [],
         ["-J"],
+        ["-K", r"\t", "-D", "|", "-c", "3"],
+        ["-Z", "-f", "%k %s %K %S"],
         ["-J", "-o", "-2"],
-        ["-f", r"%t %p %o %T %k %K %s %S [%h] %R %%\x41\t\r\n"],
+        ["-f", r"%t %p %o %T %k %K %s %S [%h] %R %%\x41\t\r\\\"\q\n"],
         ["-f", "%o:%s", "-o", "1", "-p", "0"],
     ):
         assert cluster.klog("consume", topic, "-e", *flags).stdout == kcat_output(cluster, topic, *flags), flags

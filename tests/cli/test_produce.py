@@ -45,6 +45,13 @@ def test_files_are_read_in_order_however_they_were_saved(cluster, tmp_path):
     assert "skipped 2 empty lines; --keep-empty" in outcome.stderr
 
 
+def test_lines_that_end_in_a_bare_carriage_return_are_pointed_out(cluster):
+    topic = cluster.create_topic()
+    assert r"-D '\r'" in cluster.klog("produce", topic, input="a\rb\r").stderr
+    assert cluster.klog("produce", topic, "-D", r"\r", input="a\rb\r").stderr == ""
+    assert cluster.values(topic) == ["a\rb", "a", "b"]
+
+
 def test_a_missing_file_is_found_before_anything_is_sent(cluster, tmp_path):
     topic = cluster.create_topic()
     assert "no such file" in cluster.klog("produce", topic, "-", tmp_path / "gone", input="a\n", status=1).stderr

@@ -9,7 +9,7 @@ import pytest
 
 import apache_kafka
 from drivers import CODECS, run
-from harness import Cluster
+from harness import Cluster, wait_until
 from segments import dump, of_type, replica_directory
 
 RECORDS = 2500
@@ -99,3 +99,56 @@ def test_kafka_finds_the_indexes_of_every_segment_sound(klog, kafka_jars):
 
     assert dump_log(indexes, "--index-sanity-check").count("passed sanity check") == len(indexes)
     assert [line for line in dump_log(indexes, "--verify-index-only").splitlines() if "Dumping" not in line] == []
+
+
+def comparable(value):
+    """JSON without the differences between the two tools: the spelling of names, and numbers as strings."""
+    if isinstance(value, dict):
+        return {name.replace("_", "").lower(): comparable(member) for name, member in value.items()}
+    return [comparable(element) for element in value] if isinstance(value, list) else str(value)
+
+
+def test_both_dump_tools_read_the_same_in_kafkas_metadata_log(klog, kafka, tmp_path):
+    cluster = Cluster(klog, kafka.bootstrap)
+    topic = cluster.create_topic(2, "-c", "retention.ms=1234567")
+    cluster.klog("produce", topic, input="takes a producer id\n")
+    cluster.klog("topics", "delete", topic)
+    copy = shutil.copytree(kafka.nodes[0].data / "__cluster_metadata-0", tmp_path / "__cluster_metadata-0")
+    files = [*sorted(copy.glob("*.checkpoint")), *sorted(copy.glob("*.log"))]
+
+    lines = dump_log(files, "--cluster-metadata-decoder").splitlines()
+    theirs = [json.loads(line.partition(" payload: ")[2]) for line in lines if " payload: " in line]
+    # The copy may have caught a write halfway.
+    records = of_type("record", klog("dump-segment", copy, "--records", "--json", status=None).objects)
+    ours = [record["decoded"] for record in records if record["key"] is None]
+    assert [(record["type"], comparable(record["data"])) for record in theirs] == [
+        (f"{record['kind']}_record".upper(), comparable(record["value"])) for record in ours
+    ]
+    assert {"register_broker", "topic", "partition", "config", "remove_topic"} <= {record["kind"] for record in ours}
+    controls = {record["decoded"]["kind"] for record in records if record["key"] is not None}
+    assert {"leader_change", "snapshot_header", "snapshot_footer"} <= controls
+
+
+def test_kafkas_transactions_are_decoded_with_their_markers_and_index(klog, kafka):
+    producer_class = pytest.importorskip("confluent_kafka").Producer
+    cluster = Cluster(klog, kafka.bootstrap)
+    topic = cluster.create_topic()
+    producer = producer_class({"bootstrap.servers": kafka.bootstrap, "transactional.id": topic})
+    producer.init_transactions(60)
+    for finish in (producer.abort_transaction, producer.commit_transaction):
+        producer.begin_transaction()
+        producer.produce(topic, "a")
+        producer.flush()
+        finish(60)
+    wait_until(lambda: cluster.describe(topic)["partitions"][0]["end_offset"] == 4, "the last marker")
+
+    data = kafka.nodes[0].data
+    markers = of_type("marker", dump(klog, data / f"{topic}-0", "--verify"))
+    assert [marker["outcome"] for marker in markers] == ["abort", "commit"]
+    [aborted] = dump(klog, next((data / f"{topic}-0").glob("*.txnindex")), "--verify")
+    assert (aborted["first_offset"], aborted["last_offset"]) == (0, 1)
+    found = klog("dump-segment", *data.glob("__transaction_state-*"), "--records", "--json", status=None).objects
+    records = [record["decoded"] for record in of_type("record", found)]
+    states = [record["value"] for record in records if record["key"] == {"transactional_id": topic}]
+    assert {state["producer_id"] for state in states} == {aborted["producer_id"]}
+    assert [{"topic": topic, "partitions": [0]}] in [state["partitions"] for state in states]

@@ -1,0 +1,13 @@
+// Internal records that only Apache Kafka writes, as of its release 4.4. Each gives nothing for what it cannot read.
+#pragma once
+
+#include "tools/internal_records.h"
+
+namespace klog::tools {
+
+std::optional<Decoded> decode_kraft_metadata(const record::Record& record);
+// A change of leader or voters, or the start or end of a snapshot.
+std::optional<Decoded> decode_kraft_control(const record::Record& record);
+std::optional<Decoded> decode_transaction_state(const record::Record& record);
+
+}  // namespace klog::tools
