@@ -45,7 +45,8 @@ find_package(CLI11 REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(Snappy REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(Codecs REQUIRED IMPORTED_TARGET libisal liblz4 libzstd)
+set(klog_codec_packages libisal liblz4 libzstd)
+pkg_check_modules(klog_codecs REQUIRED IMPORTED_TARGET ${klog_codec_packages})
 
 # Sets `sources` to the files that match `pattern`, or to units that include them in batches. CMake's own unity build
 # would name them by absolute paths, so that ccache could share nothing between two clones.
@@ -76,6 +77,8 @@ endfunction()
 
 add_subdirectory(lib)
 add_subdirectory(cmd)
+include(cmake/install.cmake)
+include(cmake/packages.cmake)
 if(KLOG_TESTS)
   enable_testing()
   add_subdirectory(tests)

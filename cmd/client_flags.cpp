@@ -134,10 +134,10 @@ Result<client::Settings> client_settings(const Arguments& args, client::Settings
 std::vector<Flag> producer_flags() {
   return {
       {"--acks", "0|1|all", "Who must have a record: nobody, its leader, or all in-sync replicas (the default)"},
-      {"-z,--compression", "CODEC", "none (the default), gzip, snappy, lz4 or zstd"},
+      {"-z,--compression", "none|gzip|snappy|lz4|zstd", "How to compress batches (default: none)"},
       {"--linger", "DURATION", "How long a batch waits for more records (default: 5ms)"},
       {"--batch-size", "SIZE", "The most that a batch holds, before compression (default: 1MiB)"},
-      {"--partitioner", "NAME", "murmur2 (the default, as in Java), crc32 (as in librdkafka) or round-robin"},
+      {"--partitioner", "murmur2|crc32|round-robin", "murmur2 (the default) is Java's hash of keys, and crc32 librdkafka's"},
   };
 }
 

@@ -1,4 +1,5 @@
-// The command table: each command is declared once, as data, and the parser and the help are made from that.
+// The command table: each command is declared once, as data, and the parser, the help, the man pages and
+// Tab completion are made from that. completion.h says which names of values Tab knows.
 //
 //   Command greet_command() {
 //     return {.name = "greet",

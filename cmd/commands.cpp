@@ -15,6 +15,7 @@ Command root_command() {
   commands.push_back(profile_command());
   commands.push_back(dump_segment_command());
   commands.push_back(bench_command());
+  commands.push_back(completion_command());
   return {.name = "klog",
           .summary = "Apache Kafka's design in one binary: a broker, a local cluster, and the tools to use them",
           .flags = {{"--version", "", "Show the version"}},

@@ -15,5 +15,6 @@ Command broker_command();
 Command dev_cluster_command();
 Command dump_segment_command();
 Command bench_command();
+Command completion_command();
 
 }  // namespace klog::cmd

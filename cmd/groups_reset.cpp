@@ -150,7 +150,7 @@ Result<int> reset_group(const Arguments& args) {
 Command groups_reset_command() {
   const std::vector<Flag> flags{
       {"--topic", "TOPIC[:0,3]", "The partitions to move (default: all that have a commit)", true},
-      {"--to,--to-offset", "PLACE", "Move to start, end, an offset, or @TIME"},
+      {"--to,--to-offset", "start|end|OFFSET|@TIME", "Move to this place"},
       {"--shift-by", "N", "Move by this many offsets; backwards if negative"},
       {"--from-file", "FILE", "Move to the offsets in a file that --export wrote"},
       {"--export", "", "Print topic,partition,offset lines: of the commits, or with a move, of the new offsets"},

@@ -4,9 +4,12 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "cmd/completion.h"
 #include "cmd/help.h"
+#include "cmd/man_pages.h"
 #include "cmd/output.h"
 #include "cmd/parser.h"
+#include "runtime/event_loop.h"
 
 namespace klog::cmd {
 namespace {
@@ -18,6 +21,7 @@ void prepare_process() {
   }
   // Writing to a closed pipe becomes an error to handle. Children would inherit SIG_IGN, but not a handler.
   std::signal(SIGPIPE, [](int) {});
+  EventLoop::prepare_process();
 }
 
 // A guess that serves while the words are not parsed, or cannot be.
@@ -37,6 +41,10 @@ Result<int> run_command_line(std::vector<std::string> words) {
   }
 
   const Command root = root_command();
+  // These two serve scripts and not people, so they are not in the table.
+  if (!words.empty() && words[0] == "__complete") return answer_shell(root, {words.begin() + 1, words.end()});
+  if (!words.empty() && words[0] == "__man") return print_man_page(root, {words.begin() + 1, words.end()});
+
   const Selection selection = KLOG_TRY(select_command(root, std::move(words)));
   if (selection.wants_help) {
     print(help_text(*selection.command, selection.path));

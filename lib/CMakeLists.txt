@@ -2,7 +2,7 @@
 add_library(klog_common INTERFACE)
 target_include_directories(klog_common INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(klog_common INTERFACE KLOG_VERSION="${PROJECT_VERSION}")
-target_link_libraries(klog_common INTERFACE fmt::fmt Threads::Threads PkgConfig::Codecs Snappy::snappy ZLIB::ZLIB)
+target_link_libraries(klog_common INTERFACE fmt::fmt Threads::Threads PkgConfig::klog_codecs Snappy::snappy ZLIB::ZLIB)
 
 # Compiles the sources under `directory` as the object library `target`, all with one precompiled header.
 function(klog_objects target directory)
@@ -19,12 +19,32 @@ target_precompile_headers(klog_base PRIVATE
   <algorithm> <array> <chrono> <deque> <expected> <functional> <map> <memory> <optional> <set> <span> <string>
   <unordered_map> <variant> <vector> <fmt/format.h>)
 
-add_library(libklog STATIC $<TARGET_OBJECTS:klog_base>)
-set_target_properties(libklog PROPERTIES OUTPUT_NAME klog)
-target_link_libraries(libklog PUBLIC klog_common)
-
+# All that the binary and the tests are made of.
+add_library(klog_modules STATIC $<TARGET_OBJECTS:klog_base>)
+target_link_libraries(klog_modules PUBLIC klog_common)
 foreach(module runtime config record protocol net log raft metadata client replication controller text
         coordinator group broker devcluster bench tools)
   klog_objects(klog_${module} ${module})
-  target_sources(libklog PRIVATE $<TARGET_OBJECTS:klog_${module}>)
+  target_sources(klog_modules PRIVATE $<TARGET_OBJECTS:klog_${module}>)
 endforeach()
+
+# libklog: the API of include/klog, and the modules under it.
+klog_objects(klog_api api)
+target_include_directories(klog_api PRIVATE ${PROJECT_SOURCE_DIR}/include)
+add_library(klog_shared SHARED)
+add_library(klog_static STATIC)
+foreach(library klog_shared klog_static)
+  foreach(module api client protocol record runtime base)
+    target_sources(${library} PRIVATE $<TARGET_OBJECTS:klog_${module}>)
+  endforeach()
+  target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_compile_features(${library} INTERFACE cxx_std_17)
+  target_link_libraries(${library} PRIVATE fmt::fmt Threads::Threads PkgConfig::klog_codecs Snappy::snappy ZLIB::ZLIB)
+  set_target_properties(${library} PROPERTIES OUTPUT_NAME klog)
+endforeach()
+
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
+target_link_options(klog_shared PRIVATE LINKER:--version-script=${exports} LINKER:--no-undefined)
+# The 1 is that of klog::v1, and does not follow the project's version.
+set_target_properties(klog_shared PROPERTIES SOVERSION 1 LINK_DEPENDS ${exports} EXPORT_NAME klog)
+set_target_properties(klog_static PROPERTIES EXPORT_NAME static)

@@ -8,7 +8,7 @@ function(klog_sim_library name base)
   target_link_libraries(sim_${name} PUBLIC ${base})
   target_precompile_headers(sim_${name} REUSE_FROM klog_base)
 endfunction()
-klog_sim_library(world libklog)
+klog_sim_library(world klog_modules)
 klog_sim_library(cluster sim_world)
 
 # Catch2's main and the simulated clock, network and disk, which every C++ test program links.
@@ -49,13 +49,13 @@ set_target_properties(klog_sim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRE
 add_test(NAME sim_seeds COMMAND klog_sim --seeds 1..100 --jobs 1)
 
 # The tests of the real binary are in Python. They take longest, so ctest starts them first.
-foreach(suite cli interop)
+foreach(suite cli interop install)
   add_test(NAME ${suite} COMMAND ${PROJECT_SOURCE_DIR}/scripts/pytest tests/${suite} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${suite} PROPERTIES ENVIRONMENT KLOG_BIN=$<TARGET_FILE:klog> SKIP_RETURN_CODE 77 COST 1000)
 endforeach()
 
 add_executable(schema_dump interop/schema_dump.cpp)
 target_include_directories(schema_dump PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(schema_dump PRIVATE libklog)
+target_link_libraries(schema_dump PRIVATE klog_modules)
 target_compile_options(schema_dump PRIVATE -O0)
 set_target_properties(schema_dump PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

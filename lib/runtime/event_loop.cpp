@@ -6,6 +6,7 @@
 #include <sys/random.h>
 #include <sys/resource.h>
 
+#include "runtime/posix/heap.h"
 #include "runtime/posix/signals.h"
 #include "runtime/posix/tcp_network.h"
 #include "runtime/posix/thread_workers.h"
@@ -69,9 +70,13 @@ struct EventLoop::Parts {
   std::atomic<bool> stop_requested = false;
 };
 
-EventLoop::EventLoop() : parts_{std::make_unique<Parts>()} {
+void EventLoop::prepare_process() {
   raise_descriptor_limit();
   posix::survive_broken_pipes();
+  posix::Heap::tune();
+}
+
+EventLoop::EventLoop() : parts_{std::make_unique<Parts>()} {
   parts_->mail_watch.want_read(true);
 }
 

@@ -8,11 +8,14 @@
 namespace klog {
 
 // The real Runtime: one thread in epoll, POSIX files, worker threads that start on first use, and a log on stderr.
-// Making one also prepares the process: SIGPIPE is ignored, the limit on open files is raised, and malloc is tuned.
 // Destroy all that was given its Runtime first. The destructor waits for running jobs and drops the rest.
 // Threads: "the loop" is the thread inside run(), or the owner's while none is. Only post() and stop() are for any.
 class EventLoop {
  public:
+  // For main(): survives SIGPIPE, raises the limit on open files, and tunes malloc. libklog is a guest in its process
+  // and does none of this; its loops run on threads that take no signals.
+  static void prepare_process();
+
   EventLoop();
   ~EventLoop();
 

@@ -61,6 +61,18 @@ need_compiler() {
   install "${packages[@]}"
 }
 
+need_packagers() { need dpkg-shlibdeps=dpkg-dev file objdump=binutils; }
+
+# What tests/install uses: it makes the packages, opens the man pages and presses Tab in each shell.
+need_installers() {
+  local packages
+  mapfile -t packages < <(
+    missing git zsh fish mandb=man-db
+    missing_packages bash-completion
+  )
+  need_packagers && install "${packages[@]}"
+}
+
 need_java() { need javac=default-jdk-headless mvn=maven; }
 
 # Debian 12's Go is too old for the clients, but it can download a newer one as a module.

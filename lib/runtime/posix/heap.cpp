@@ -1,17 +1,12 @@
 #include "runtime/posix/heap.h"
 
-#include <mutex>
-
 #include <malloc.h>
 
 namespace klog::posix {
 
-Heap::Heap(Clock& clock) : timer_{clock} {
-  static std::once_flag tuned;
-  std::call_once(tuned, [] {
-    ::mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    ::mallopt(M_TRIM_THRESHOLD, 128 << 20);
-  });
+void Heap::tune() {
+  ::mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  ::mallopt(M_TRIM_THRESHOLD, 128 << 20);
 }
 
 void Heap::check_later() {

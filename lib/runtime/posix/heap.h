@@ -11,7 +11,10 @@ namespace klog::posix {
 // Threads: the loop only.
 class Heap {
  public:
-  explicit Heap(Clock& clock);
+  // Once for the process.
+  static void tune();
+
+  explicit Heap(Clock& clock) : timer_{clock} {}
 
   void note_traffic(std::size_t bytes) {
     traffic_ += bytes;

@@ -13,7 +13,7 @@ ROWS = [
     ["record", "protocol"],
     ["net", "log"],
     ["raft", "metadata", "client"],
-    ["controller", "text"],
+    ["controller", "text", "api"],
     ["replication"],
     ["coordinator"],
     ["group"],
@@ -33,6 +33,8 @@ def violations(lib: Path) -> Iterator[str]:
             continue
         for name in quoted_includes(file):
             used = name.partition("/")[0]
+            if (module, used) == ("api", "klog"):  # The public headers, which it implements.
+                continue
             if used not in _ROW_OF or ".." in name:
                 yield f'{where}: "{name}" is not of the form "MODULE/FILE"'
             elif used != module and _ROW_OF[used] >= _ROW_OF[module]:

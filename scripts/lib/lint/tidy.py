@@ -54,7 +54,7 @@ class Unit:
     def check(self, mark: Path) -> bool:
         started = time.monotonic()
         # To clang-tidy, the .cpp files that a unit includes are headers too.
-        ours = f"--header-filter=^{re.escape(str(ROOT))}/(build/unity/[./]*)?(cmd|lib|tests)/"
+        ours = f"--header-filter=^{re.escape(str(ROOT))}/(build/unity/[./]*)?(cmd|include|lib|tests)/"
         command = [TIDY, "--quiet", f"--config-file={ROOT}/.clang-tidy", ours, str(self.file), "--", *self.flags]
         result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
         clean = result.returncode == 0

@@ -13,6 +13,7 @@ namespace klog {
 class Stage {
  public:
   explicit Stage(bool real) : real_{real} {
+    EventLoop::prepare_process();
     if (real) REQUIRE(::mkdtemp(directory_.data()) != nullptr);
     must(runtime().disk.create_directory(directory_));
   }

@@ -1,0 +1,125 @@
+#include "api/bridge.h"
+#include "client/blocking_group_consumer.h"
+
+namespace klog::v1 {
+namespace {
+
+// The inner consumer would store the last poll's position even when the destructor closes it.
+client::Settings without_auto_store(client::Settings settings) {
+  settings.auto_store = false;
+  return settings;
+}
+
+}  // namespace
+
+class GroupConsumer::State {
+ public:
+  State(const client::Settings& settings, const std::vector<std::string>& topics)
+      : warn_{settings.on_warning}, auto_store_{settings.auto_store}, consumer_{thread_, without_auto_store(settings)} {
+    consumer_.subscribe({.topics = {topics.begin(), topics.end()}});
+  }
+
+  ~State() {
+    if (closed_) return;
+    if (const Status left = consumer_.close(); !left) warn_(fmt::format("offsets were not committed: {}", left.error()));
+  }
+
+  void on_rebalance(std::function<void(const Rebalance&)> callback) { on_rebalance_ = std::move(callback); }
+
+  std::vector<ReceivedRecord> poll(const Deadline& deadline) {
+    require_open();
+    while (true) {
+      finish_with_given();
+      const std::optional<client::GroupEvent> event = or_throw(consumer_.poll(deadline.left()));
+      if (!event) return {};
+      std::visit([this](const auto& news) { take(news); }, *event);
+      const auto* fetched = std::get_if<client::Fetched>(&*event);
+      if (fetched != nullptr && !fetched->records.empty()) return to_public(*fetched);
+    }
+  }
+
+  void commit_given() { commit(positions_); }
+
+  void commit(const client::Positions& positions) {
+    require_open();
+    if (unfinished_ && positions.contains(*unfinished_)) unfinished_.reset();
+    or_throw(consumer_.commit(positions));
+  }
+
+  void close() {
+    if (std::exchange(closed_, true)) return;
+    finish_with_given();
+    or_throw(consumer_.close());
+  }
+
+ private:
+  void require_open() const {
+    if (closed_) throw_misuse("the consumer is closed", "make a new one");
+  }
+
+  void finish_with_given() {
+    const auto partition = std::exchange(unfinished_, std::nullopt);
+    if (partition && auto_store_) consumer_.store(*partition, positions_.at(*partition));
+    forget_revoked();
+  }
+
+  void forget_revoked() {
+    for (const klog::TopicPartition& partition : std::exchange(revoked_, {})) positions_.erase(partition);
+  }
+
+  void take(const client::Fetched& fetched) {
+    positions_[fetched.partition] = fetched.next;
+    unfinished_ = fetched.partition;
+  }
+
+  void take(const client::Assigned& assigned) { announce(Rebalance::Kind::assigned, assigned.partitions); }
+
+  void take(const client::Revoked& revoked) {
+    revoked_ = revoked.partitions;
+    if (revoked.lost) forget_revoked();
+    announce(revoked.lost ? Rebalance::Kind::lost : Rebalance::Kind::revoked, revoked.partitions);
+  }
+
+  void announce(Rebalance::Kind kind, const client::PartitionSet& partitions) const {
+    Rebalance rebalance{kind};
+    for (const klog::TopicPartition& partition : partitions) rebalance.partitions.push_back(to_public(partition));
+    if (on_rebalance_) on_rebalance_(rebalance);
+  }
+
+  OnWarning warn_;
+  std::function<void(const Rebalance&)> on_rebalance_;
+  bool auto_store_;
+  bool closed_ = false;
+  client::Positions positions_;                     // After all that poll() has given.
+  std::optional<klog::TopicPartition> unfinished_;  // Whose records the caller may still be working on.
+  client::PartitionSet revoked_;                    // Their positions can be committed until the next poll.
+  client::LoopThread thread_;
+  client::BlockingGroupConsumer consumer_;
+};
+
+GroupConsumer::GroupConsumer(std::string_view brokers, std::string_view group, const std::vector<std::string>& topics,
+                             const Settings& settings, OnWarning on_warning) {
+  if (group.empty()) throw_misuse("the group has no name", "give one, or use a Consumer");
+  if (topics.empty()) throw_misuse("the consumer has no topic to read", "give at least one");
+  Settings with_group = settings;
+  with_group["group.id"] = group;
+  state_ = std::make_unique<State>(inner_settings(brokers, with_group, std::move(on_warning)), topics);
+}
+
+GroupConsumer::GroupConsumer(GroupConsumer&&) noexcept = default;
+GroupConsumer& GroupConsumer::operator=(GroupConsumer&&) noexcept = default;
+GroupConsumer::~GroupConsumer() = default;
+
+void GroupConsumer::on_rebalance(std::function<void(const Rebalance&)> callback) {
+  state_of(state_).on_rebalance(std::move(callback));
+}
+
+std::vector<ReceivedRecord> GroupConsumer::poll(std::chrono::milliseconds limit) {
+  return state_of(state_).poll(Deadline{limit});
+}
+
+void GroupConsumer::commit() { state_of(state_).commit_given(); }
+void GroupConsumer::commit(const Offsets& offsets) { state_of(state_).commit(to_inner(offsets)); }
+void GroupConsumer::close() { state_of(state_).close(); }
+
+}  // namespace klog::v1
