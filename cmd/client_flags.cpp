@@ -137,7 +137,8 @@ std::vector<Flag> producer_flags() {
       {"-z,--compression", "none|gzip|snappy|lz4|zstd", "How to compress batches (default: none)"},
       {"--linger", "DURATION", "How long a batch waits for more records (default: 5ms)"},
       {"--batch-size", "SIZE", "The most that a batch holds, before compression (default: 1MiB)"},
-      {"--partitioner", "murmur2|crc32|round-robin", "murmur2 (the default) is Java's hash of keys, and crc32 librdkafka's"},
+      {"--partitioner", "murmur2|crc32|round-robin",
+       "murmur2 (the default) is Java's hash of keys, and crc32 librdkafka's"},
   };
 }
 

@@ -115,7 +115,8 @@ class Completer {
       for (const std::string_view name : split_list(flag.names)) found.words.push_back({std::string{name}, flag.help});
     }
     if (!command_.subcommands_as_flags) return found;
-    for (const Command& each : command_.subcommands) found.words.push_back({fmt::format("--{}", each.name), each.summary});
+    for (const Command& each : command_.subcommands)
+      found.words.push_back({fmt::format("--{}", each.name), each.summary});
     return found;
   }
 

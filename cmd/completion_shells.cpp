@@ -52,7 +52,8 @@ _klog() {
 if [[ $funcstack[1] == _klog ]]; then _klog "$@"; else compdef _klog klog; fi
 )script";
 
-constexpr std::string_view fish_completion = R"script(# Tab completion for klog in fish, as `klog completion fish` prints it.
+constexpr std::string_view fish_completion =
+    R"script(# Tab completion for klog in fish, as `klog completion fish` prints it.
 
 function __klog_complete
     set -l program (string match --invert -- '*=*' (commandline -opc))[1]
@@ -112,20 +113,22 @@ std::string lines_for_bash(const Completions& found, std::string_view before, st
 
 std::string lines_with_meanings(const Completions& found) {
   std::string lines;
-  for (const auto& [text, meaning] : found.words) lines += fmt::format("{}{}{}\n", text, meaning.empty() ? "" : "\t", meaning);
+  for (const auto& [text, meaning] : found.words)
+    lines += fmt::format("{}{}{}\n", text, meaning.empty() ? "" : "\t", meaning);
   return lines;
 }
 
 }  // namespace
 
 Command completion_command() {
-  return {.name = "completion",
-          .summary = "Print the script that makes Tab complete commands, flags, topics and groups",
-          .details = "Installing klog puts these scripts where the shells look. This is for a klog that lies elsewhere.",
-          .positionals = {{.name = "bash|zsh|fish", .help = "The shell"}},
-          .examples = {{"source <(klog completion bash)", "Turn it on in this bash; in zsh, do so after compinit"},
-                       {"klog completion fish | source", "Turn it on in this fish"}},
-          .run = print_completion_script};
+  return {
+      .name = "completion",
+      .summary = "Print the script that makes Tab complete commands, flags, topics and groups",
+      .details = "Installing klog puts these scripts where the shells look. This is for a klog that lies elsewhere.",
+      .positionals = {{.name = "bash|zsh|fish", .help = "The shell"}},
+      .examples = {{"source <(klog completion bash)", "Turn it on in this bash; in zsh, do so after compinit"},
+                   {"klog completion fish | source", "Turn it on in this fish"}},
+      .run = print_completion_script};
 }
 
 Result<int> answer_shell(const Command& root, const std::vector<std::string>& words) {

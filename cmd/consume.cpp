@@ -91,7 +91,8 @@ Result<tools::ConsumeJob> consume_job(const Arguments& args) {
   job.tail = KLOG_TRY(args.integer<std::size_t>("--tail", 1, max_tail));
   job.idle_timeout = KLOG_TRY(args.duration("--idle-timeout")).value_or(forever);
 
-  for (const std::string_view other : {"--tail", "--format", "--kcat-json", "--parse-value", "--key-separator", "--delimiter", "--show-null"}) {
+  for (const std::string_view other :
+       {"--tail", "--format", "--kcat-json", "--parse-value", "--key-separator", "--delimiter", "--show-null"}) {
     KLOG_TRY(args.at_most_one_of({"--exec", other}));
   }
   job.command = args.text("--exec");

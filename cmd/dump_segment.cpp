@@ -8,12 +8,16 @@ namespace {
 
 Result<int> dump_segment(const Arguments& args) {
   using tools::LogContent;
-  const auto content = KLOG_TRY(args.choice<LogContent>("--decode", {{"offsets", LogContent::offsets}, {"transactions", LogContent::transactions}, {"metadata", LogContent::metadata}, {"none", LogContent::plain}}));
+  const auto content = KLOG_TRY(args.choice<LogContent>("--decode", {{"offsets", LogContent::offsets},
+                                                                     {"transactions", LogContent::transactions},
+                                                                     {"metadata", LogContent::metadata},
+                                                                     {"none", LogContent::plain}}));
   if (content && !args.has("--records")) return usage_error("--decode applies only to --records", "add --records");
 
   PosixDisk disk;
   tools::DumpPrinter printer{args.json(), print};
-  tools::SegmentDump dump{disk, printer, {.records = args.has("--records"), .verify = args.has("--verify"), .content = content}};
+  tools::SegmentDump dump{
+      disk, printer, {.records = args.has("--records"), .verify = args.has("--verify"), .content = content}};
   for (const std::string& path : args.all("PATH")) {
     const Status dumped = dump.dump(path);
     printer.flush();
@@ -42,19 +46,22 @@ Command dump_segment_command() {
               "Needs no broker and never writes. Each line starts with a position in its file. Lengths, CRCs "
               "and the order of offsets and epochs are always checked; on damage, all that is good is printed "
               "and the exit status is 4.\n"
-              "Text output escapes keys and values that are not printable. JSON output has their exact bytes. The records of groups, transactions and the metadata log are decoded.",
+              "Text output escapes keys and values that are not printable. JSON output has their exact bytes. The "
+              "records of groups, transactions and the metadata log are decoded.",
           .positionals = {{.name = "PATH",
-                           .help = "A data directory, a partition's directory, a .log or index file, metadata/journal, or a metadata snapshot of Kafka's",
+                           .help = "A data directory, a partition's directory, a .log or index file, metadata/journal, "
+                                   "or a metadata snapshot of Kafka's",
                            .arity = Arity::one_or_more}},
           .flags = {{"--records,--print-data-log", "", "Print each record under its batch"},
                     {"--verify", "", "Also parse every record, and check indexes against their log"},
-{"--decode", "offsets|transactions|metadata|none", "What the records are (default: as the name of their directory says)"}},
+                    {"--decode", "offsets|transactions|metadata|none",
+                     "What the records are (default: as the name of their directory says)"}},
           .examples = {{"klog dump-segment data/orders-0", "List the batches of a partition"},
                        {"klog dump-segment data/orders-0/00000000000000000000.log --records --json",
                         "Print one segment's records"},
                        {"klog dump-segment data/__consumer_offsets-* --records", "Show what groups have committed"},
-{"klog dump-segment data/metadata", "Show every change to brokers, topics and leaders"},
-{"klog dump-segment data --verify >/dev/null", "Look for damage in all of a broker's logs"}},
+                       {"klog dump-segment data/metadata", "Show every change to brokers, topics and leaders"},
+                       {"klog dump-segment data --verify >/dev/null", "Look for damage in all of a broker's logs"}},
           .run = dump_segment};
 }
 

@@ -40,8 +40,8 @@ std::string plain_state(std::string_view state) {
 }
 
 Result<std::set<std::string>> parse_group_states(std::string_view list) {
-  const std::vector<std::string_view> known{"Stable", "Empty",      "PreparingRebalance", "CompletingRebalance",
-                                            "Assigning", "Reconciling", "Dead"};
+  const std::vector<std::string_view> known{
+      "Stable", "Empty", "PreparingRebalance", "CompletingRebalance", "Assigning", "Reconciling", "Dead"};
   std::set<std::string> states;
   for (const std::string_view state : split_list(list)) {
     if (std::ranges::count(known, plain_state(state), plain_state) == 0) {
@@ -175,11 +175,12 @@ Command groups_list_command() {
 }
 
 Command groups_describe_command() {
-  const std::vector<Flag> flags{{"--all-groups", "", "Show every group"},
-                                {"--members", "", "Of the two tables, show the members"},
-                                {"--offsets", "", "Of the two tables, show the offsets"},
-                                {"--state", "", "Show the state, without the two tables"},
-{"--verbose", "", "Also show the members with their partitions, whichever table is chosen"}};
+  const std::vector<Flag> flags{
+      {"--all-groups", "", "Show every group"},
+      {"--members", "", "Of the two tables, show the members"},
+      {"--offsets", "", "Of the two tables, show the offsets"},
+      {"--state", "", "Show the state, without the two tables"},
+      {"--verbose", "", "Also show the members with their partitions, whichever table is chosen"}};
   return {.name = "describe",
           .summary = "Show the members of groups, their offsets and their lag",
           .details =
@@ -188,14 +189,15 @@ Command groups_describe_command() {
           .positionals = group_arguments("The groups to show", Arity::any),
           .flags = flags + client_flags(),
           .examples = {{"klog groups describe billing", "See who reads what, and how far behind"},
-{"klog groups describe --all-groups --json | jq '{group, lag}'", "Print the lag of each group"}},
+                       {"klog groups describe --all-groups --json | jq '{group, lag}'", "Print the lag of each group"}},
           .run = describe_groups};
 }
 
 Command groups_delete_command() {
-  const std::vector<Flag> flags{{"-y,--yes", "", "Do not ask first"},
-                                {"--if-exists", "", "Succeed if a group does not exist"},
-{"--all-groups", "", "Delete every group that has no members, and fail for the others"}};
+  const std::vector<Flag> flags{
+      {"-y,--yes", "", "Do not ask first"},
+      {"--if-exists", "", "Succeed if a group does not exist"},
+      {"--all-groups", "", "Delete every group that has no members, and fail for the others"}};
   return {.name = "delete",
           .summary = "Delete groups that have no members, with their offsets",
           .positionals = group_arguments("Their names", Arity::any),
@@ -248,19 +250,15 @@ Command groups_command() {
   Command kafka_reset = groups_reset_command();
   kafka_reset.name = "reset-offsets";
   kafka_reset.summary = "The same as reset, as Kafka's script spells it";
-  return {.name = "groups",
-          .summary = "Inspect consumer groups, wait for them, and move or delete their offsets",
-          .examples = {{"klog groups describe billing", "See who reads what, and how far behind"},
-                       {"klog groups --describe --group billing", "The spelling of Kafka's script works too"}},
-          .subcommands = {groups_list_command(),
-                          groups_describe_command(),
-                          groups_wait_command(),
-                          groups_reset_command(),
-                          std::move(kafka_reset),
-                          groups_delete_command(),
-                          groups_delete_offsets_command()},
-          .default_subcommand = "list",
-          .subcommands_as_flags = true};
+  return {
+      .name = "groups",
+      .summary = "Inspect consumer groups, wait for them, and move or delete their offsets",
+      .examples = {{"klog groups describe billing", "See who reads what, and how far behind"},
+                   {"klog groups --describe --group billing", "The spelling of Kafka's script works too"}},
+      .subcommands = {groups_list_command(), groups_describe_command(), groups_wait_command(), groups_reset_command(),
+                      std::move(kafka_reset), groups_delete_command(), groups_delete_offsets_command()},
+      .default_subcommand = "list",
+      .subcommands_as_flags = true};
 }
 
 }  // namespace klog::cmd

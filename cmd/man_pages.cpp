@@ -36,7 +36,7 @@ constexpr ManEntry man_files[] = {
 
 // Text as roff shows it unchanged: no line becomes a request, and what is copied from the page works in a shell.
 std::string roff(std::string_view text) {
-  static constexpr ManEntry escapes[] = {{"\\", "\\e"},   {"-", "\\-"},    {"'", "\\(aq"}, {"\"", "\\(dq"},
+  static constexpr ManEntry escapes[] = {{"\\", "\\e"},  {"-", "\\-"},   {"'", "\\(aq"}, {"\"", "\\(dq"},
                                          {"`", "\\(ga"}, {"~", "\\(ti"}, {"^", "\\(ha"}};
   std::string source;
   for (const char& c : text) {
@@ -104,7 +104,8 @@ std::string man_examples(const Command& command) {
 }
 
 bool has_same_flag(const std::vector<Flag>& flags, const Flag& flag) {
-  return std::ranges::any_of(flags, [&](const Flag& each) { return each.names == flag.names && each.help == flag.help; });
+  return std::ranges::any_of(flags,
+                             [&](const Flag& each) { return each.names == flag.names && each.help == flag.help; });
 }
 
 // Those that every command under `command` takes, which the page lists only once.
@@ -135,9 +136,10 @@ std::string man_subcommands(const Command& command, std::string_view path, const
 
 // No date, so that a page changes only when the table does. No hyphenation, which would break flags.
 std::string man_head(const Command& command, std::string_view name, std::string_view path) {
-  return fmt::format(".\\\" Made by scripts/regenerate from the command table in cmd/.\n"
-                     ".TH {} 1 \"\" \"klog " KLOG_VERSION "\" \"klog Manual\"\n.nr HY 0\n.nh\n.ad l\n.SH NAME\n{} \\- {}\n",
-                     roff(to_upper(name)), roff(name), roff(command.summary)) +
+  return fmt::format(
+             ".\\\" Made by scripts/regenerate from the command table in cmd/.\n"
+             ".TH {} 1 \"\" \"klog " KLOG_VERSION "\" \"klog Manual\"\n.nr HY 0\n.nh\n.ad l\n.SH NAME\n{} \\- {}\n",
+             roff(to_upper(name)), roff(name), roff(command.summary)) +
          roff_section("SYNOPSIS", man_synopsis(command, path)) + roff_section("DESCRIPTION", man_description(command));
 }
 
@@ -158,7 +160,8 @@ std::string man_page_of_root(const Command& root) {
   return man_head(root, root.name, root.name) + roff_section("COMMANDS", commands) +
          roff_section("FLAGS", man_flags(root.flags + flags_in_common(root))) +
          roff_section("EXIT STATUS", man_entries(man_exit_statuses)) +
-         roff_section("ENVIRONMENT", man_entries(man_variables)) + roff_section("FILES", man_entries(man_files)) + roff_section("EXAMPLES", man_examples(root));
+         roff_section("ENVIRONMENT", man_entries(man_variables)) + roff_section("FILES", man_entries(man_files)) +
+         roff_section("EXAMPLES", man_examples(root));
 }
 
 }  // namespace

@@ -208,17 +208,19 @@ Command topics_create_command() {
       {"-p,--partitions", "N", "How many partitions (default: the brokers' num.partitions)"},
       {"-r,--replicas,--replication-factor", "N",
        "How many copies of each (default: the brokers' default.replication.factor)"},
-      {"-c,--config", "KEY=VALUE", "A setting of the topic; a duration or size may have a unit, as in 7d or 1GiB", true},
+      {"-c,--config", "KEY=VALUE", "A setting of the topic; a duration or size may have a unit, as in 7d or 1GiB",
+       true},
       {"--replica-assignment", "1:2,2:3,...", "In place of -p and -r: the brokers of each partition, its leader first"},
       {"--if-not-exists", "", "Leave a topic that exists as it is, and succeed"},
   };
-  return {.name = "create",
-          .summary = "Create topics",
-          .positionals = topic_arguments("Their names", Arity::one_or_more),
-          .flags = flags + client_flags(),
-          .examples = {{"klog topics create orders -p 6 -r 3 -c min.insync.replicas=2", "Create a replicated topic"},
-{"klog topics create clicks -c retention.ms=7d -c segment.bytes=256MiB", "Keep a week of records"}},
-          .run = create_topics};
+  return {
+      .name = "create",
+      .summary = "Create topics",
+      .positionals = topic_arguments("Their names", Arity::one_or_more),
+      .flags = flags + client_flags(),
+      .examples = {{"klog topics create orders -p 6 -r 3 -c min.insync.replicas=2", "Create a replicated topic"},
+                   {"klog topics create clicks -c retention.ms=7d -c segment.bytes=256MiB", "Keep a week of records"}},
+      .run = create_topics};
 }
 
 constexpr Flag exclude_internal_flag{"--exclude-internal", "", "Leave out the brokers' own topics"};
@@ -253,12 +255,13 @@ Command topics_describe_command() {
           .positionals = topic_arguments("The topics to show (default: all)", Arity::any),
           .flags = flags + client_flags(),
           .examples = {{"klog topics describe orders", "See where its partitions are, and how far they reach"},
-{"klog topics describe --under-replicated", "See what a lost broker has left exposed"}},
+                       {"klog topics describe --under-replicated", "See what a lost broker has left exposed"}},
           .run = describe_topics};
 }
 
 Command topics_alter_command() {
-  const std::vector<Flag> flags{{"-p,--partitions", "N", "The new number of partitions, which can only grow"}, if_topic_exists_flag};
+  const std::vector<Flag> flags{{"-p,--partitions", "N", "The new number of partitions, which can only grow"},
+                                if_topic_exists_flag};
   return {.name = "alter",
           .summary = "Change the settings of a topic, or add partitions to it",
           .details =
@@ -288,19 +291,15 @@ Command topics_delete_command() {
 }  // namespace
 
 Command topics_command() {
-  return {.name = "topics",
-          .summary = "Create, inspect, grow and delete topics",
-          .examples = {{"klog topics create orders -p 6", "Create a topic with 6 partitions"},
-                       {"klog topics --describe --topic orders", "The spelling of Kafka's script works too"}},
-          .subcommands = {topics_list_command(),
-                          topics_describe_command(),
-                          topics_create_command(),
-                          topics_alter_command(),
-                          topics_apply_command(), topics_trim_command(),
-                          topics_compact_command(),
-                          topics_delete_command()},
-          .default_subcommand = "list",
-          .subcommands_as_flags = true};
+  return {
+      .name = "topics",
+      .summary = "Create, inspect, grow and delete topics",
+      .examples = {{"klog topics create orders -p 6", "Create a topic with 6 partitions"},
+                   {"klog topics --describe --topic orders", "The spelling of Kafka's script works too"}},
+      .subcommands = {topics_list_command(), topics_describe_command(), topics_create_command(), topics_alter_command(),
+                      topics_apply_command(), topics_trim_command(), topics_compact_command(), topics_delete_command()},
+      .default_subcommand = "list",
+      .subcommands_as_flags = true};
 }
 
 }  // namespace klog::cmd

@@ -23,7 +23,8 @@ struct Delivery {
   bool maybe_written = false;  // With an error: the record may be in the log all the same.
 };
 
-// Runs on the producer's own thread, so it must be quick, and cannot call the producer. flush() passes on what it throws.
+// Runs on the producer's own thread, so it must be quick, and cannot call the producer. flush() passes on what it
+// throws.
 using OnDelivery = std::function<void(const Delivery&)>;
 
 // Writes records in batches, in the background. By default each is written once, in order within its partition, and

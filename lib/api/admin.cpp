@@ -85,7 +85,9 @@ Offsets Admin::start_offsets(std::string_view topic) {
   return offsets_at(state_of(state_).admin, topic, client::Earliest{});
 }
 
-Offsets Admin::end_offsets(std::string_view topic) { return offsets_at(state_of(state_).admin, topic, client::Latest{}); }
+Offsets Admin::end_offsets(std::string_view topic) {
+  return offsets_at(state_of(state_).admin, topic, client::Latest{});
+}
 
 std::vector<std::string> Admin::list_groups() {
   std::vector<std::string> names;

@@ -39,7 +39,8 @@ std::vector<ReceivedRecord> to_public(const client::Fetched& fetched) {
 }
 
 klog::TopicPartition to_inner(const TopicPartition& partition) {
-  if (partition.partition < 0) throw_misuse(fmt::format("{} is not a partition", partition.partition), "they count from 0");
+  if (partition.partition < 0)
+    throw_misuse(fmt::format("{} is not a partition", partition.partition), "they count from 0");
   return {partition.topic, PartitionId{partition.partition}};
 }
 

@@ -21,7 +21,8 @@ class GroupConsumer::State {
 
   ~State() {
     if (closed_) return;
-    if (const Status left = consumer_.close(); !left) warn_(fmt::format("offsets were not committed: {}", left.error()));
+    if (const Status left = consumer_.close(); !left)
+      warn_(fmt::format("offsets were not committed: {}", left.error()));
   }
 
   void on_rebalance(std::function<void(const Rebalance&)> callback) { on_rebalance_ = std::move(callback); }

@@ -53,7 +53,8 @@ class Producer::State {
 
   std::unique_lock<std::mutex> take_turn() {
     if (std::this_thread::get_id() == loop_id_) {
-      throw_misuse("a delivery callback called its producer, which would wait for itself", "call it from another thread");
+      throw_misuse("a delivery callback called its producer, which would wait for itself",
+                   "call it from another thread");
     }
     return std::unique_lock{callers_mutex_};
   }

@@ -80,7 +80,7 @@ class Attempt {
                                         .layout = plan.layout,
                                         .home_lock = std::move(home_lock_),
                                         .directory_lock = std::move(directory_lock),
- .port_claims = std::move(plan.port_claims),
+                                        .port_claims = std::move(plan.port_claims),
                                         .temporary = temporary_ && !previous_}));
 
     Ready ready = KLOG_TRY(await_ready(home_, plan.layout.ids(), options_.topics));

@@ -163,7 +163,8 @@ Result<std::uint16_t> find_free_ports(const std::string& host, int count, std::v
     claims.resize(claimed_before);
     const auto first = random.between(lowest, highest - count + 1);
     Status free;
-    for (int i = 0; i < count && free; ++i) free = claim_free_port({host, static_cast<std::uint16_t>(first + i)}, claims);
+    for (int i = 0; i < count && free; ++i)
+      free = claim_free_port({host, static_cast<std::uint16_t>(first + i)}, claims);
     if (free) return static_cast<std::uint16_t>(first);
     if (free.error().code != ErrorCode::in_use) return fail(free.error());
   }

@@ -7,7 +7,8 @@
 namespace klog::protocol {
 
 // Writes the fields that `version` has. Errors go by name, Bytes and Payloads by their size, a Duration in
-// milliseconds, a map as an object if its keys are strings and else as an array of pairs, and a variant as {"type":INDEX,"value":...}.
+// milliseconds, a map as an object if its keys are strings and else as an array of pairs, and a variant as
+// {"type":INDEX,"value":...}.
 template <class T>
 void write_json(JsonWriter& json, const T& value, Version version = newest_version) {
   if constexpr (std::integral<T> || std::same_as<T, ErrorCode> || std::same_as<T, Uuid> ||

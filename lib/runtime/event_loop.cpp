@@ -76,9 +76,7 @@ void EventLoop::prepare_process() {
   posix::Heap::tune();
 }
 
-EventLoop::EventLoop() : parts_{std::make_unique<Parts>()} {
-  parts_->mail_watch.want_read(true);
-}
+EventLoop::EventLoop() : parts_{std::make_unique<Parts>()} { parts_->mail_watch.want_read(true); }
 
 // Pending tasks may own connections and timers, so they go while every part is still there.
 EventLoop::~EventLoop() {

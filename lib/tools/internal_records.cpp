@@ -43,7 +43,8 @@ std::string group_value_json(const auto& value, protocol::Version version) { ret
 void write_classic_member(JsonWriter& json, const group::ClassicSnapshot::Member& member, bool is_consumer) {
   json.begin_object().field("id", member.id).field("instance_id", member.instance_id);
   json.field("client_id", member.client_id).field("client_host", member.client_host);
-  json.field("rebalance_timeout_ms", member.rebalance_timeout_ms).field("session_timeout_ms", member.session_timeout_ms);
+  json.field("rebalance_timeout_ms", member.rebalance_timeout_ms)
+      .field("session_timeout_ms", member.session_timeout_ms);
   const auto subscription = client::decode_subscription(member.subscription);
   const auto assignment = client::decode_assignment(member.assignment);
   json.field("topics", is_consumer && subscription ? std::optional{subscription->topics} : std::nullopt);

@@ -22,7 +22,8 @@ struct JournalDump {
       const raft::Position place{entry.term, std::exchange(index, index + 1)};
       if (entry.membership) printer.metadata(position, place, decode_membership(*entry.membership));
       if (!entry.data.empty()) data(position, place, entry.data);
-      if (!entry.membership && entry.data.empty()) printer.metadata(position, place, {.kind = "term_opened", .value = "{}"});
+      if (!entry.membership && entry.data.empty())
+        printer.metadata(position, place, {.kind = "term_opened", .value = "{}"});
     }
   }
 

@@ -39,7 +39,8 @@ constexpr KraftKind kraft_metadata_kinds[] = {
     {10, "delegation_token", 0,
      "owner:str requester:str renewers:[str] issue_timestamp:i64 max_timestamp:i64 expiration_timestamp:i64 "
      "token_id:str"},
-    {11, "user_scram_credential", 0, "name:str mechanism:i8 salt:bytes stored_key:bytes server_key:bytes iterations:i32"},
+    {11, "user_scram_credential", 0,
+     "name:str mechanism:i8 salt:bytes stored_key:bytes server_key:bytes iterations:i32"},
     {12, "feature_level", 0, "name:str feature_level:i16"},
     {14, "client_quota", 0, "entity:[{entity_type:str entity_name:str}] key:str value:f64 remove:bool"},
     {15, "producer_ids", 0, "broker_id:i32 broker_epoch:i64 next_producer_id:i64"},

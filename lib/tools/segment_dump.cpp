@@ -137,7 +137,8 @@ Result<std::optional<record::BatchView>> SegmentDump::next_sound_batch(const Fil
       printer_.batch(position, batch, false);
     }
     const std::uint64_t next = KLOG_TRY(find_sound_batch(file, position + 1, end, end_offset_));
-    const std::string_view what = header ? "the batch does not match its CRC" : what_is_damaged(header.error(), path_, position);
+    const std::string_view what =
+        header ? "the batch does not match its CRC" : what_is_damaged(header.error(), path_, position);
     damage(position, next < end ? fmt::format("{}, and the next good batch is at {}", what, next) : std::string{what});
     scanner.seek(next);
   }

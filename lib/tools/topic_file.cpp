@@ -107,7 +107,8 @@ class TopicFileParser {
   }
 
   Result<std::string> string_of(const Member& member) const {
-    std::optional<std::string> string = member.value.starts_with('"') ? text::unescape_json(member.value) : std::nullopt;
+    std::optional<std::string> string =
+        member.value.starts_with('"') ? text::unescape_json(member.value) : std::nullopt;
     if (string && !string->contains('\0')) return *std::move(string);
     return refuse(member, "give a string");
   }

@@ -117,7 +117,10 @@ def test_a_path_that_is_no_log_is_named(klog, tmp_path):
     assert "holds no segment" in klog("dump-segment", tmp_path, status=1).stderr
     assert "not named like" in klog("dump-segment", tmp_path / "notes.txt", status=1).stderr
     assert "gone.log" in klog("dump-segment", tmp_path / "gone.log", status=1).stderr
-    assert "header of a journal" in klog("dump-segment", (tmp_path / "notes.txt").rename(tmp_path / "journal"), status=4).stderr
+    assert (
+        "header of a journal"
+        in klog("dump-segment", (tmp_path / "notes.txt").rename(tmp_path / "journal"), status=4).stderr
+    )
 
 
 def test_commits_and_members_of_a_group_are_decoded(broker, tmp_path):

@@ -121,4 +121,6 @@ def test_a_misspelt_topic_group_or_setting_gets_a_suggestion(cluster):
         (f"topics alter {topic} -c log.retention.ms=1", "retention.ms"),
     ):
         assert cluster.klog(*line.split(), status=1).stderr.count(f"did you mean '{meant}'?") == 1, line
-    assert f"did you mean '{group}'?" in cluster.klog("groups", "wait", group + "x", "--timeout", "1ms", status=4).stderr
+    assert (
+        f"did you mean '{group}'?" in cluster.klog("groups", "wait", group + "x", "--timeout", "1ms", status=4).stderr
+    )

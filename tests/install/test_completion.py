@@ -83,7 +83,12 @@ def test_flags_on_the_line_choose_the_cluster(klog, ours):
     topic, brokers = ours.create_topic(), ours.bootstrap
     (klog.home / "client.properties").write_text(f"bootstrap.servers={brokers}\n")
     assert offered(klog, "klog consume ") == []
-    for flags in (f"-b {brokers}", f"-b{brokers}", f"--bootstrap-server='{brokers}'", "--command-config ~/client.properties"):
+    for flags in (
+        f"-b {brokers}",
+        f"-b{brokers}",
+        f"--bootstrap-server='{brokers}'",
+        "--command-config ~/client.properties",
+    ):
         assert topic in offered(klog, f"klog consume {flags} ")
     assert topic in offered(klog, "klog consume ", f" -b {brokers}")
     assert topic in offered(klog.with_env(B=brokers), 'klog consume -b "$B" ')

@@ -19,7 +19,9 @@ def fresh(binary, tmp_path_factory):
 
 def rendered(page):
     require("groff")
-    done = subprocess.run(["groff", "-man", "-ww", "-Tutf8", "-P-cbou", "-rLL=500n", page], capture_output=True, text=True)
+    done = subprocess.run(
+        ["groff", "-man", "-ww", "-Tutf8", "-P-cbou", "-rLL=500n", page], capture_output=True, text=True
+    )
     assert (done.returncode, done.stderr) == (0, "")
     return done.stdout
 

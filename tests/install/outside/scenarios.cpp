@@ -5,9 +5,8 @@
 #include <set>
 #include <thread>
 
-#include <sys/resource.h>
-
 #include <klog/klog.h>
+#include <sys/resource.h>
 
 #define EXPECT(...) expect((__VA_ARGS__), #__VA_ARGS__, __LINE__)
 #define EXPECT_ERROR(code, ...) expect(error_of([&] { __VA_ARGS__; }) == (code), #__VA_ARGS__, __LINE__)
@@ -48,9 +47,8 @@ void records(const std::string& brokers, const std::string& topic) {
   std::string every_byte;
   for (int byte = 0; byte < 256; ++byte) every_byte += static_cast<char>(byte);
   const std::int64_t now = std::chrono::system_clock::now().time_since_epoch() / 1ms;
-  const std::vector<klog::Record> sent{{"key", every_byte, {{"h", "1"}, {"h", std::nullopt}}, 0, now - 5},
-                                       {std::nullopt, ""},
-                                       {"", std::nullopt}};
+  const std::vector<klog::Record> sent{
+      {"key", every_byte, {{"h", "1"}, {"h", std::nullopt}}, 0, now - 5}, {std::nullopt, ""}, {"", std::nullopt}};
   std::vector<std::int64_t> offsets;
   klog::Producer producer{brokers, {{"compression.type", "lz4"}}};
   for (const klog::Record& record : sent) {
