@@ -47,7 +47,8 @@ Status add_seed(const std::string& path, devcluster::UpOptions& options) {
   options.seed = [topics](const devcluster::Layout& layout) {
     const std::vector<Address> local = layout.bootstrap();
     // What --advertise names need not be reachable from this machine.
-    return tools::seed_topics({.bootstrap = local, .on_warning = warn, .broker_host = local.front().host}, topics);
+    return tools::seed_topics({.bootstrap = local, .on_warning = warn, .broker_host = local.front().host}, topics,
+                              layout.seeding_note());
   };
   return {};
 }
@@ -105,15 +106,17 @@ Result<int> dev_run(const Arguments& args) {
   for (const std::string& warning : launch.ready.warnings) warn(warning);
 
   const devcluster::Layout& layout = launch.ready.status.layout;
-  const int status = KLOG_TRY(devcluster::run_to_end(args.all("CMD"), devcluster::variables_of(*home, layout)));
-  const bool keep = status != 0 && args.has("--keep-on-failure");
+  const Result<int> status = devcluster::run_to_end(args.all("CMD"), devcluster::variables_of(*home, layout));
+  if (!status) return refuse(status.error());
+  const bool keep = *status != 0 && args.has("--keep-on-failure");
   if (keep) {
+    started->sweeper.dismiss();
     launch.leash->release();
     warn(fmt::format("the command failed, so the cluster's data is kept in {}; see '{}', and delete it with '{}'",
                      layout.directory, home->command("logs"), home->command("down --wipe")));
   }
   const auto downed = devcluster::down(*home, keep ? Data::keep : launch.is_new ? Data::wipe : Data::disown);
-  if (!downed) warn(downed.error().message());
+  downed ? started->sweeper.dismiss() : warn(downed.error().message());
   return status;
 }
 

@@ -21,7 +21,9 @@ Result<int> dump_segment(const Arguments& args) {
   for (const std::string& path : args.all("PATH")) {
     const Status dumped = dump.dump(path);
     printer.flush();
-    if (!dumped) return fail(dumped.error());
+    if (dumped) continue;
+    if (const auto& damage = dump.totals().first_damage) warn(damage->cause);
+    return fail(dumped.error());
   }
 
   const auto& totals = dump.totals();
@@ -47,7 +49,8 @@ Command dump_segment_command() {
               "and the order of offsets and epochs are always checked; on damage, all that is good is printed "
               "and the exit status is 4.\n"
               "Text output escapes keys and values that are not printable. JSON output has their exact bytes. The "
-              "records of groups, transactions and the metadata log are decoded.",
+              "records of groups, transactions and the metadata log are decoded. Those of Kafka's metadata log can "
+              "hold passwords, which are printed like any other bytes.",
           .positionals = {{.name = "PATH",
                            .help = "A data directory, a partition's directory, a .log or index file, metadata/journal, "
                                    "or a metadata snapshot of Kafka's",

@@ -68,6 +68,7 @@ Result<int> apply_topic_file(const Arguments& args) {
   tools::AdminSession session{settings};
   const std::vector<TopicStep> steps = KLOG_TRY(tools::plan_topics(session, topics));
   const bool execute = !args.has("--dry-run");
+  if (!execute && settings.read_only) warn("the profile is read-only, so the brokers have not checked these changes");
   for (const TopicStep& step : steps) {
     if (execute) KLOG_TRY(tools::take_step(session.admin, step));
     args.json() ? print_step_json(step, execute) : print_step_text(step);

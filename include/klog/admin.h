@@ -10,7 +10,7 @@ namespace klog::v1 {
 struct NewTopic {
   std::string name{};
   std::optional<std::int32_t> partitions{};  // The broker's defaults, unless given.
-  std::optional<std::int16_t> replicas{};
+  std::optional<std::int16_t> replication_factor{};
   Settings settings{};
 };
 

@@ -70,10 +70,12 @@ class KLOG_EXPORT GroupConsumer {
   // Leaves the group. An exception may have cut the work on the last poll's records short, so they are not committed.
   ~GroupConsumer();
 
-  // `callback` runs inside poll(), and may call commit().
+  // `callback` runs inside poll(), and may call commit() or close().
   void on_rebalance(std::function<void(const Rebalance&)> callback);
 
   // The next records of one partition, in order, or none if `limit` passes first.
+  // If a partition or the group cannot be read on, it leaves the group and throws, as poll() and commit() do from then
+  // on.
   std::vector<ReceivedRecord> poll(std::chrono::milliseconds limit);
 
   // These return when the group holds the offsets: those after all that poll() has given, or the given ones.

@@ -34,7 +34,7 @@ Offsets offsets_at(client::BlockingAdmin& admin, std::string_view topic, auto pl
 struct Admin::State {
   explicit State(client::Settings settings) : admin{thread, std::move(settings)} {}
 
-  client::LoopThread thread;
+  client::LoopThread thread{or_throw(EventLoop::open())};
   client::BlockingAdmin admin;
 };
 
@@ -57,7 +57,7 @@ TopicDescription Admin::describe_topic(std::string_view topic) {
 void Admin::create_topic(const NewTopic& topic) {
   or_throw(state_of(state_).admin.create_topic({.name = topic.name,
                                                 .partitions = topic.partitions,
-                                                .replicas = topic.replicas,
+                                                .replicas = topic.replication_factor,
                                                 .configs = {topic.settings.begin(), topic.settings.end()}}));
 }
 

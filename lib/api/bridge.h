@@ -6,6 +6,7 @@
 
 #include "client/blocking.h"
 #include "klog/klog.h"
+#include "runtime/event_loop.h"
 
 namespace klog::v1 {
 

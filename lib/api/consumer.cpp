@@ -43,7 +43,7 @@ class Consumer::State {
   }
 
  private:
-  client::LoopThread thread_;
+  client::LoopThread thread_{or_throw(EventLoop::open())};
   client::BlockingAdmin admin_;
   client::BlockingConsumer consumer_;
 };

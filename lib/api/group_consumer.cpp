@@ -4,6 +4,8 @@
 namespace klog::v1 {
 namespace {
 
+using OnRebalance = std::function<void(const Rebalance&)>;
+
 // The inner consumer would store the last poll's position even when the destructor closes it.
 client::Settings without_auto_store(client::Settings settings) {
   settings.auto_store = false;
@@ -19,24 +21,23 @@ class GroupConsumer::State {
     consumer_.subscribe({.topics = {topics.begin(), topics.end()}});
   }
 
-  ~State() {
-    if (closed_) return;
-    if (const Status left = consumer_.close(); !left)
-      warn_(fmt::format("offsets were not committed: {}", left.error()));
-  }
+  ~State() { leave(); }
 
-  void on_rebalance(std::function<void(const Rebalance&)> callback) { on_rebalance_ = std::move(callback); }
+  void on_rebalance(OnRebalance callback) {
+    on_rebalance_ = callback ? std::make_shared<OnRebalance>(std::move(callback)) : nullptr;
+  }
 
   std::vector<ReceivedRecord> poll(const Deadline& deadline) {
     require_open();
-    while (true) {
+    while (!closed_) {  // The callback may close it.
       finish_with_given();
-      const std::optional<client::GroupEvent> event = or_throw(consumer_.poll(deadline.left()));
+      const std::optional<client::GroupEvent> event = next_event(deadline);
       if (!event) return {};
       std::visit([this](const auto& news) { take(news); }, *event);
       const auto* fetched = std::get_if<client::Fetched>(&*event);
       if (fetched != nullptr && !fetched->records.empty()) return to_public(*fetched);
     }
+    return {};
   }
 
   void commit_given() { commit(positions_); }
@@ -54,7 +55,24 @@ class GroupConsumer::State {
   }
 
  private:
+  // A member that went on without a failed partition would keep it from the others, and nobody would read it.
+  std::optional<client::GroupEvent> next_event(const Deadline& deadline) {
+    Result<std::optional<client::GroupEvent>> event = consumer_.poll(deadline.left());
+    if (!event) {
+      failure_ = event.error();
+      leave();
+    }
+    return or_throw(std::move(event));
+  }
+
+  void leave() {
+    if (std::exchange(closed_, true)) return;
+    const Status left = consumer_.close();
+    if (!left) warn_(fmt::format("offsets were not committed: {}", left.error()));
+  }
+
   void require_open() const {
+    if (failure_) throw to_public(*failure_);
     if (closed_) throw_misuse("the consumer is closed", "make a new one");
   }
 
@@ -84,17 +102,18 @@ class GroupConsumer::State {
   void announce(Rebalance::Kind kind, const client::PartitionSet& partitions) const {
     Rebalance rebalance{kind};
     for (const klog::TopicPartition& partition : partitions) rebalance.partitions.push_back(to_public(partition));
-    if (on_rebalance_) on_rebalance_(rebalance);
+    if (const auto callback = on_rebalance_) (*callback)(rebalance);  // Held, since it may replace itself.
   }
 
   OnWarning warn_;
-  std::function<void(const Rebalance&)> on_rebalance_;
+  std::shared_ptr<OnRebalance> on_rebalance_;
   bool auto_store_;
   bool closed_ = false;
+  std::optional<klog::Error> failure_;
   client::Positions positions_;                     // After all that poll() has given.
   std::optional<klog::TopicPartition> unfinished_;  // Whose records the caller may still be working on.
   client::PartitionSet revoked_;                    // Their positions can be committed until the next poll.
-  client::LoopThread thread_;
+  client::LoopThread thread_{or_throw(EventLoop::open())};
   client::BlockingGroupConsumer consumer_;
 };
 

@@ -98,7 +98,7 @@ class Producer::State {
   std::uint64_t last_token_ = no_callback;
   std::exception_ptr failure_;
 
-  client::LoopThread thread_;
+  client::LoopThread thread_{or_throw(EventLoop::open())};
   client::BlockingProducer producer_;
 };
 

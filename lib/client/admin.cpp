@@ -94,6 +94,10 @@ void Admin::check_topic(NewTopic topic, Done<void> done) {
   engine_->start(std::move(done), steps::check_topic, std::move(topic));
 }
 
+void Admin::check_growth(std::string name, std::int32_t partitions, Done<void> done) {
+  engine_->start(std::move(done), steps::check_growth, std::move(name), partitions);
+}
+
 void Admin::check_settings(SettingOwner owner, std::vector<SettingChange> changes, Done<void> done) {
   engine_->start(std::move(done), steps::check_settings, std::move(owner), std::move(changes));
 }

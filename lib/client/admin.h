@@ -75,8 +75,9 @@ class Admin {
   void delete_group_positions(std::string group, std::vector<TopicPartition> partitions, Done<void> done);
   void delete_group(std::string group, Done<void> done);
 
-  // These two change nothing, and fail where create_topic() and alter_settings() would.
+  // These change nothing, and fail where create_topic(), grow_topic() and alter_settings() would.
   void check_topic(NewTopic topic, Done<void> done);
+  void check_growth(std::string name, std::int32_t partitions, Done<void> done);
   void check_settings(SettingOwner owner, std::vector<SettingChange> changes, Done<void> done);
 
   // These two finish when the new partitions have leaders that serve.

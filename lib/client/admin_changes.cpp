@@ -141,6 +141,14 @@ void create_topic(Operation& operation, const Finish<TopicInfo>& finish, const N
   });
 }
 
+void check_growth(Operation& operation, const Finish<void>& finish, const std::string& name, std::int32_t count) {
+  protocol::CreatePartitionsRequest request{.timeout_ms = controller_timeout(operation), .validate_only = true};
+  request.topics.push_back({name, count});
+  operation.ask(std::move(request), {}, [=, &operation](const protocol::CreatePartitionsResponse& response) {
+    if (accepted(operation, name, response.results, ErrorCode::none)) finish({});
+  });
+}
+
 void grow_topic(Operation& operation, const Finish<TopicInfo>& finish, const std::string& name, std::int32_t count) {
   const Finish<TopicInfo> described = [=, &operation](const Result<TopicInfo>& before) {
     operation.run([=](Operation& same) { add_partitions(same, finish, *before, count); });

@@ -48,6 +48,7 @@ void compact_topic(Operation& operation, const Finish<PartitionOffsets>& finish,
 // admin_changes.cpp
 void check_topic(Operation& operation, const Finish<void>& finish, const NewTopic& topic);
 void create_topic(Operation& operation, const Finish<TopicInfo>& finish, const NewTopic& topic);
+void check_growth(Operation& operation, const Finish<void>& finish, const std::string& name, std::int32_t count);
 void grow_topic(Operation& operation, const Finish<TopicInfo>& finish, const std::string& name, std::int32_t count);
 void delete_topic(Operation& operation, const Finish<void>& finish, const std::string& name);
 void elect_leaders(Operation& operation, const Finish<std::vector<ElectionOutcome>>& finish, Election kind,

@@ -66,6 +66,7 @@ class BlockingAdmin {
   Status delete_group_positions(std::string group, std::vector<TopicPartition> partitions);
   Status delete_group(std::string group);
   Status check_topic(NewTopic topic);
+  Status check_growth(std::string name, std::int32_t partitions);
   Status check_settings(SettingOwner owner, std::vector<SettingChange> changes);
   Result<TopicInfo> create_topic(NewTopic topic);
   Result<TopicInfo> grow_topic(std::string name, std::int32_t partitions);

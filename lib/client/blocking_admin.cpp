@@ -85,6 +85,10 @@ Status BlockingAdmin::check_topic(NewTopic topic) {
   return await_admin<void>(thread_, *admin_, &Admin::check_topic, std::move(topic));
 }
 
+Status BlockingAdmin::check_growth(std::string name, std::int32_t partitions) {
+  return await_admin<void>(thread_, *admin_, &Admin::check_growth, std::move(name), partitions);
+}
+
 Status BlockingAdmin::check_settings(SettingOwner owner, std::vector<SettingChange> changes) {
   return await_admin<void>(thread_, *admin_, &Admin::check_settings, std::move(owner), std::move(changes));
 }

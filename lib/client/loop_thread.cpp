@@ -5,14 +5,31 @@
 #include "runtime/event_loop.h"
 
 namespace klog::client {
+namespace {
 
-LoopThread::LoopThread() : loop_{std::make_unique<EventLoop>()} {
+class SignalsBlocked {
+ public:
+  SignalsBlocked() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before_);
+  }
+  SignalsBlocked(const SignalsBlocked&) = delete;
+  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
+  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
+}  // namespace
+
+LoopThread::LoopThread() : LoopThread{std::make_unique<EventLoop>()} {}
+
+LoopThread::LoopThread(std::unique_ptr<EventLoop> loop) : loop_{std::move(loop)} {
   // A thread inherits its mask, which leaves no moment in which a signal could pick the new one.
-  sigset_t all, before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_BLOCK, &all, &before);
+  const SignalsBlocked blocked;
   thread_ = std::thread{[this] { loop_->run(); }};
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
 LoopThread::~LoopThread() {

@@ -20,6 +20,7 @@ namespace klog::client {
 class LoopThread {
  public:
   LoopThread();
+  explicit LoopThread(std::unique_ptr<EventLoop> loop);
   ~LoopThread();
 
   // From now until resume(), calls of its clients that wait, or would have to, fail with `cancelled`.

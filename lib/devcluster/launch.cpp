@@ -140,9 +140,10 @@ Result<TemporaryLaunch> up_temporary(const Home& home, UpOptions options) {
     const Result<Downed> downed = down(home, previous ? Data::disown : Data::wipe);
     if (downed && own_directory) std::ignore = PosixDisk{}.remove(directory);
   }));
-  Descriptor lock = KLOG_TRY(home.lock());
-  Launch launch = KLOG_TRY(Attempt{home, options, true}.run(std::move(lock)));
-  return TemporaryLaunch{std::move(sweeper), std::move(launch)};
+  Result<Launch> launch = [&]() -> Result<Launch> { return Attempt{home, options, true}.run(KLOG_TRY(home.lock())); }();
+  if (launch) return TemporaryLaunch{std::move(sweeper), *std::move(launch)};
+  sweeper.dismiss();  // A failed attempt has undone its work, and the name may be another command's.
+  return fail(launch.error());
 }
 
 std::string temporary_name() {

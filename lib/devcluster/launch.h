@@ -19,7 +19,7 @@ struct Launch {
 Result<Launch> up(const Home& home, const UpOptions& options);
 
 struct TemporaryLaunch {
-  Sweeper sweeper;  // While it lives, the death of this process deletes a new cluster's data.
+  Sweeper sweeper;  // Unless it is dismissed, it takes the cluster down and deletes a new one's data.
   Launch launch;
 };
 // As up(), for one command's use: on free ports and in a temporary directory unless `options` say otherwise, under a

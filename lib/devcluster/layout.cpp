@@ -133,6 +133,7 @@ Status wipe(const Layout& layout) {
       KLOG_TRY(disk.remove(path));
     ::rmdir(layout.folder_of(id).c_str());
   }
+  KLOG_TRY(disk.remove(layout.seeding_note()));
   KLOG_TRY(disk.remove(state_path(layout.directory)));
   KLOG_TRY(disk.remove(layout.directory + "/dev-cluster.lock"));
   if (layout.made_directory) ::rmdir(layout.directory.c_str());

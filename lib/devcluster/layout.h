@@ -1,6 +1,7 @@
 // What a dev cluster is made of, and its directory:
 //
 //   dev-cluster.state      the Layout
+//   dev-cluster.seeding    the topic that --seed is loading, while it does
 //   ID/server.properties   a broker's settings, written again by every `up`
 //   ID/broker.log          what it printed, over all its runs
 //   ID/data/               its log.dirs
@@ -59,6 +60,7 @@ struct Layout {
   Address address_of(NodeId id) const;
   std::vector<Address> bootstrap() const;
 
+  std::string seeding_note() const { return directory + "/dev-cluster.seeding"; }
   std::string folder_of(NodeId id) const { return fmt::format("{}/{}", directory, id); }
   std::string config_of(NodeId id) const { return folder_of(id) + "/server.properties"; }
   std::string log_of(NodeId id) const { return folder_of(id) + "/broker.log"; }

@@ -39,8 +39,10 @@ Result<Sweeper> Sweeper::start(const std::function<void()>& sweep) {
 
 Sweeper::~Sweeper() {
   if (!socket_) return;
-  ::send(socket_.get(), "", 1, MSG_NOSIGNAL);
+  ::shutdown(socket_.get(), SHUT_WR);
   posix::uninterrupted([&] { return ::waitpid(process_, nullptr, 0); });
 }
+
+void Sweeper::dismiss() { ::send(socket_.get(), "", 1, MSG_NOSIGNAL); }
 
 }  // namespace klog::devcluster

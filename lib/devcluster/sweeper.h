@@ -8,8 +8,8 @@
 
 namespace klog::devcluster {
 
-// A process that tidies up if this one dies, even by SIGKILL. It has a session of its own, so no signal to our process
-// group reaches it. Destroying this object dismisses it with nothing done.
+// A process that tidies up when this object is destroyed or this process dies, even by SIGKILL. It has a session of its
+// own, so no signal to our process group reaches it.
 // Threads: the process must have only one when it starts one.
 class Sweeper {
  public:
@@ -18,6 +18,9 @@ class Sweeper {
   Sweeper(Sweeper&&) = default;
   Sweeper& operator=(Sweeper&&) = delete;
   ~Sweeper();
+
+  // Ends it with nothing done.
+  void dismiss();
 
  private:
   Sweeper(pid_t process, Descriptor socket) : process_{process}, socket_{std::move(socket)} {}

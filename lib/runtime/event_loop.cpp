@@ -3,6 +3,7 @@
 #include <atomic>
 #include <ctime>
 
+#include <sys/eventfd.h>
 #include <sys/random.h>
 #include <sys/resource.h>
 
@@ -53,6 +54,19 @@ void raise_descriptor_limit() {
 }  // namespace
 
 struct EventLoop::Parts {
+  static Result<std::unique_ptr<Parts>> open() {
+    posix::Descriptor epoll{::epoll_create1(EPOLL_CLOEXEC)};
+    posix::Descriptor bell{epoll ? ::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK) : -1};
+    if (bell) return std::make_unique<Parts>(std::move(epoll), std::move(bell));
+    return fail(ErrorCode::network_exception, "cannot start an event loop: " + posix::describe_errno(errno),
+                "close some files, or raise the limit with `ulimit -n`");
+  }
+
+  Parts(posix::Descriptor epoll, posix::Descriptor bell)
+      : poller{std::move(epoll)}, mailbox{std::make_shared<posix::Mailbox>(std::move(bell))} {
+    mail_watch.want_read(true);
+  }
+
   void read_mail() {
     for (Callback<>& task : mailbox->take()) std::exchange(task, nullptr)();
   }
@@ -62,7 +76,7 @@ struct EventLoop::Parts {
   StderrLogger logger{scheduler};
   Random random{fresh_seed()};
   PosixDisk disk;
-  std::shared_ptr<posix::Mailbox> mailbox = std::make_shared<posix::Mailbox>();
+  std::shared_ptr<posix::Mailbox> mailbox;
   posix::Watch mail_watch{poller, mailbox->bell(), [this](posix::Readiness) { read_mail(); }};
   posix::ThreadWorkers workers{*mailbox};
   posix::TcpNetwork network{poller, scheduler, logger, mailbox};
@@ -76,7 +90,18 @@ void EventLoop::prepare_process() {
   posix::Heap::tune();
 }
 
-EventLoop::EventLoop() : parts_{std::make_unique<Parts>()} { parts_->mail_watch.want_read(true); }
+Result<std::unique_ptr<EventLoop>> EventLoop::open() {
+  std::unique_ptr<Parts> parts = KLOG_TRY(Parts::open());
+  return std::unique_ptr<EventLoop>{new EventLoop{std::move(parts)}};
+}
+
+EventLoop::EventLoop() {
+  auto parts = Parts::open();
+  KLOG_ASSERT(parts, parts.error().cause);
+  parts_ = *std::move(parts);
+}
+
+EventLoop::EventLoop(std::unique_ptr<Parts> parts) : parts_{std::move(parts)} {}
 
 // Pending tasks may own connections and timers, so they go while every part is still there.
 EventLoop::~EventLoop() {

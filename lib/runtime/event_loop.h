@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "base/callback.h"
+#include "base/result.h"
 #include "runtime/runtime.h"
 
 namespace klog {
@@ -16,6 +17,8 @@ class EventLoop {
   // and does none of this; its loops run on threads that take no signals.
   static void prepare_process();
 
+  // Fails if the process is out of descriptors. The constructor aborts then, so it is only for our own programs.
+  static Result<std::unique_ptr<EventLoop>> open();
   EventLoop();
   ~EventLoop();
 
@@ -32,6 +35,8 @@ class EventLoop {
 
  private:
   struct Parts;
+  explicit EventLoop(std::unique_ptr<Parts> parts);
+
   std::unique_ptr<Parts> parts_;
 };
 

@@ -51,7 +51,7 @@ Status SegmentDump::dump_file(const std::string& path) {
                 "give a directory, a .log file, metadata/journal, or an index under its own name, such as "
                 "00000000000000000000.index");
   }
-  KLOG_TRY(dump_log(path, Offset{0}, true));
+  KLOG_TRY(dump_log(path, std::nullopt, true));
   return {};
 }
 
@@ -70,7 +70,11 @@ Status SegmentDump::dump_directory(const std::string& path, bool descend) {
     }
   }
   forget_order();
-  for (const Offset base : bases) KLOG_TRY(dump_segment(log::join(path, log::segment_file_name(base, "")), base));
+  for (const Offset base : bases) {
+    // A running broker may have cleaned the segment away since the listing.
+    Status dumped = dump_segment(log::join(path, log::segment_file_name(base, "")), base);
+    if (!dumped && dumped.error().code != ErrorCode::not_found) return dumped;
+  }
   return {};
 }
 
@@ -105,9 +109,11 @@ Status SegmentDump::dump_lone_index(const std::string& path, Offset base, log::I
   return {};
 }
 
-Result<std::optional<SegmentDump::Batches>> SegmentDump::dump_log(const std::string& path, Offset base,
+Result<std::optional<SegmentDump::Batches>> SegmentDump::dump_log(const std::string& path, std::optional<Offset> base,
                                                                   bool print_batches) {
-  end_offset_ = std::max(end_offset_, base);
+  base_ = base;
+  skipper_.reset();
+  end_offset_ = std::max(end_offset_, base.value_or(Offset{0}));
   const auto file = KLOG_TRY(disk_.open(path, Disk::Open::read_only));
   begin_file(path);
   const std::int64_t damages_before = totals_.damages;
@@ -136,9 +142,11 @@ Result<std::optional<record::BatchView>> SegmentDump::next_sound_batch(const Fil
       if (batch.crc_ok()) return batch;
       printer_.batch(position, batch, false);
     }
-    const std::uint64_t next = KLOG_TRY(find_sound_batch(file, position + 1, end, end_offset_));
+    const std::uint64_t next = KLOG_TRY(
+        find_sound_batch(file, position + 1, end, base_ || position > 0 ? std::optional{end_offset_} : std::nullopt));
     const std::string_view what =
         header ? "the batch does not match its CRC" : what_is_damaged(header.error(), path_, position);
+    after_damage_ = true;
     damage(position, next < end ? fmt::format("{}, and the next good batch is at {}", what, next) : std::string{what});
     scanner.seek(next);
   }
@@ -148,17 +156,33 @@ void SegmentDump::dump_batch(std::uint64_t position, record::BatchView batch) {
   printer_.batch(position, batch, true);
   ++totals_.batches;
   totals_.records += batch.record_count();
-  if (batch.base_offset() < end_offset_) {
-    damage(position, fmt::format("offsets go back from {} to {}", end_offset_, batch.base_offset()));
-  } else if (batch.leader_epoch() < epoch_) {
-    damage(position, fmt::format("epochs go back from {} to {}", epoch_, batch.leader_epoch()));
-  }
-  end_offset_ = batch.end_offset();
-  epoch_ = batch.leader_epoch();
+  check_order(position, batch);
 
   if (const auto marker = record::read_marker(batch)) return printer_.marker(position, batch, *marker);
   if (!options_.records && !options_.verify) return;
   if (const Status dumped = dump_records(position, batch); !dumped) damage(position, dumped.error().cause);
+}
+
+// The CRC covers neither offset nor epoch. A skip is what compaction leaves, unless the next batch takes it back.
+void SegmentDump::check_order(std::uint64_t position, record::BatchView batch) {
+  const Offset first = batch.base_offset();
+  const std::optional<Skipper> skipper = std::exchange(skipper_, std::nullopt);
+  const bool after_damage = std::exchange(after_damage_, false);
+  if (base_ && first > *base_ && first - *base_ > std::numeric_limits<std::int32_t>::max()) {
+    return damage(position, fmt::format("offset {} is too far from the segment's first, {}", first, *base_));
+  }
+  if (first < end_offset_ && skipper && first > skipper->from) {
+    damage(skipper->position,
+           fmt::format("offsets skip ahead from {}, and the next batch goes back to {}", skipper->from, first));
+  } else if (first < end_offset_) {
+    damage(position, fmt::format("offsets go back from {} to {}", end_offset_, first));
+  } else if (batch.leader_epoch() < epoch_) {
+    damage(position, fmt::format("epochs go back from {} to {}", epoch_, batch.leader_epoch()));
+  } else if (first > end_offset_ && !after_damage && (base_ || position > 0)) {
+    skipper_ = {position, end_offset_};
+  }
+  end_offset_ = batch.end_offset();
+  epoch_ = batch.leader_epoch();
 }
 
 Status SegmentDump::dump_records(std::uint64_t position, record::BatchView batch) {

@@ -42,6 +42,11 @@ class SegmentDump {
     log::IndexKind kind;
     Bytes content;
   };
+  // A batch that starts later than the one before it ended.
+  struct Skipper {
+    std::uint64_t position;
+    Offset from;
+  };
 
   Status dump_file(const std::string& path);
   Status dump_directory(const std::string& path, bool descend);
@@ -49,10 +54,11 @@ class SegmentDump {
   Status dump_journal_file(const std::string& path);
   Status dump_lone_index(const std::string& path, Offset base, log::IndexKind kind);
   // Gives the batches to hold indexes against, if that is asked for and the log is sound.
-  Result<std::optional<Batches>> dump_log(const std::string& path, Offset base, bool print_batches);
+  Result<std::optional<Batches>> dump_log(const std::string& path, std::optional<Offset> base, bool print_batches);
   // The next batch that matches its CRC. Damage on the way is reported and passed over.
   Result<std::optional<record::BatchView>> next_sound_batch(const File& file, std::uint64_t end, log::Scanner& scanner);
   void dump_batch(std::uint64_t position, record::BatchView batch);
+  void check_order(std::uint64_t position, record::BatchView batch);
   Status dump_records(std::uint64_t position, record::BatchView batch);
   void dump_index(const IndexFile& file, const std::optional<Batches>& batches, bool print_entries);
   template <class Entry>
@@ -67,6 +73,9 @@ class SegmentDump {
   Totals totals_;
   std::string path_;
   LogContent content_ = LogContent::plain;
+  std::optional<Offset> base_;      // Unless the file was renamed.
+  std::optional<Skipper> skipper_;  // The last batch, if it is one.
+  bool after_damage_ = false;       // Which explains a skip.
   // What the next batch may not go back from. They carry over between the segments of a directory.
   Offset end_offset_{};
   Epoch epoch_ = none_of<Epoch>;

@@ -5,6 +5,7 @@
 
 #include "base/strings.h"
 #include "base/units.h"
+#include "runtime/posix_disk.h"
 #include "tools/produce_run.h"
 #include "tools/suggestions.h"
 #include "tools/topic_report.h"
@@ -69,6 +70,7 @@ Result<TopicStep> plan_topic(client::BlockingAdmin& admin, const DeclaredTopic& 
 
 Status check_step(client::BlockingAdmin& admin, const TopicStep& step) {
   const client::NewTopic& topic = step.declared.topic;
+  if (step.partitions_before) KLOG_TRY(admin.check_growth(topic.name, *topic.partitions));
   if (step.exists && step.settings.empty()) return {};
   const Status accepted = step.exists ? admin.check_settings(topic.name, changes_of(step)) : admin.check_topic(topic);
   if (accepted) return {};
@@ -109,13 +111,27 @@ Status take_step(client::BlockingAdmin& admin, const TopicStep& step) {
   return {};
 }
 
-Status seed_topics(const client::Settings& settings, std::span<const DeclaredTopic> topics) {
+Status seed_topics(const client::Settings& settings, std::span<const DeclaredTopic> topics, const std::string& note) {
   AdminSession session{settings};
+  PosixDisk disk;
+  if (const Result<Bytes> unfinished = disk.read_file(note)) {
+    const std::string topic{unfinished->view()};
+    if (session.admin.describe_topic(topic)) {
+      return fail(ErrorCode::invalid_input,
+                  fmt::format("an earlier --seed has not finished loading topic {}", quote(topic)),
+                  "unless it is still at work, start the cluster without --seed, delete the topic, and seed again");
+    }
+    KLOG_TRY(disk.remove(note));
+  }
   const std::vector<TopicStep> steps = KLOG_TRY(plan_topics(session, topics));
   for (const TopicStep& step : steps) {
-    KLOG_TRY(take_step(session.admin, step));
     const auto& [topic, records] = step.declared;
-    if (!step.exists && records) KLOG_TRY(load_records(session, topic.name, *records));
+    const bool loads = !step.exists && records;
+    if (loads) KLOG_TRY(disk.replace_file(note, topic.name));
+    KLOG_TRY(take_step(session.admin, step));
+    if (!loads) continue;
+    KLOG_TRY(load_records(session, topic.name, *records));
+    KLOG_TRY(disk.remove(note));
   }
   return {};
 }

@@ -27,7 +27,8 @@ Result<std::vector<TopicStep>> plan_topics(AdminSession& session, std::span<cons
 Status take_step(client::BlockingAdmin& admin, const TopicStep& step);
 
 // Applies the file, and loads the records of each topic that this creates. A topic that could not be loaded is
-// deleted again, since the next attempt would take it for loaded.
-Status seed_topics(const client::Settings& settings, std::span<const DeclaredTopic> topics);
+// deleted again, since the next attempt would take it for loaded. In case we die first, the file `note` names the
+// topic meanwhile.
+Status seed_topics(const client::Settings& settings, std::span<const DeclaredTopic> topics, const std::string& note);
 
 }  // namespace klog::tools

@@ -1,6 +1,7 @@
 """klog topics apply, and the same file as the seed of a dev cluster."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -133,3 +134,23 @@ def test_a_seed_that_fails_leaves_no_half_loaded_topic_and_no_new_cluster(klog, 
     cluster = dev_cluster(1)
     cluster.control("up", "-d", "--seed", file, status=1)
     assert "orders" not in names(cluster)
+
+
+def test_growth_that_the_broker_refuses_is_found_before_any_change(dev_cluster, tmp_path):
+    cluster = dev_cluster(1, "--topic", "old")
+    file = topic_file(tmp_path, {"name": "new"}, {"name": "old", "partition_count": 2_000_000})
+    assert "partitions" in cluster.klog("topics", "apply", file, status=1).stderr
+    assert "new" not in names(cluster)
+
+
+def test_a_topic_whose_seed_was_cut_short_is_not_taken_for_loaded(dev_cluster, tmp_path):
+    (tmp_path / "orders.jsonl").write_text('{"value":"paid"}\n')
+    file = topic_file(tmp_path, {"name": "orders", "records": "orders.jsonl"})
+    cluster = dev_cluster(1, "--topic", "orders")
+    note = Path(cluster.control("status", "--json").object["dir"]) / "dev-cluster.seeding"
+    note.write_text("orders")
+    assert "has not finished loading topic 'orders'" in cluster.control("up", "-d", "--seed", file, status=1).stderr
+    cluster.klog("topics", "delete", "orders")
+    cluster.control("up", "-d", "--seed", file)
+    assert cluster.values("orders") == ["paid"]
+    assert not note.exists()

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BINARY, PATIENCE, read_line, wait_until
+from harness import PATIENCE, read_line, wait_until
 
 
 def is_alive(pid):

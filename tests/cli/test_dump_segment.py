@@ -93,6 +93,15 @@ def test_a_torn_tail_and_offsets_that_go_back_are_damage(klog, data):
     assert "offsets go back from 10 to 3 (the first of 2 places)" in outcome.error["message"]
 
 
+@pytest.mark.parametrize(("index", "offset"), [(1, 10 + 2**12), (1, 10 + 2**40), (4, 40 + 2**40)])
+def test_a_flipped_bit_in_an_offset_is_blamed_on_its_own_batch(klog, data, index, offset):
+    log = data / "orders-0" / FIRST_LOG
+    positions = [batch["position"] for batch in of_type("batch", dump(klog, log))]
+    overwrite(log, positions[index], struct.pack(">q", offset))
+    [damage] = of_type("damage", klog("dump-segment", log, "--json", status=4).objects)
+    assert damage["position"] == positions[index]
+
+
 @pytest.mark.parametrize(
     ("suffix", "entry_size", "place", "content", "complaint"),
     [

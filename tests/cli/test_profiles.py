@@ -6,7 +6,7 @@ import pytest
 
 from harness import unique
 
-SECRET = "hunter2"  # noqa: S105
+SECRET = "hunter2"
 
 
 def listed(klog):

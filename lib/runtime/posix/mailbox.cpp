@@ -2,13 +2,7 @@
 
 #include <sys/eventfd.h>
 
-#include "base/assert.h"
-
 namespace klog::posix {
-
-Mailbox::Mailbox() : bell_{::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)} {
-  KLOG_ASSERT(bell_.get() >= 0, describe_errno(errno));
-}
 
 void Mailbox::post(Callback<> task) {
   std::unique_lock lock{mutex_};

@@ -12,7 +12,8 @@ namespace klog::posix {
 // Threads: any may post and wake; the loop takes.
 class Mailbox {
  public:
-  Mailbox();
+  // `bell` is an eventfd that does not block.
+  explicit Mailbox(Descriptor bell) : bell_{std::move(bell)} {}
 
   void post(Callback<> task);
   void wake();

@@ -9,8 +9,6 @@
 
 namespace klog::posix {
 
-Poller::Poller() : epoll_{::epoll_create1(EPOLL_CLOEXEC)} { KLOG_ASSERT(epoll_.get() >= 0, describe_errno(errno)); }
-
 void Poller::dispatch(std::optional<Duration> timeout) {
   const int count = wait(timeout);
   KLOG_ASSERT(count >= 0 || errno == EINTR, describe_errno(errno));

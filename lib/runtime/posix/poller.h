@@ -24,7 +24,7 @@ struct Readiness {
 
 class Poller {
  public:
-  Poller();
+  explicit Poller(Descriptor epoll) : epoll_{std::move(epoll)} {}
 
   // Sleeps until a descriptor is ready or the timeout is over, and calls the watches of those that are.
   void dispatch(std::optional<Duration> timeout);

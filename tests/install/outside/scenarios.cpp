@@ -186,6 +186,16 @@ void group(const std::string& brokers, const std::string& topic) {
   next.close();
   EXPECT(committed() == 3);
   EXPECT_ERROR("INVALID_USAGE", next.poll(0ms));
+
+  klog::GroupConsumer quitter = member();
+  quitter.on_rebalance([&](const klog::Rebalance&) { quitter.close(); });
+  EXPECT(quitter.poll(24h).empty());
+
+  client.set_group_offsets(topic, {{{topic, 0}, 99}});
+  klog::GroupConsumer lost{brokers, topic, {topic}, {{"auto.offset.reset", "none"}}};
+  EXPECT_ERROR("OFFSET_OUT_OF_RANGE", lost.poll(24h));
+  EXPECT_ERROR("OFFSET_OUT_OF_RANGE", lost.poll(0ms));
+  client.delete_group(topic);  // This would refuse a group with a member.
 }
 
 void rebalance(const std::string& brokers, const std::string& topic) {
@@ -226,6 +236,10 @@ void guest(const std::string& brokers, const std::string& topic) {
   ::getrlimit(RLIMIT_NOFILE, &limit);
   EXPECT(limit.rlim_cur == 100);
   EXPECT(std::signal(SIGPIPE, SIG_DFL) == SIG_DFL);
+
+  limit.rlim_cur = 3;
+  ::setrlimit(RLIMIT_NOFILE, &limit);
+  EXPECT_ERROR("NETWORK_EXCEPTION", klog::Producer{brokers});
 }
 
 }  // namespace

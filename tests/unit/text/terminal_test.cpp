@@ -6,7 +6,7 @@
 namespace klog::text {
 namespace {
 
-using Lines = std::vector<std::string_view>;
+using Views = std::vector<std::string_view>;
 
 const std::vector<Row> two_groups{
     {"GROUP", "LAG", "TOPICS"}, {"注文", "12", "orders,payments,refunds,shipments"}, {"cafe\u0301", "1234567", ""}};
@@ -20,12 +20,12 @@ TEST_CASE("wide characters take two columns, and combining marks none") {
 }
 
 TEST_CASE("text wraps at blanks and commas, and else between characters") {
-  CHECK(wrap_to_width("", 5) == Lines{""});
-  CHECK(wrap_to_width("ab cd ef", 5) == Lines{"ab cd", "ef"});
-  CHECK(wrap_to_width("1,22,333", 6) == Lines{"1,22,", "333"});
-  CHECK(wrap_to_width("注文注", 5) == Lines{"注文", "注"});
-  CHECK(wrap_to_width("注文", 1) == Lines{"注", "文"});
-  CHECK(wrap_to_width("abe\u0301d", 3) == Lines{"abe\u0301", "d"});
+  CHECK(wrap_to_width("", 5) == Views{""});
+  CHECK(wrap_to_width("ab cd ef", 5) == Views{"ab cd", "ef"});
+  CHECK(wrap_to_width("1,22,333", 6) == Views{"1,22,", "333"});
+  CHECK(wrap_to_width("注文注", 5) == Views{"注文", "注"});
+  CHECK(wrap_to_width("注文", 1) == Views{"注", "文"});
+  CHECK(wrap_to_width("abe\u0301d", 3) == Views{"abe\u0301", "d"});
 }
 
 TEST_CASE("a table's columns line up, and wrap only to fit a width") {
