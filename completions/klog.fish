@@ -5,8 +5,7 @@ function __klog_complete
     set program (string replace --regex -- '^~' $HOME $program)
     type -q -- $program; or return
     set -l before (commandline -pc | string collect)
-    set -l line (commandline -p | string collect)
-    set -l answer ($program __complete fish "$before" "$line" </dev/null 2>/dev/null)
+    set -l answer ($program __complete fish "$before" "$before" </dev/null 2>/dev/null)
     switch "$answer[1]"
         case files
             # A command that fish does not know gets its own completion of paths.
