@@ -41,8 +41,15 @@ struct Positional {
   Arity arity = Arity::one;
   std::string_view flag;  // A flag that gives the same, as "--topic" does in Kafka's scripts.
 
+  std::string_view flag_name() const { return flag.empty() ? flag : Flag{flag}.name(); }
   bool required() const { return arity == Arity::one || arity == Arity::one_or_more; }
   bool repeats() const { return arity == Arity::one_or_more || arity == Arity::any; }
+};
+
+// Flags of other tools that this command lacks, and what to do instead.
+struct ForeignFlag {
+  std::string_view names;
+  std::string_view advice;
 };
 
 struct Example {
@@ -57,6 +64,7 @@ struct Command {
   std::string_view details;  // Paragraphs, split by "\n", which the help wraps.
   std::vector<Positional> positionals;
   std::vector<Flag> flags;
+  std::vector<ForeignFlag> foreign_flags;
   std::string_view trailing;  // "CMD" if the command requires `-- CMD...` at its end.
   std::vector<Example> examples;
   std::vector<Command> subcommands;

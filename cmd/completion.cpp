@@ -72,7 +72,7 @@ const Positional* next_positional(const Command& command, const LooseParse& pars
   std::size_t given = parse.positional_count;
   for (const Positional& positional : command.positionals) {
     if (positional.repeats()) return &positional;
-    if (parse.flags.contains(positional.flag)) continue;
+    if (parse.flags.contains(positional.flag_name())) continue;
     if (given-- == 0) return &positional;
   }
   return nullptr;

@@ -6,6 +6,7 @@
 #include "cmd/output.h"
 #include "cmd/progress_bar.h"
 #include "cmd/stop_watcher.h"
+#include "text/escapes.h"
 #include "tools/consume_run.h"
 #include "tools/wall_time.h"
 
@@ -32,14 +33,14 @@ std::string plain_format(const Arguments& args) {
 
 Result<text::RecordPrinter> printer_of(const Arguments& args) {
   const std::string_view json_flag = args.has("--json") || !args.json() ? "--json" : "--output";
-  for (const std::string_view plain : {"--key-separator", "--delimiter"}) {
-    KLOG_TRY(args.at_most_one_of({plain, "--format", "--kcat-json", json_flag}));
-  }
+  KLOG_TRY(args.at_most_one_of({"--key-separator", "--format", "--kcat-json", json_flag}));
+  KLOG_TRY(args.at_most_one_of({"--delimiter", "--format", json_flag}));
   KLOG_TRY(args.at_most_one_of({"--show-null", json_flag}));
   if (args.json()) return text::RecordPrinter::json(args.has("--parse-value"));
   if (args.has("--parse-value")) return usage_error("--parse-value applies only to --json output", "add --json");
-  KLOG_TRY(args.at_most_one_of({"--show-null", "--kcat-json"}));
-  if (args.has("--kcat-json")) return text::RecordPrinter::kcat_json();
+  if (args.has("--kcat-json")) {  // As in kcat, -Z changes nothing here: JSON has a null of its own.
+    return text::RecordPrinter::kcat_json(text::unescape(args.text("--delimiter").value_or("\n")));
+  }
   auto printer = KLOG_TRY(args.parsed("--format", text::RecordPrinter::with_format));
   if (!printer) printer = KLOG_TRY(text::RecordPrinter::with_format(plain_format(args)));
   if (args.has("--show-null")) printer->spell_out_nothing();
@@ -70,6 +71,17 @@ Result<text::OffsetRange> range_of(const Arguments& args) {
   return range;
 }
 
+bool brackets_non_ascii(std::string_view expression) {
+  bool inside = false;
+  for (std::size_t i = 0; i < expression.size(); ++i) {
+    const char byte = expression[i];
+    if (inside && static_cast<unsigned char>(byte) > 0x7f) return true;
+    if (!inside && byte == '\\') ++i;
+    inside = inside ? byte != ']' : byte == '[';
+  }
+  return false;
+}
+
 Result<tools::ConsumeJob> consume_job(const Arguments& args) {
   KLOG_TRY(args.at_most_one_of({"--count", "--tail"}));
   KLOG_TRY(args.at_most_one_of({"--progress", "--no-progress"}));
@@ -87,6 +99,9 @@ Result<tools::ConsumeJob> consume_job(const Arguments& args) {
   job.range = KLOG_TRY(range_of(args));
   job.filter.headers = KLOG_TRY(args.pairs("--header"));
   job.filter.value = KLOG_TRY(args.parsed("--grep", tools::Pattern::compile));
+  if (const auto grep = args.text("--grep"); grep && brackets_non_ascii(*grep)) {
+    warn("--grep matches bytes, so [...] cannot hold a character that is not ASCII; write (a|é) for [aé]");
+  }
   job.count = KLOG_TRY(args.integer<std::int64_t>("--count"));
   job.tail = KLOG_TRY(args.integer<std::size_t>("--tail", 1, max_tail));
   job.idle_timeout = KLOG_TRY(args.duration("--idle-timeout")).value_or(forever);
@@ -226,7 +241,7 @@ Command consume_command() {
       {"--partitioner", "murmur2|crc32",
        "How the producers hashed --key: as Java and klog do (the default), or as librdkafka does"},
       {"--header", "KEY=VALUE", "Print only records with this header", true},
-      {"--grep", "REGEX", "Print only records whose value has a match, as with grep -E"},
+      {"--grep", "REGEX", "Print only records whose value has a match, as with grep -E in the C locale: . is one byte"},
       {"-f,--format", "FORMAT",
        R"(How to print a record (default: %s\n): %t topic, %p partition, %o offset, %T timestamp, %k key, %s value, )"
        "%h headers, %K and %S the sizes of key and value"},
@@ -243,8 +258,18 @@ Command consume_command() {
       .name = "consume",
       .summary = "Read records from topics",
       .details = "Prints values one a line, from the start, and then waits for more.",
-      .positionals = {{.name = "TOPIC", .help = "The topics to read", .arity = Arity::one_or_more, .flag = "--topic"}},
+      .positionals =
+          {{.name = "TOPIC", .help = "The topics to read", .arity = Arity::one_or_more, .flag = "-t,--topic"}},
       .flags = flags + client_flags(),
+      .foreign_flags = {{"--timeout-ms", "stop after a silence with --idle-timeout, such as --idle-timeout 500ms"},
+                        {"--property,--formatter-property,--formatter",
+                         "print keys with -K SEP, and other fields with -f or --json"},
+                        {"--consumer-property,--command-property", "give a client setting with -X KEY=VALUE"},
+                        {"--consumer.config,-F", "give the file with --command-config"},
+                        {"--isolation-level", "committed records are the default, and --read-uncommitted reads all"},
+                        {"--include", "give the expression as TOPIC, with --regex"},
+                        {"-G", "join a group with -g GROUP"},
+                        {"-C,-q,-u", "leave it out: klog prints only records, and each as soon as no other follows"}},
       .examples = {{"klog consume orders -e", "Print all that a topic holds"},
                    {R"(klog consume orders -o end -f '%p@%o %k: %s\n')", "Follow new records"},
                    {"klog consume orders -o @-1h:end --json --parse-value", "Print the last hour as JSON"},

@@ -54,7 +54,8 @@ Command dump_segment_command() {
           .positionals = {{.name = "PATH",
                            .help = "A data directory, a partition's directory, a .log or index file, metadata/journal, "
                                    "or a metadata snapshot of Kafka's",
-                           .arity = Arity::one_or_more}},
+                           .arity = Arity::one_or_more,
+                           .flag = "--files"}},
           .flags = {{"--records,--print-data-log", "", "Print each record under its batch"},
                     {"--verify", "", "Also parse every record, and check indexes against their log"},
                     {"--decode", "offsets|transactions|metadata|none",

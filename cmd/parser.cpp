@@ -24,9 +24,12 @@ std::unexpected<Error> unknown_flag(const Selection& selection, std::string_view
     }
   }
   const std::string_view name = word.substr(0, word.find('='));
+  const std::string cause = fmt::format("'{}' has no flag {}", selection.path, quote(name));
+  for (const ForeignFlag& foreign : selection.command->foreign_flags) {
+    if (Flag{foreign.names}.is_called(name)) return usage_error(cause, std::string{foreign.advice});
+  }
   const auto meant = name.starts_with("--") ? likely_meant(name, names) : std::nullopt;
-  return usage_error(fmt::format("'{}' has no flag {}", selection.path, quote(name)),
-                     meant ? fmt::format("did you mean {}?", *meant) : "");
+  return usage_error(cause, meant ? fmt::format("did you mean {}?", *meant) : "");
 }
 
 // Gives back the words that are not flags of the command.
@@ -47,7 +50,7 @@ Result<std::vector<std::string>> bind_flags(const Selection& selection, Argument
 Status bind_positionals(const Command& command, std::span<const std::string> words, Arguments::Values& values) {
   for (const Positional& positional : command.positionals) {
     std::vector<std::string>& bound = values[std::string{positional.name}];
-    if (!positional.flag.empty()) bound = values[std::string{positional.flag}];
+    if (!positional.flag.empty()) bound = values[std::string{positional.flag_name()}];
     while (!words.empty() && (bound.empty() || positional.repeats())) {
       bound.push_back(words.front());
       words = words.subspan(1);

@@ -73,6 +73,9 @@ void warn_of_odd_input(const tools::ProduceRun& run, const Arguments& args) {
   if (run.saw_only_cr_ends()) {
     warn(R"(an input has carriage returns but no line feed, so it is one record; -D '\r' splits it at those)");
   }
+  if (run.saw_unmarked_utf16()) {
+    warn("an input looks like UTF-16 but has no byte order mark, so it was sent as it is; convert it with iconv");
+  }
   if (run.lacking_separator() > 0) {
     warn(fmt::format("{} had no {}, and so no key", format_count(run.lacking_separator(), unit),
                      quote(text::unescape(args.all("--key-separator").front()))));
@@ -124,23 +127,29 @@ Command produce_command() {
       {"--print-acks", "", "Print each acknowledged record with its partition and offset, in input order"},
       no_progress_flag,
   };
-  return {.name = "produce",
-          .summary = "Write records to a topic",
-          .details =
-              "Exit status 0 means that every record was acknowledged. Otherwise the error says how many were, "
-              "and which line failed first.\n"
-              "Here --json also means --input json: the input is record objects, as 'klog consume --json' "
-              "prints them. To send lines of your own JSON as values, leave it out.",
-          .positionals = {{.name = "TOPIC", .help = "The topic to write to", .flag = "--topic"},
-                          {.name = "FILE", .help = "What to read (default: -, standard input)", .arity = Arity::any}},
-          .flags = flags + producer_flags() + client_flags(),
-          .examples = {{"seq 1000 | klog produce numbers", "Send each line as a record"},
-                       {"klog produce orders orders.jsonl --key-field customer",
-                        "Key lines of JSON by one of their fields"},
-                       {"echo 'c42:' | klog produce customers -K : -Z", "Send a tombstone for a key"},
-                       {"klog consume a -e --json | klog produce b --json",
-                        "Copy a topic, with keys, headers and timestamps"}},
-          .run = produce};
+  return {
+      .name = "produce",
+      .summary = "Write records to a topic",
+      .details =
+          "Exit status 0 means that every record was acknowledged. Otherwise the error says how many were, "
+          "and which line failed first.\n"
+          "Here --json also means --input json: the input is record objects, as 'klog consume --json' "
+          "prints them. To send lines of your own JSON as values, leave it out.",
+      .positionals = {{.name = "TOPIC", .help = "The topic to write to", .flag = "-t,--topic"},
+                      {.name = "FILE", .help = "What to read (default: -, standard input)", .arity = Arity::any}},
+      .flags = flags + producer_flags() + client_flags(),
+      .foreign_flags = {{"--property,--reader-property", "split keys from values with -K SEP, and add headers with -H"},
+                        {"--producer-property,--command-property", "give a client setting with -X KEY=VALUE"},
+                        {"--producer.config,-F", "give the file with --command-config"},
+                        {"--compression-codec", "choose a codec with -z"},
+                        {"-P,-l", "leave it out: klog sends each line of its files as a record"}},
+      .examples = {{"seq 1000 | klog produce numbers", "Send each line as a record"},
+                   {"klog produce orders orders.jsonl --key-field customer",
+                    "Key lines of JSON by one of their fields"},
+                   {"echo 'c42:' | klog produce customers -K : -Z", "Send a tombstone for a key"},
+                   {"klog consume a -e --json | klog produce b --json",
+                    "Copy a topic, with keys, headers and timestamps"}},
+      .run = produce};
 }
 
 }  // namespace klog::cmd

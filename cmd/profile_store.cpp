@@ -51,19 +51,25 @@ Result<std::string> profile_path(std::string_view name) {
   return fmt::format("{}/{}{}", folder, name, profile_extension);
 }
 
+std::optional<std::string> nearest_profile(std::string_view name) {
+  const std::vector<std::string> names = profile_names();
+  return std::optional<std::string>{nearest(name, std::vector<std::string_view>{names.begin(), names.end()})};
+}
+
 Result<std::string> existing_profile_path(std::string_view name) {
   std::string path = KLOG_TRY(profile_path(name));
   if (::access(path.c_str(), F_OK) == 0 || errno != ENOENT) return path;
-  const std::vector<std::string> names = profile_names();
-  const auto meant = nearest(name, std::vector<std::string_view>{names.begin(), names.end()});
+  const auto meant = nearest_profile(name);
   return usage_error(fmt::format("there is no profile {}", quote(name)),
                      meant ? fmt::format("did you mean '{}'?", *meant)
                            : "see `klog profile list`, or make it with `klog profile set`");
 }
 
 Result<Profile> dev_profile(std::string_view name) {
-  const auto brokers = KLOG_TRY(devcluster::running_bootstrap(name.substr(dev_profile_prefix.size())));
-  return Profile{std::string{name}, {{"bootstrap.servers", fmt::format("{}", fmt::join(brokers, ","))}}};
+  auto brokers = devcluster::running_bootstrap(name.substr(dev_profile_prefix.size()));
+  if (brokers) return Profile{std::string{name}, {{"bootstrap.servers", fmt::format("{}", fmt::join(*brokers, ","))}}};
+  if (const auto meant = nearest_profile(name)) brokers.error().fix = fmt::format("did you mean '{}'?", *meant);
+  return fail(brokers.error());
 }
 
 // The content is never readable by others, nor the file half written.

@@ -131,6 +131,10 @@ Result<int> describe_topics(const Arguments& args) {
   std::vector<client::TopicInfo> topics;
   if (!named) topics = KLOG_TRY(all_topics(session.admin, args));
   const int status = for_each_topic(args.all("TOPIC"), [&](const std::string& name) -> Status {
+    if (name.find_first_of("*+?[(|") != std::string::npos) {
+      return usage_error(fmt::format("{} is a pattern, not a name", quote(name)),
+                         "'klog topics list' takes one, and prints the names");
+    }
     const Result<std::vector<client::TopicInfo>> found = tools::find_topics(session.admin, {&name, 1});
     if (!found) return is_excused_absence(args, found.error()) ? Status{} : fail(found.error());
     if (std::ranges::count(topics, name, &client::TopicInfo::name) == 0) topics.push_back(found->front());

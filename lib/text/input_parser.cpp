@@ -6,6 +6,14 @@
 #include "text/json_scan.h"
 
 namespace klog::text {
+namespace {
+
+bool is_half_zeros(std::string_view line) {
+  const auto zeros = static_cast<std::size_t>(std::ranges::count(line, '\0'));
+  return zeros > 0 && zeros >= line.size() / 2 && !line.contains(std::string_view{"\0\0", 2});
+}
+
+}  // namespace
 
 InputParser::InputParser(const InputFormat& format) : format_{format}, splitter_{format.framing, format.delimiter} {
   for (const auto& [key, value] : format.headers) headers_.push_back({key, value});
@@ -19,6 +27,7 @@ Status InputParser::parse(std::string_view block, bool last) {
     const Result<std::optional<std::string_view>> piece = splitter_.next();
     if (!piece) return fail(piece.error());
     if (!*piece) return {};
+    if (line() == 1 && format_.framing == Framing::lines) like_utf16_ = is_half_zeros(**piece);
     if (last && line() == 1) only_cr_ends_ = format_.framing == Framing::lines && (*piece)->contains('\r');
     if ((*piece)->empty() && !format_.keep_empty && format_.framing != Framing::whole) {
       ++skipped_empty_;

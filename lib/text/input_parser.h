@@ -44,6 +44,8 @@ class InputParser {
   std::int64_t lacking_separator() const { return lacking_separator_; }
   // Whether the input was a single line with carriage returns in it, which were probably meant to end lines.
   bool has_only_cr_ends() const { return only_cr_ends_; }
+  // Whether every second byte of the first line is zero.
+  bool looks_like_utf16() const { return like_utf16_; }
 
  private:
   Status add_record(std::string_view piece);
@@ -59,6 +61,7 @@ class InputParser {
   std::int64_t skipped_empty_ = 0;
   std::int64_t lacking_separator_ = 0;
   bool only_cr_ends_ = false;
+  bool like_utf16_ = false;
 };
 
 }  // namespace klog::text

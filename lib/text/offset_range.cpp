@@ -14,8 +14,8 @@ struct Bounds {
 
 // In "@T1:T2" the second time needs no @ of its own.
 std::optional<Bound> parse_bound(std::string_view word, bool after_time, Timestamp now) {
-  if (word == "start" || word == "beginning") return log_start;
-  if (word == "end") return log_end;
+  if (word == "start" || word == "beginning" || word == "earliest") return log_start;
+  if (word == "end" || word == "latest") return log_end;
   if (word.starts_with('@') || after_time) {
     const Result<Timestamp> time = parse_time(word.substr(word.starts_with('@') ? 1 : 0), now);
     // Negative times mean other things to a broker.

@@ -33,8 +33,8 @@ struct OffsetRange {
   bool operator==(const OffsetRange&) const = default;
 };
 
-// Each word is "start", "end", "N", "-N", "@TIME", two of those around a colon, or kcat's "beginning", "s@MS" or
-// "e@MS". Together they may give one start and one end.
+// Each word is "start", "end", "N", "-N", "@TIME", two of those around a colon, Kafka's "earliest" or "latest", or
+// kcat's "beginning", "s@MS" or "e@MS". Together they may give one start and one end.
 Result<OffsetRange> parse_offset_range(std::span<const std::string> words, Timestamp now);
 
 }  // namespace klog::text

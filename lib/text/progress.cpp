@@ -54,7 +54,8 @@ void ProgressLine::observe(Instant now, Reading reading) {
 
 std::string ProgressLine::draw(std::size_t width, bool unicode) const {
   const Reading& last = samples_.back().reading;
-  std::string figures = fmt::format("{} record{}", with_thousands(last.records), last.records == 1 ? "" : "s");
+  const std::string count = fmt::format("{} record{}", with_thousands(last.records), last.records == 1 ? "" : "s");
+  std::string figures = count;
   if (samples_.size() > 1) {
     const auto gained = static_cast<double>(last.records - samples_.front().reading.records);
     figures += fmt::format("  {}/s", with_thousands(std::llround(gained / seconds_observed())));
@@ -70,6 +71,8 @@ std::string ProgressLine::draw(std::size_t width, bool unicode) const {
     }
     line += fmt::format("{:3}%  ", static_cast<int>(*last.fraction * 100));
   }
+  // Beside a percentage, the count says least.
+  if (last.fraction && figures != count && display_width(line + figures) > width) figures.erase(0, count.size() + 2);
   line += figures;
   while (display_width(line) > width) line.resize(line.contains("  ") ? line.rfind("  ") : 0);
   return line;

@@ -42,7 +42,11 @@ RecordPrinter RecordPrinter::json(bool parse_value) {
   return RecordPrinter{parse_value ? Style::json_with_parsed_value : Style::json};
 }
 
-RecordPrinter RecordPrinter::kcat_json() { return RecordPrinter{Style::kcat_json}; }
+RecordPrinter RecordPrinter::kcat_json(std::string delimiter) {
+  RecordPrinter printer{Style::kcat_json};
+  printer.json_delimiter_ = std::move(delimiter);
+  return printer;
+}
 
 void RecordPrinter::append(std::string& out, const Origin& origin, const record::Record& record) {
   if (style_ != Style::format) return append_json(out, origin, record);
@@ -111,7 +115,7 @@ void RecordPrinter::append_json(std::string& out, const Origin& origin, const re
   // An embedded value is as its producer wrote it, with any DEL and C1 controls.
   if (terminal_ && style_ != Style::json)
     out.replace(start, std::string::npos, printable(std::string_view{out}.substr(start)));
-  out += '\n';
+  out += json_delimiter_;
 }
 
 }  // namespace klog::text

@@ -17,7 +17,7 @@ class RecordPrinter {
   // sizes of key and value (-1 for null), %R the value's size as 4 big-endian bytes, %% and the escapes of escapes.h.
   static Result<RecordPrinter> with_format(std::string_view format);
   static RecordPrinter json(bool parse_value);
-  static RecordPrinter kcat_json();
+  static RecordPrinter kcat_json(std::string delimiter = "\n");
 
   // From now on the control characters of records are escaped. Those of the format itself never are.
   void escape_for_terminal() { terminal_ = true; }
@@ -43,6 +43,7 @@ class RecordPrinter {
   bool terminal_ = false;
   std::string_view nothing_;
   std::vector<Step> steps_;
+  std::string json_delimiter_ = "\n";
   std::vector<record::Header> headers_;  // Kept to save an allocation for each record.
 };
 

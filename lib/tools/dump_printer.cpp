@@ -6,7 +6,15 @@
 namespace klog::tools {
 namespace {
 
-std::string field_as_text(record::Field field) { return field ? fmt::format("\"{}\"", printable(*field)) : "null"; }
+std::string field_as_text(record::Field field) {
+  if (!field) return "null";
+  std::string escaped;
+  for (const char byte : *field) {
+    if (byte == '"' || byte == '\\') escaped += '\\';
+    escaped += byte;
+  }
+  return fmt::format("\"{}\"", printable(escaped));
+}
 
 }  // namespace
 

@@ -30,6 +30,7 @@ struct JournalDump {
   void data(std::uint64_t position, raft::Position place, const Bytes& bytes) {
     const Result<std::vector<Decoded>> decoded = decode_metadata(bytes);
     if (!decoded) return damage(position, fmt::format("at index {}, {}", place.index, decoded.error().cause));
+    if (decoded->empty()) printer.metadata(position, place, {.kind = "controller_started", .value = "{}"});
     for (const Decoded& record : *decoded) printer.metadata(position, place, record);
     records += std::ssize(*decoded);
   }

@@ -30,7 +30,8 @@ std::optional<std::int64_t> size_of_all(const std::vector<std::string>& paths) {
 }  // namespace
 
 ProduceRun::ProduceRun(const client::Settings& settings, ProduceJob job)
-    : job_{std::move(job)},
+    : settings_{settings},
+      job_{std::move(job)},
       awaits_acks_{settings.acks != client::Acks::none},
       input_size_{size_of_all(job_.paths)},
       ledger_{job_.topic, job_.ack_format},
@@ -61,6 +62,7 @@ Status ProduceRun::run() {
     Error& error = status.error();
     (error.fix.empty() ? error.cause : error.fix) += fmt::format(" ({})", outcome());
   }
+  if (status && stops_ == 0) warn_of_expiry();
   return status;
 }
 
@@ -108,6 +110,7 @@ Status ProduceRun::send_file(const std::string& path) {
   skipped_empty_ += parser.skipped_empty();
   lacking_separator_ += parser.lacking_separator();
   only_cr_ends_ |= parser.has_only_cr_ends();
+  unmarked_utf16_ |= parser.looks_like_utf16();
   return status;
 }
 
@@ -139,6 +142,7 @@ Status ProduceRun::send_records(std::span<client::OutgoingRecord> records) {
       }
     }
     record.token = last_token_ = std::max(last_token_ + 1, line << token_line_shift);
+    if (record.timestamp && (!oldest_ || record.timestamp < oldest_)) oldest_ = record.timestamp;
     record.timestamp = record.timestamp.value_or(now);
     ++good;
   }
@@ -162,6 +166,24 @@ Status ProduceRun::check_partition(PartitionId partition) {
 Status ProduceRun::print_acks(bool all) {
   const std::string lines = ledger_.take_lines(all);
   return lines.empty() ? Status{} : job_.write_acks(lines);
+}
+
+// Retention goes by the records' own timestamps, so a copy of old records can vanish as soon as it is made.
+void ProduceRun::warn_of_expiry() {
+  if (!oldest_ || raw(*oldest_) < 0 || !settings_.on_warning) return;
+  const auto entries = client::BlockingAdmin{thread_, settings_}.describe_configs(job_.topic);
+  if (!entries) return;  // A writer need not be allowed to see them.
+  const auto setting = [&](std::string_view name) {
+    const auto entry = std::ranges::find(*entries, name, &client::ConfigEntry::name);
+    return entry == entries->end() ? "" : entry->value.value_or("");
+  };
+  const std::int64_t retention = parse_integer<std::int64_t>(setting("retention.ms")).value_or(-1);
+  if (retention < 0 || raw(wall_time()) - raw(*oldest_) <= retention) return;
+  if (!setting("cleanup.policy").contains("delete") || setting("message.timestamp.type") != "CreateTime") return;
+  settings_.on_warning(
+      fmt::format("some records are older than the {} for which topic {} keeps them, so the brokers "
+                  "may delete them at once; give it retention.ms=-1, or leave their timestamps out",
+                  format_duration(from_millis(retention)), quote(job_.topic)));
 }
 
 Error ProduceRun::explain(AckLedger::Failure failure) const {

@@ -41,6 +41,7 @@ class ProduceRun {
   std::int64_t skipped_empty() const { return skipped_empty_; }
   std::int64_t lacking_separator() const { return lacking_separator_; }
   bool saw_only_cr_ends() const { return only_cr_ends_; }
+  bool saw_unmarked_utf16() const { return unmarked_utf16_; }
 
  private:
   struct Source {
@@ -54,11 +55,13 @@ class ProduceRun {
   Status send_records(std::span<client::OutgoingRecord> records);
   Status check_partition(PartitionId partition);
   Status print_acks(bool all);
+  void warn_of_expiry();
   bool reading() const { return stops_ == 0 && !failed_; }
   Error explain(AckLedger::Failure failure) const;
   Error at_line(std::uint64_t line, Error error) const;
   std::string place_of(std::uint64_t line) const;
 
+  const client::Settings settings_;
   const ProduceJob job_;
   const bool awaits_acks_;
   const std::optional<std::int64_t> input_size_;
@@ -69,6 +72,8 @@ class ProduceRun {
   std::int64_t skipped_empty_ = 0;
   std::int64_t lacking_separator_ = 0;
   bool only_cr_ends_ = false;
+  bool unmarked_utf16_ = false;
+  std::optional<Timestamp> oldest_;  // Of the timestamps that the input gave.
 
   std::atomic<std::int64_t> bytes_read_ = 0;
   std::atomic<int> stops_ = 0;

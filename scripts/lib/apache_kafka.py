@@ -1,6 +1,7 @@
 """Apache Kafka on loopback, run from its Maven artifacts: the oracle of the tests and the rival of the benchmark."""
 
 import contextlib
+import fcntl
 import os
 import signal
 import socket
@@ -50,24 +51,31 @@ def fetched() -> bool:
     return (JARS.parent / "complete").exists()
 
 
+def _fetch() -> None:
+    print(f"Fetching Apache Kafka {VERSION} into {JARS}", file=sys.stderr)
+    dependencies = "".join(
+        f"<dependency><groupId>{group}</groupId><artifactId>{name}</artifactId><version>{version}</version>"
+        "</dependency>"
+        for group, name, version in _ARTIFACTS
+    )
+    pom = JARS.parent / "pom.xml"
+    pom.write_text(
+        "<project><modelVersion>4.0.0</modelVersion><groupId>klog</groupId><artifactId>oracle</artifactId>"
+        f"<version>1</version><dependencies>{dependencies}</dependencies></project>\n"
+    )
+    maven = ["mvn", "--quiet", "--batch-mode", "--file", str(pom), "dependency:copy-dependencies"]
+    subprocess.run([*maven, f"-DoutputDirectory={JARS}"], stdout=sys.stderr, check=True)
+    (JARS.parent / "complete").touch()
+
+
 def classpath() -> str:
     """The broker, its tools and the Java client, which Maven fetches on first use."""
     if not fetched():
-        print(f"Fetching Apache Kafka {VERSION} into {JARS}", file=sys.stderr)
         JARS.mkdir(parents=True, exist_ok=True)
-        dependencies = "".join(
-            f"<dependency><groupId>{group}</groupId><artifactId>{name}</artifactId><version>{version}</version>"
-            "</dependency>"
-            for group, name, version in _ARTIFACTS
-        )
-        pom = JARS.parent / "pom.xml"
-        pom.write_text(
-            "<project><modelVersion>4.0.0</modelVersion><groupId>klog</groupId><artifactId>oracle</artifactId>"
-            f"<version>1</version><dependencies>{dependencies}</dependencies></project>\n"
-        )
-        maven = ["mvn", "--quiet", "--batch-mode", "--file", str(pom), "dependency:copy-dependencies"]
-        subprocess.run([*maven, f"-DoutputDirectory={JARS}"], stdout=sys.stderr, check=True)
-        (JARS.parent / "complete").touch()
+        with (JARS.parent / "lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)  # Test suites start side by side, and two Mavens spoil each other's files.
+            if not fetched():
+                _fetch()
     return f"{JARS}/*"
 
 

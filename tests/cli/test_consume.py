@@ -138,6 +138,7 @@ def test_output_is_byte_for_byte_kcats(cluster, clock):
         ["-K", r"\t", "-D", "|", "-c", "3"],
         ["-Z", "-f", "%k %s %K %S"],
         ["-J", "-o", "-2"],
+        ["-J", "-Z", "-D", "|"],
         ["-f", r"%t %p %o %T %k %K %s %S [%h] %R %%\x41\t\r\\\"\q\n"],
         ["-f", "%o:%s", "-o", "1", "-p", "0"],
     ):

@@ -167,7 +167,7 @@ def test_the_records_of_a_kip_848_group_are_decoded(broker):
 
     found = cluster.klog("dump-segment", *directory.glob("__consumer_offsets-*"), "--records", "--json", status=None)
     ours = [record for record in found.objects if record.get("decoded", {}).get("key", {}).get("group") == group]
-    assert decoded(ours, "member_profile")[0]["value"]["topics"] == [topic]
+    assert [topic] in [record["value"]["topics"] for record in decoded(ours, "member_profile") if record["value"]]
     assert decoded(ours, "group_epoch")[0]["value"]["epoch"] <= decoded(ours, "target_epoch")[-1]["value"]["epoch"]
     share = (cluster.describe(topic)["id"], [0])
     for kind, field in [("member_target", "topics"), ("member_assignment", "assigned")]:

@@ -52,6 +52,18 @@ def test_lines_that_end_in_a_bare_carriage_return_are_pointed_out(cluster):
     assert cluster.values(topic) == ["a\rb", "a", "b"]
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf16_without_a_mark_is_pointed_out(cluster, encoding):
+    assert "UTF-16" in cluster.klog("produce", cluster.create_topic(), input="ab\ncd\n".encode(encoding)).stderr
+
+
+def test_records_that_retention_will_take_at_once_are_pointed_out(cluster):
+    old = '{"value":"x","timestamp":1000}'
+    assert "retention.ms=-1" in cluster.klog("produce", cluster.create_topic(), "--json", input=old).stderr
+    for setting in ("retention.ms=-1", "message.timestamp.type=LogAppendTime"):
+        assert cluster.klog("produce", cluster.create_topic(1, "-c", setting), "--json", input=old).stderr == ""
+
+
 def test_a_missing_file_is_found_before_anything_is_sent(cluster, tmp_path):
     topic = cluster.create_topic()
     assert "no such file" in cluster.klog("produce", topic, "-", tmp_path / "gone", input="a\n", status=1).stderr

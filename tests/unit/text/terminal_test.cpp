@@ -68,7 +68,8 @@ TEST_CASE("a progress line has the rate and the time left, as far as they fit") 
   line.observe(Instant{4s}, {"Sending", 1'000'000, 0.03125});
   CHECK(line.draw(71, false) == "Sending [#         ]   3%  1,000,000 records  250,000/s  2m04s left");
   CHECK(line.draw(60, false) == "Sending   3%  1,000,000 records  250,000/s  2m04s left");
-  CHECK(line.draw(35, false) == "Sending   3%  1,000,000 records");
+  CHECK(line.draw(35, false) == "Sending   3%  250,000/s  2m04s left");
+  CHECK(line.draw(30, false) == "Sending   3%  250,000/s");
   CHECK(line.draw(3, false).empty());
 }
 
