@@ -22,7 +22,9 @@ FetchedRange::FetchedRange(const protocol::FetchResponse::Partition& answer, Byt
   Offset previous_end{};
   for (const record::BatchView batch : batches) {
     // No CRC covers the base offset. A broker sends batches in order, and only from below the high watermark.
-    ends_in_garbage_ = batch.base_offset() < previous_end || batch.base_offset() >= answer.high_watermark;
+    // But Kafka notes that before it reads, so newer batches may follow, without a gap.
+    const Offset base = batch.base_offset();
+    ends_in_garbage_ = base < previous_end || (base >= answer.high_watermark && base > end_);
     if (ends_in_garbage_) break;
     previous_end = batch.end_offset();
     if (batch.end_offset() <= end_) continue;
@@ -56,7 +58,7 @@ Status FetchedRange::read(Fetched& into) {
     failure_ = read_open_batch(into);
   }
   into.next = position_;
-  into.log_end = log_end_;
+  into.log_end = std::max(log_end_, end_);
   return position_ == start ? failure_ : Status{};
 }
 

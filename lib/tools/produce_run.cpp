@@ -201,7 +201,7 @@ Error ProduceRun::at_line(std::uint64_t line, Error error) const {
 
 std::string ProduceRun::place_of(std::uint64_t line) const {
   const Source& source = std::ranges::lower_bound(sources_, line, {}, &Source::lines_before)[-1];
-  const std::string file = source.path == "-" ? "standard input" : quote(source.path);
+  std::string file = source.path == "-" ? "standard input" : quote(source.path);
   if (job_.format.framing == text::Framing::whole) return file;
   return fmt::format("{} {}{}", job_.format.framing == text::Framing::delimited ? "record" : "line",
                      line - source.lines_before, source.path == "-" ? "" : " of " + file);

@@ -157,6 +157,17 @@ TEST_CASE_METHOD(Consuming, "damage is reported after the good records before it
   CHECK_THAT(errors[0].message(), Contains("offset 1"));
 }
 
+TEST_CASE_METHOD(Consuming, "batches may be newer than the high watermark beside them, but may not leap past it") {
+  for (const char* value : {"a", "b", "c"}) log.append(batch_of({value}));
+  log.end = Offset{1};
+  const bool leaps = GENERATE(false, true);
+  if (leaps) log.batches.back().mutable_data()[4] ^= 1;
+  assign(Earliest{}, Offset{3});
+  await_end();
+  CHECK(values == (leaps ? Values{"a", "b"} : Values{"a", "b", "c"}));
+  CHECK(errors.size() == (leaps ? 1U : 0U));
+}
+
 TEST_CASE_METHOD(Consuming, "a position that the log has lost is reset, or fails, as the setting says") {
   log.start = log.end = Offset{10};
   log.append(batch_of({"kept"}));
