@@ -90,7 +90,8 @@ Status run_with_progress(tools::ProduceRun& run, bool shown) {
 Result<int> produce(const Arguments& args) {
   tools::ProduceJob job{.topic = args.all("TOPIC").front(), .paths = args.all("FILE"), .write_acks = write_stdout};
   job.format = KLOG_TRY(input_format(args));
-  const client::Settings settings = KLOG_TRY(producer_settings(args));
+  // Input that has to wait stays in its file or pipe, so a larger buffer would only cost memory.
+  const client::Settings settings = KLOG_TRY(producer_settings(args, {.buffer_memory = 8 << 20}));
   job.ack_format = KLOG_TRY(ack_format(args, settings));
   if (job.paths.empty()) job.paths = {"-"};
   const bool typed = std::ranges::count(job.paths, "-") > 0 && ::isatty(STDIN_FILENO) == 1;
