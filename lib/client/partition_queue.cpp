@@ -1,6 +1,7 @@
 #include "client/partition_queue.h"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 
 namespace klog::client {
@@ -8,6 +9,8 @@ namespace {
 
 // Brokers take 1048588 bytes by default. The rest is room for a codec that makes random bytes longer.
 constexpr std::size_t max_batch_size = 1'040'000;
+// After a batch this large, records come faster than the broker answers.
+constexpr std::size_t flood_batch_size = 64 << 10;
 constexpr ProducerEpoch last_producer_epoch{std::numeric_limits<std::int16_t>::max() - 1};
 
 bool is_about_sequence(ErrorCode code) {
@@ -39,11 +42,11 @@ bool PartitionQueue::add(std::deque<Batch>& batches, const OutgoingRecord& recor
       batches.back().builder.try_append(size_limit_, timestamp, record.key, record.value, record.headers);
   if (!fitted) {
     // Behind a batch that filled up, this one will too. Equal buffers spare the copies, and reuse each other's memory.
-    const bool flood = !batches.empty() && batches.back().sealed.empty();
+    const bool flood = usual_size_ >= flood_batch_size || (!batches.empty() && batches.back().sealed.empty());
     const std::size_t room = flood ? size_limit_ : std::min(usual_size_ + usual_size_ / 4, size_limit_);
     batches.push_back({next_serial_++, created, record::BatchBuilder{std::max<std::size_t>(room, 256)}});
     batches.back().builder.append(timestamp, record.key, record.value, record.headers);
-    batches.back().tokens.reserve(usual_count_);
+    batches.back().tokens.reserve(std::bit_ceil(usual_count_ * room / std::max(usual_size_, record::header_size)));
   }
   Batch& batch = batches.back();
   batch.tokens.push_back(record.token);
@@ -68,6 +71,8 @@ std::optional<Instant> PartitionQueue::due(NodeId leader, Duration linger) const
   if (!next) return std::nullopt;
   const Batch& batch = batches_[*next];
   const bool open = *next + 1 == batches_.size() && batch.sealed.empty() && batch.size < size_limit_;
+  // In a flood it goes on filling meanwhile: full batches cost the broker least, and waste none of their buffers.
+  if (open && in_flight_ > 0 && usual_size_ >= flood_batch_size) return std::nullopt;
   const Instant ripe = open ? batch.created + linger : batch.created;
   return leader == last_leader_ ? std::max(ripe, retry_at_) : ripe;  // A new leader is worth trying at once.
 }

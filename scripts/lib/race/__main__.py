@@ -86,7 +86,7 @@ def run_round(name: str, load: Path, options: argparse.Namespace, samples: repor
             trials = Trials(system, Client(load, system.bootstrap), record)
             run_trials(trials, options)
             if isinstance(system, Kafka) and "kcat" in options.workloads:
-                race = CommandLineRace(options.klog, system.bootstrap, Path(directory), record_for)
+                race = CommandLineRace(options.klog, system, Path(directory), record_for)
                 race.run(options.scale, options.runs)
             if "failover" in options.workloads:  # It leaves a node down.
                 trials.failover()

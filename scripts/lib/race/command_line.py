@@ -1,5 +1,6 @@
 """klog's commands against kcat's, on the same Kafka broker."""
 
+import os
 import random
 import statistics
 import subprocess
@@ -9,7 +10,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from toolbox import Failure
+from race.systems import System
+from toolbox import Failure, wait_until
 
 LINES = 2_000_000
 LINE_BYTES = 100
@@ -71,9 +73,10 @@ def _digest(command: list[str]) -> int:
 class CommandLineRace:
     """`record` takes a tool's name, the name of a figure in report.py, and one sample of it."""
 
-    def __init__(self, klog: Path, bootstrap: str, directory: Path, record: Callable[[str, str, float], None]) -> None:
-        self._admin = [str(klog), "topics", "-b", bootstrap]
-        self._tools = _tools(klog, bootstrap)
+    def __init__(self, klog: Path, system: System, directory: Path, record: Callable[[str, str, float], None]) -> None:
+        self._system = system
+        self._admin = [str(klog), "topics", "-b", system.bootstrap]
+        self._tools = _tools(klog, system.bootstrap)
         self._lines = directory / "lines.txt"
         self._peak = directory / "peak.txt"
         self._record = record
@@ -95,8 +98,9 @@ class CommandLineRace:
         self._topic("create", topic, "-p", "6", "-r", "1", "-c", "min.insync.replicas=1")
 
     def _round_trip(self, name: str, topic: str, measured: bool) -> None:
-        tool = self._tools[name]
+        tool, disk_bytes = self._tools[name], self._system.disk_bytes()
         self._create(topic)
+        os.sync()
         figures = {
             "produce": _seconds([*tool.produce, topic], self._lines),
             "consume": _seconds([*tool.consume, topic]),
@@ -105,6 +109,7 @@ class CommandLineRace:
         if _digest([*tool.consume, topic]) != _digest(["cat", str(self._lines)]):
             raise Failure(f"{name} did not read back the lines that it wrote to {topic}")
         self._topic("delete", topic, "--yes")
+        wait_until(lambda: self._system.disk_bytes() < disk_bytes + 10e6, f"the files of {topic} to go", timeout=120)
         for figure, seconds in figures.items() if measured else ():
             self._record(name, f"cli.{figure}", seconds)
 
