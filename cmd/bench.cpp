@@ -141,11 +141,6 @@ void print_bench_text(const bench::Plan& plan, const bench::Report& report) {
   print_histogram(latency, *width);
 }
 
-Result<bench::Report> measure_with_progress(bench::Benchmark& benchmark, bool shown) {
-  const ProgressBar bar{shown, [&benchmark] { return benchmark.progress(); }};
-  return benchmark.run();
-}
-
 Result<int> run_bench(const Arguments& args, Mode mode) {
   const bench::Plan plan = KLOG_TRY(bench_plan(args, mode));
   client::Settings defaults;
@@ -154,7 +149,7 @@ Result<int> run_bench(const Arguments& args, Mode mode) {
 
   bench::Benchmark benchmark{plan, settings};
   const StopWatcher watcher{[&benchmark] { benchmark.stop(); }};
-  const Result<bench::Report> found = measure_with_progress(benchmark, may_show_progress(args));
+  const Result<bench::Report> found = run_with_progress(benchmark, may_show_progress(args));
   if (benchmark.leftover())
     warn(fmt::format("the temporary topic {} could not be deleted", quote(*benchmark.leftover())));
   if (found) args.json() ? print_bench_json(plan, settings, *found) : print_bench_text(plan, *found);

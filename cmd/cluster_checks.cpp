@@ -1,5 +1,4 @@
 // `klog cluster health` and `doctor`.
-#include <charconv>
 
 #include <fmt/ranges.h>
 
@@ -44,10 +43,8 @@ Result<tools::FreeSpace> parse_free_space(std::string_view word) {
     const std::int64_t bytes = KLOG_TRY(parse_size(word));
     return bytes;
   }
-  double percent = -1;
-  if (std::from_chars(word.data(), &word.back(), percent).ptr == &word.back() && percent >= 0 && percent <= 100) {
-    return tools::Percent{percent};
-  }
+  const double percent = parse_number<double>(word.substr(0, word.size() - 1)).value_or(-1);
+  if (percent >= 0 && percent <= 100) return tools::Percent{percent};
   return usage_error(fmt::format("{} is no share of a disk", quote(word)), "give 0% to 100%, or a size such as 20GiB");
 }
 

@@ -2,6 +2,7 @@
 
 #include "cmd/client_flags.h"
 #include "cmd/completion.h"
+#include "cmd/dev_cluster.h"
 #include "cmd/profile_store.h"
 #include "devcluster/discovery.h"
 #include "tools/admin_session.h"
@@ -18,9 +19,9 @@ Result<client::Settings> settings_to_complete_with(const Command& command, Argum
   const Arguments args{std::move(flags)};
   if (declares_flag(command, "--brokers") || !declares_flag(command, "--name")) return client_settings(args);
 
-  const std::string dev_cluster = args.text("--name").value_or(environment("KLOG_DEV_CLUSTER").value_or("default"));
+  const devcluster::Home home = KLOG_TRY(dev_home(args));
   client::Settings settings;
-  settings.bootstrap = KLOG_TRY(devcluster::running_bootstrap(dev_cluster));
+  settings.bootstrap = KLOG_TRY(devcluster::running_bootstrap(home.name()));
   return settings;
 }
 

@@ -65,26 +65,21 @@ Result<tools::AckFormat> ack_format(const Arguments& args, const client::Setting
   return stdout_is_terminal() ? tools::AckFormat::terminal_text : tools::AckFormat::text;
 }
 
-void warn_of_odd_input(const tools::ProduceRun& run, const Arguments& args) {
+void warn_of_odd_input(const text::Oddities& odd, const Arguments& args) {
   const std::string unit = args.has("--delimiter") ? "record" : "line";
-  if (run.skipped_empty() > 0) {
-    warn(fmt::format("skipped {}; --keep-empty sends them", format_count(run.skipped_empty(), "empty " + unit)));
+  if (odd.skipped_empty > 0) {
+    warn(fmt::format("skipped {}; --keep-empty sends them", format_count(odd.skipped_empty, "empty " + unit)));
   }
-  if (run.saw_only_cr_ends()) {
+  if (odd.only_cr_ends) {
     warn(R"(an input has carriage returns but no line feed, so it is one record; -D '\r' splits it at those)");
   }
-  if (run.saw_unmarked_utf16()) {
+  if (odd.unmarked_utf16) {
     warn("an input looks like UTF-16 but has no byte order mark, so it was sent as it is; convert it with iconv");
   }
-  if (run.lacking_separator() > 0) {
-    warn(fmt::format("{} had no {}, and so no key", format_count(run.lacking_separator(), unit),
+  if (odd.lacking_separator > 0) {
+    warn(fmt::format("{} had no {}, and so no key", format_count(odd.lacking_separator, unit),
                      quote(text::unescape(args.all("--key-separator").front()))));
   }
-}
-
-Status run_with_progress(tools::ProduceRun& run, bool shown) {
-  const ProgressBar bar{shown, [&run] { return run.progress(); }};
-  return run.run();
 }
 
 Result<int> produce(const Arguments& args) {
@@ -101,7 +96,7 @@ Result<int> produce(const Arguments& args) {
   tools::ProduceRun run{settings, std::move(job)};
   const StopWatcher watcher{[&run] { run.stop(); }, {.grace = 2s, .stops_before_grace = 2}};
   const Status status = run_with_progress(run, screen_is_free && may_show_progress(args));
-  warn_of_odd_input(run, args);
+  warn_of_odd_input(run.oddities(), args);
 
   const std::optional<int> stopped = watcher.exit_status();
   // Nobody reads the acknowledgements any more. That ends quietly, but not with 0, since input may be left unsent.

@@ -28,4 +28,10 @@ class ProgressBar {
   std::jthread thread_;
 };
 
+// Runs `job` under a bar of its progress(), which is gone before the outcome is printed.
+auto run_with_progress(auto& job, bool shown) {
+  const ProgressBar bar{shown, [&job] { return job.progress(); }};
+  return job.run();
+}
+
 }  // namespace klog::cmd

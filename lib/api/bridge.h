@@ -36,17 +36,4 @@ State& state_of(const std::unique_ptr<State>& state) {
   return *state;
 }
 
-// When a call that may take `limit` must end.
-class Deadline {
- public:
-  explicit Deadline(std::chrono::milliseconds limit) : end_{now() + from_millis(limit.count())} {}
-
-  Duration left() const { return std::max(end_ - now(), Duration{}); }
-
- private:
-  static Instant now() { return std::chrono::steady_clock::now(); }
-
-  Instant end_;
-};
-
 }  // namespace klog::v1

@@ -34,7 +34,7 @@ class Consumer::State {
     assign(starts);
   }
 
-  std::vector<ReceivedRecord> poll(const Deadline& deadline) {
+  std::vector<ReceivedRecord> poll(const client::Deadline& deadline) {
     while (const auto fetched = or_throw(consumer_.poll(deadline.left()))) {
       if (!fetched->records.empty()) return to_public(*fetched);
     }
@@ -61,7 +61,7 @@ void Consumer::assign_topic(std::string_view topic, std::int64_t start) {
 }
 
 std::vector<ReceivedRecord> Consumer::poll(std::chrono::milliseconds limit) {
-  return state_of(state_).poll(Deadline{limit});
+  return state_of(state_).poll(client::Deadline{from_millis(limit.count())});
 }
 
 }  // namespace klog::v1

@@ -27,7 +27,7 @@ class GroupConsumer::State {
     on_rebalance_ = callback ? std::make_shared<OnRebalance>(std::move(callback)) : nullptr;
   }
 
-  std::vector<ReceivedRecord> poll(const Deadline& deadline) {
+  std::vector<ReceivedRecord> poll(const client::Deadline& deadline) {
     require_open();
     while (!closed_) {  // The callback may close it.
       finish_with_given();
@@ -56,7 +56,7 @@ class GroupConsumer::State {
 
  private:
   // A member that went on without a failed partition would keep it from the others, and nobody would read it.
-  std::optional<client::GroupEvent> next_event(const Deadline& deadline) {
+  std::optional<client::GroupEvent> next_event(const client::Deadline& deadline) {
     Result<std::optional<client::GroupEvent>> event = consumer_.poll(deadline.left());
     if (!event) {
       failure_ = event.error();
@@ -135,7 +135,7 @@ void GroupConsumer::on_rebalance(std::function<void(const Rebalance&)> callback)
 }
 
 std::vector<ReceivedRecord> GroupConsumer::poll(std::chrono::milliseconds limit) {
-  return state_of(state_).poll(Deadline{limit});
+  return state_of(state_).poll(client::Deadline{from_millis(limit.count())});
 }
 
 void GroupConsumer::commit() { state_of(state_).commit_given(); }

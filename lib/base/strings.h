@@ -18,12 +18,17 @@ std::string to_upper(std::string_view text);
 std::vector<std::string_view> split_list(std::string_view text, char separator = ',');
 
 // A decimal number that is the whole text and fits T.
-template <std::integral T>
-std::optional<T> parse_integer(std::string_view text) {
+template <class T>
+std::optional<T> parse_number(std::string_view text) {
   T value{};
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
   return value;
+}
+
+template <std::integral T>
+std::optional<T> parse_integer(std::string_view text) {
+  return parse_number<T>(text);
 }
 
 // The length of the UTF-8 character at the start of `bytes`; 0 if there is no valid one.

@@ -31,7 +31,7 @@ void BlockingGroupConsumer::subscribe(Subscription subscription) {
 
 // Nothing is polled ahead of the caller, because a poll tells the consumer that the caller is done with the last event.
 Result<std::optional<GroupEvent>> BlockingGroupConsumer::poll(Duration limit) {
-  const Instant deadline = std::chrono::steady_clock::now() + limit;
+  const Deadline deadline{limit};
   while (true) {
     auto held = thread_.lock();
     KLOG_TRY(thread_.check_interruption());
@@ -45,7 +45,7 @@ Result<std::optional<GroupEvent>> BlockingGroupConsumer::poll(Duration limit) {
     });
     if (!event || *event || ended) return event;
     held.lock();
-    KLOG_TRY(thread_.wait(held, [this] { return ready_; }, deadline - std::chrono::steady_clock::now()));
+    KLOG_TRY(thread_.wait(held, [this] { return ready_; }, deadline.left()));
     if (!ready_) return std::nullopt;
   }
 }

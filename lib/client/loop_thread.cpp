@@ -1,36 +1,14 @@
 #include "client/loop_thread.h"
 
-#include <csignal>
-
 #include "runtime/event_loop.h"
+#include "runtime/posix/signals.h"
 
 namespace klog::client {
-namespace {
-
-class SignalsBlocked {
- public:
-  SignalsBlocked() {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before_);
-  }
-  SignalsBlocked(const SignalsBlocked&) = delete;
-  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
-  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
- private:
-  sigset_t before_{};
-};
-
-}  // namespace
 
 LoopThread::LoopThread() : LoopThread{std::make_unique<EventLoop>()} {}
 
-LoopThread::LoopThread(std::unique_ptr<EventLoop> loop) : loop_{std::move(loop)} {
-  // A thread inherits its mask, which leaves no moment in which a signal could pick the new one.
-  const SignalsBlocked blocked;
-  thread_ = std::thread{[this] { loop_->run(); }};
-}
+LoopThread::LoopThread(std::unique_ptr<EventLoop> loop)
+    : loop_{std::move(loop)}, thread_{posix::start_quiet_thread("klog-client", [this] { loop_->run(); })} {}
 
 LoopThread::~LoopThread() {
   loop_->stop();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <condition_variable>
 #include <memory>
 #include <mutex>
@@ -13,6 +14,19 @@ class EventLoop;
 }
 
 namespace klog::client {
+
+// When a blocking call that may take `limit` must end.
+class Deadline {
+ public:
+  explicit Deadline(Duration limit) : end_{now() + limit} {}
+
+  Duration left() const { return std::max(end_ - now(), Duration{}); }
+
+ private:
+  static Instant now() { return std::chrono::steady_clock::now(); }
+
+  Instant end_;
+};
 
 // The thread on which blocking clients do their work, so that a slow caller never stalls their connections.
 // Any number may share one, which must outlive them. It takes no signals.

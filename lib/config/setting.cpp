@@ -1,6 +1,5 @@
 // Finding a setting by name, and checking a value against it.
 #include <algorithm>
-#include <charconv>
 
 #include <fmt/ranges.h>
 
@@ -44,10 +43,9 @@ std::optional<Value> parse_value(const Setting& setting, std::string_view text) 
       return Value{.text = std::to_string(*number), .number = *number};
     }
     case Type::real: {
-      double number = 0;
-      const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+      const auto number = parse_number<double>(text);
       const bool in_range = number >= static_cast<double>(setting.min) && number <= static_cast<double>(setting.max);
-      if (error != std::errc{} || end != text.data() + text.size() || !in_range) return std::nullopt;
+      if (!in_range) return std::nullopt;
       break;
     }
     case Type::string:

@@ -1,47 +1,18 @@
 #include "group/stored.h"
 
-#include "base/endian.h"
-#include "protocol/codec.h"
+#include "group/record_codec.h"
 
 namespace klog::group {
 namespace {
 
-constexpr protocol::Version never_flexible = protocol::newest_version;
 constexpr protocol::Version offset_version_with_expiry = 1;
-
-protocol::Dialect record_dialect(protocol::Version version, protocol::Version flexible_since) {
-  return protocol::Dialect::of({.flexible_since = flexible_since}, version);
-}
-
-Bytes pack(std::int16_t prefix, const auto& fields, protocol::Dialect dialect) {
-  protocol::Writer out{dialect};
-  out.int16(prefix);
-  protocol::encode(out, fields);
-  return std::move(out).finish().flatten().value();
-}
-
-std::int16_t prefix_of(std::string_view bytes) { return bytes.size() < 2 ? -1 : load_big<std::int16_t>(bytes.data()); }
-
-template <class T>
-Result<T> unpack(std::string_view bytes, protocol::Dialect dialect) {
-  const Bytes own = Bytes::copy_of(bytes);
-  protocol::Reader in{own, dialect, protocol::max_message_elements};
-  in.int16();
-  T fields;
-  protocol::decode(in, fields);
-  if (in.failed()) return fail(in.error(ErrorCode::corrupt_message, "a record of a group"));
-  return fields;
-}
 
 // Calls `apply` with the key, and with the value unless the record is a tombstone.
 template <class Value>
 Status replay_as(const record::Record& record, auto apply) {
-  const auto key = KLOG_TRY(unpack<typename Value::Key>(*record.key, record_dialect(0, never_flexible)));
+  const auto key = KLOG_TRY(unpack_key<Value>(*record.key));
   std::optional<Value> value;
-  if (record.value) {
-    value =
-        KLOG_TRY(unpack<Value>(*record.value, record_dialect(prefix_of(*record.value), Value::format.flexible_since)));
-  }
+  if (record.value) value = KLOG_TRY(unpack_value<Value>(*record.value));
   apply(key, std::move(value));
   return {};
 }

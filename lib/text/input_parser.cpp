@@ -15,6 +15,13 @@ bool is_half_zeros(std::string_view line) {
 
 }  // namespace
 
+void Oddities::add(const Oddities& other) {
+  skipped_empty += other.skipped_empty;
+  lacking_separator += other.lacking_separator;
+  only_cr_ends |= other.only_cr_ends;
+  unmarked_utf16 |= other.unmarked_utf16;
+}
+
 InputParser::InputParser(const InputFormat& format) : format_{format}, splitter_{format.framing, format.delimiter} {
   for (const auto& [key, value] : format.headers) headers_.push_back({key, value});
 }
@@ -27,10 +34,10 @@ Status InputParser::parse(std::string_view block, bool last) {
     const Result<std::optional<std::string_view>> piece = splitter_.next();
     if (!piece) return fail(piece.error());
     if (!*piece) return {};
-    if (line() == 1 && format_.framing == Framing::lines) like_utf16_ = is_half_zeros(**piece);
-    if (last && line() == 1) only_cr_ends_ = format_.framing == Framing::lines && (*piece)->contains('\r');
+    if (line() == 1 && format_.framing == Framing::lines) oddities_.unmarked_utf16 = is_half_zeros(**piece);
+    if (last && line() == 1) oddities_.only_cr_ends = format_.framing == Framing::lines && (*piece)->contains('\r');
     if ((*piece)->empty() && !format_.keep_empty && format_.framing != Framing::whole) {
-      ++skipped_empty_;
+      ++oddities_.skipped_empty;
     } else if (Status added = add_record(**piece); !added) {
       return added;
     }
@@ -58,7 +65,7 @@ Status InputParser::set_key(client::OutgoingRecord& record) {
     record.key = record.value->substr(0, end);
     record.value->remove_prefix(end + format_.key_separator->size());
   } else {
-    ++lacking_separator_;
+    ++oddities_.lacking_separator;
   }
   return {};
 }

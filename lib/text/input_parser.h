@@ -28,6 +28,16 @@ struct InputFormat {
   bool repartition = false;  // Ignore the partitions of record objects.
 };
 
+// What was odd about some input, though it could be sent.
+struct Oddities {
+  std::int64_t skipped_empty = 0;
+  std::int64_t lacking_separator = 0;
+  bool only_cr_ends = false;    // It was a single line with carriage returns, which were probably meant to end lines.
+  bool unmarked_utf16 = false;  // Every second byte of its first line was zero.
+
+  void add(const Oddities& other);
+};
+
 // Turns one input, block by block, into records, each as soon as its last byte has come. The format must outlive it.
 class InputParser {
  public:
@@ -40,12 +50,7 @@ class InputParser {
   std::span<client::OutgoingRecord> records() { return records_; }
 
   std::uint64_t line() const { return splitter_.line(); }
-  std::int64_t skipped_empty() const { return skipped_empty_; }
-  std::int64_t lacking_separator() const { return lacking_separator_; }
-  // Whether the input was a single line with carriage returns in it, which were probably meant to end lines.
-  bool has_only_cr_ends() const { return only_cr_ends_; }
-  // Whether every second byte of the first line is zero.
-  bool looks_like_utf16() const { return like_utf16_; }
+  const Oddities& oddities() const { return oddities_; }
 
  private:
   Status add_record(std::string_view piece);
@@ -58,10 +63,7 @@ class InputParser {
   Splitter splitter_;
   RecordObjectReader objects_;
   std::vector<client::OutgoingRecord> records_;
-  std::int64_t skipped_empty_ = 0;
-  std::int64_t lacking_separator_ = 0;
-  bool only_cr_ends_ = false;
-  bool like_utf16_ = false;
+  Oddities oddities_;
 };
 
 }  // namespace klog::text

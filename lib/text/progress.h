@@ -31,7 +31,8 @@ class ProgressLine {
  public:
   // A new activity starts afresh.
   void observe(Instant now, Reading reading);
-  // At most `width` columns. Where room is short the bar goes, and then the last figures. Call observe() before.
+  // At most `width` columns. Where room is short the bar goes, then the count, and then the last figures. Call
+  // observe() before.
   std::string draw(std::size_t width, bool unicode) const;
 
  private:

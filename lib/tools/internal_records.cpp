@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "base/endian.h"
 #include "client/consumer_protocol.h"
+#include "group/record_codec.h"
 #include "group/records.h"
 #include "group/topic.h"
 #include "metadata/records.h"
@@ -19,23 +19,6 @@ constexpr auto metadata_kinds = std::to_array<std::string_view>(
     {"broker_registered", "broker_changed", "topic_created", "topic_grown", "topic_removed", "partition_changed",
      "producer_ids_allocated", "topic_configured", "broker_configured"});
 static_assert(metadata_kinds.size() == std::variant_size_v<metadata::Record>, "name the new record here");
-
-// A key's type, or a value's version.
-std::int16_t leading_number(std::string_view bytes) {
-  return bytes.size() < 2 ? std::int16_t{-1} : load_big<std::int16_t>(bytes.data());
-}
-
-template <class T>
-std::optional<T> fields_after_number(std::string_view bytes, protocol::Version version,
-                                     protocol::Version flexible_since) {
-  const Bytes own = Bytes::copy_of(bytes);
-  protocol::Reader in{own, protocol::Dialect::of({.flexible_since = flexible_since}, version),
-                      protocol::max_message_elements};
-  in.int16();
-  T fields;
-  protocol::decode(in, fields);
-  return in.failed() ? std::nullopt : std::optional{std::move(fields)};
-}
 
 std::string group_value_json(const auto& value, protocol::Version version) { return protocol::to_json(value, version); }
 
@@ -68,12 +51,12 @@ std::string group_value_json(const group::ClassicSnapshot& group, protocol::Vers
 
 template <class Value>
 std::optional<Decoded> decode_group_record_as(std::string_view kind, const record::Record& record) {
-  const auto key = fields_after_number<typename Value::Key>(*record.key, 0, protocol::newest_version);
+  const auto key = group::unpack_key<Value>(*record.key);
   if (!key) return std::nullopt;
   Decoded decoded{kind, protocol::to_json(*key)};
   if (!record.value) return decoded;
-  const protocol::Version version = leading_number(*record.value);
-  const auto value = fields_after_number<Value>(*record.value, version, Value::format.flexible_since);
+  const protocol::Version version = group::prefix_of(*record.value);
+  const auto value = group::unpack_value<Value>(*record.value);
   // A later version may only add tagged fields, once it has them.
   if (!value || version < 0) return std::nullopt;
   decoded.value = group_value_json(*value, version);
@@ -82,7 +65,7 @@ std::optional<Decoded> decode_group_record_as(std::string_view kind, const recor
 
 std::optional<Decoded> decode_group_record(const record::Record& record) {
   constexpr std::int16_t oldest_offset_type = 0;
-  switch (leading_number(record.key.value_or(""))) {
+  switch (group::prefix_of(record.key.value_or(""))) {
     case oldest_offset_type:
     case group::CommittedOffset::format.type:
       return decode_group_record_as<group::CommittedOffset>("offset_commit", record);

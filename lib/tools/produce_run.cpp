@@ -32,7 +32,6 @@ std::optional<std::int64_t> size_of_all(const std::vector<std::string>& paths) {
 ProduceRun::ProduceRun(const client::Settings& settings, ProduceJob job)
     : settings_{settings},
       job_{std::move(job)},
-      awaits_acks_{settings.acks != client::Acks::none},
       input_size_{size_of_all(job_.paths)},
       ledger_{job_.topic, job_.ack_format},
       producer_{thread_, settings, [this](const client::Delivery& delivery) {
@@ -83,7 +82,7 @@ text::Reading ProduceRun::progress() const {
 
 std::string ProduceRun::outcome() const {
   const AckLedger::Totals totals = ledger_.totals();
-  const std::string_view fate = awaits_acks_ ? "acknowledged" : "sent";
+  const std::string_view fate = settings_.acks == client::Acks::none ? "sent" : "acknowledged";
   const std::string_view verb = totals.acknowledged == 1 || totals.sent == 1 ? "was" : "were";
   const std::string records = format_count(totals.sent, "record");
   if (totals.acknowledged == totals.sent) return fmt::format("{} {} {}", records, verb, fate);
@@ -107,10 +106,7 @@ Status ProduceRun::send_file(const std::string& path) {
   text::InputParser parser{job_.format};
   Status status = pump(file, parser);
   lines_read_ += parser.line();
-  skipped_empty_ += parser.skipped_empty();
-  lacking_separator_ += parser.lacking_separator();
-  only_cr_ends_ |= parser.has_only_cr_ends();
-  unmarked_utf16_ |= parser.looks_like_utf16();
+  oddities_.add(parser.oddities());
   return status;
 }
 

@@ -38,10 +38,7 @@ class ProduceRun {
 
   // "3 records were acknowledged"
   std::string outcome() const;
-  std::int64_t skipped_empty() const { return skipped_empty_; }
-  std::int64_t lacking_separator() const { return lacking_separator_; }
-  bool saw_only_cr_ends() const { return only_cr_ends_; }
-  bool saw_unmarked_utf16() const { return unmarked_utf16_; }
+  const text::Oddities& oddities() const { return oddities_; }
 
  private:
   struct Source {
@@ -63,16 +60,12 @@ class ProduceRun {
 
   const client::Settings settings_;
   const ProduceJob job_;
-  const bool awaits_acks_;
   const std::optional<std::int64_t> input_size_;
   std::size_t partition_count_ = 0;
   std::vector<Source> sources_;
   std::uint64_t lines_read_ = 0;  // In the inputs that are done.
   std::uint64_t last_token_ = 0;
-  std::int64_t skipped_empty_ = 0;
-  std::int64_t lacking_separator_ = 0;
-  bool only_cr_ends_ = false;
-  bool unmarked_utf16_ = false;
+  text::Oddities oddities_;
   std::optional<Timestamp> oldest_;  // Of the timestamps that the input gave.
 
   std::atomic<std::int64_t> bytes_read_ = 0;

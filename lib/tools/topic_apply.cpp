@@ -1,7 +1,6 @@
 #include "tools/topic_apply.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "base/strings.h"
 #include "base/units.h"
@@ -13,15 +12,10 @@
 namespace klog::tools {
 namespace {
 
-std::optional<double> as_fraction(std::string_view text) {
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc{} && end == text.data() + text.size() ? std::optional{number} : std::nullopt;
-}
-
 // Brokers show a value in their own spelling: "0.5" for "0.50", and "compact,delete" for "compact, delete".
 bool is_same_value(std::string_view shown, std::string_view wanted) {
-  if (shown.contains('.') && as_fraction(shown)) return as_fraction(shown) == as_fraction(trim(wanted));
+  const std::optional<double> fraction = shown.contains('.') ? parse_number<double>(shown) : std::nullopt;
+  if (fraction) return fraction == parse_number<double>(trim(wanted));
   return std::ranges::equal(split_list(shown), split_list(wanted), {}, to_lower, to_lower);
 }
 

@@ -29,6 +29,21 @@ struct sigaction install(int signal, void (*function)(int)) {
   return previous;
 }
 
+class SignalsBlocked {
+ public:
+  SignalsBlocked() {
+    sigset_t all;
+    ::sigfillset(&all);
+    ::pthread_sigmask(SIG_BLOCK, &all, &before_);
+  }
+  SignalsBlocked(const SignalsBlocked&) = delete;
+  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
+  ~SignalsBlocked() { ::pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
 }  // namespace
 
 Signals::Signals(Poller& poller) : pipe_{make_pipe()}, watch_{poller, pipe_.out, [this](Readiness) { deliver(); }} {
@@ -69,15 +84,12 @@ void survive_broken_pipes() {
 }
 
 std::thread start_quiet_thread(const char* name, Callback<> body) {
-  sigset_t all, previous;
-  ::sigfillset(&all);
-  ::pthread_sigmask(SIG_SETMASK, &all, &previous);
-  std::thread thread{[name, body = std::move(body)]() mutable {
+  // A thread inherits its mask, which leaves no moment in which a signal could pick the new one.
+  const SignalsBlocked blocked;
+  return std::thread{[name, body = std::move(body)]() mutable {
     ::pthread_setname_np(::pthread_self(), name);
     body();
   }};
-  ::pthread_sigmask(SIG_SETMASK, &previous, nullptr);
-  return thread;
 }
 
 }  // namespace klog::posix

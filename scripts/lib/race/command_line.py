@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from race.systems import System
-from toolbox import Failure, wait_until
+from toolbox import Failure
 
 LINES = 2_000_000
 LINE_BYTES = 100
@@ -109,7 +109,7 @@ class CommandLineRace:
         if _digest([*tool.consume, topic]) != _digest(["cat", str(self._lines)]):
             raise Failure(f"{name} did not read back the lines that it wrote to {topic}")
         self._topic("delete", topic, "--yes")
-        wait_until(lambda: self._system.disk_bytes() < disk_bytes + 10e6, f"the files of {topic} to go", timeout=120)
+        self._system.await_deletion(topic, disk_bytes)
         for figure, seconds in figures.items() if measured else ():
             self._record(name, f"cli.{figure}", seconds)
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import apache_kafka
-from toolbox import Failure
+from toolbox import Failure, wait_until
 
 NODE_IDS = (1, 2, 3)
 
@@ -55,6 +55,10 @@ class System(ABC):
                 with contextlib.suppress(FileNotFoundError):
                     total += Path(folder, name).lstat().st_blocks * 512
         return total
+
+    def await_deletion(self, topic: str, bytes_before: int) -> None:
+        """Pages of deleted files are dropped unwritten, so no run pays for the one before it."""
+        wait_until(lambda: self.disk_bytes() < bytes_before + 10e6, f"the files of {topic} to go", timeout=120)
 
 
 class Kafka(System):

@@ -12,7 +12,7 @@ from race import procfs
 from race.client import Client, Report
 from race.systems import NODE_IDS, System
 from race.workloads import Workload
-from toolbox import Failure, wait_until
+from toolbox import Failure
 
 WARM_JIT_PERCENT = 5
 FIRST_TOPIC = "race-first"
@@ -86,9 +86,8 @@ class Trials:
         for name, value in figures.items():
             self._record(f"{prefix}{workload.name}.{name}", value)
 
-        # Pages of deleted files are dropped unwritten, so no run pays for the one before it.
         self._client.run("delete", topic=topic)
-        wait_until(lambda: self._system.disk_bytes() < disk_bytes + 10e6, f"the files of {topic} to go", timeout=120)
+        self._system.await_deletion(topic, disk_bytes)
         return figures
 
     def failover(self) -> None:

@@ -65,7 +65,7 @@ TEST_CASE("lines lose their ends, and empty ones are skipped but numbered") {
   const InputFormat format;
   InputParser parser{format};
   must(parser.parse("\n\na\n\n", true));
-  CHECK(parser.skipped_empty() == 3);
+  CHECK(parser.oddities().skipped_empty == 3);
 }
 
 TEST_CASE("a record is given as soon as its last byte has come") {
