@@ -57,6 +57,9 @@
   X(invalid_producer_epoch, 47, false)                \
   X(invalid_txn_state, 48, false)                     \
   X(invalid_producer_id_mapping, 49, false)           \
+  X(invalid_transaction_timeout, 50, false)           \
+  X(concurrent_transactions, 51, true)                \
+  X(transaction_coordinator_fenced, 52, false)        \
   X(transactional_id_authorization_failed, 53, false) \
   X(kafka_storage_error, 56, true)                    \
   X(log_dir_not_found, 57, false)                     \
@@ -92,6 +95,7 @@
   X(broker_id_not_registered, 102, false)             \
   X(inconsistent_topic_id, 103, true)                 \
   X(inconsistent_cluster_id, 104, false)              \
+  X(transactional_id_not_found, 105, false)           \
   X(ineligible_replica, 107, false)                   \
   X(new_leader_elected, 108, false)                   \
   X(fenced_member_epoch, 110, false)                  \
@@ -101,6 +105,7 @@
   X(mismatched_endpoint_type, 114, false)             \
   X(unsupported_endpoint_type, 115, false)            \
   X(unknown_controller_id, 116, false)                \
+  X(transaction_abortable, 120, false)                \
   X(invalid_regular_expression, 128, false)           \
   X(rebootstrap_required, 129, false)                 \
   X(invalid_usage, -100, false)                       \

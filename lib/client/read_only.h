@@ -13,9 +13,10 @@ namespace klog::client {
 // group is not among them, since that takes partitions away from the group's real members.
 inline bool only_reads(const protocol::Api& api) {
   constexpr std::string_view readers[] = {
-      "ApiVersions",     "Metadata",        "Fetch",           "ListOffsets",    "OffsetForLeaderEpoch",
-      "FindCoordinator", "OffsetFetch",     "ListGroups",      "DescribeGroups", "ConsumerGroupDescribe",
-      "DescribeCluster", "DescribeConfigs", "DescribeLogDirs", "DescribeQuorum"};
+      "ApiVersions",          "Metadata",        "Fetch",           "ListOffsets",    "OffsetForLeaderEpoch",
+      "FindCoordinator",      "OffsetFetch",     "ListGroups",      "DescribeGroups", "ConsumerGroupDescribe",
+      "DescribeCluster",      "DescribeConfigs", "DescribeLogDirs", "DescribeQuorum", "DescribeProducers",
+      "DescribeTransactions", "ListTransactions"};
   return std::ranges::count(readers, api.name) > 0;
 }
 
