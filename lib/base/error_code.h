@@ -61,6 +61,7 @@
   X(concurrent_transactions, 51, true)                \
   X(transaction_coordinator_fenced, 52, false)        \
   X(transactional_id_authorization_failed, 53, false) \
+  X(operation_not_attempted, 55, false)               \
   X(kafka_storage_error, 56, true)                    \
   X(log_dir_not_found, 57, false)                     \
   X(unknown_producer_id, 59, false)                   \

@@ -40,7 +40,7 @@ controller::TopicOutcome outcome_at(const Result<controller::TopicsResponse>& re
 }
 
 Status check_not_reserved(std::string_view topic) {
-  if (topic != metadata::offsets_topic && topic != "__transaction_state" && topic != "__cluster_metadata") return {};
+  if (!metadata::is_internal_topic(topic) && topic != "__cluster_metadata") return {};
   return fail(ErrorCode::invalid_request, fmt::format("{} is the name of an internal topic", quote(topic)),
               "choose another name");
 }

@@ -3,6 +3,7 @@
 #include "broker/dispatch.h"
 #include "config/endpoints.h"
 #include "group/coordinator.h"
+#include "txn/coordinator.h"
 
 namespace klog::broker {
 namespace {
@@ -104,6 +105,14 @@ Status Broker::join_cluster() {
                                                                                    .control = *control_,
                                                                                    .store = *store_});
   groups_ = std::make_unique<group::Coordinator>(runtime_, config_.groups, *control_, *replicas_);
+  transactions_ = std::make_unique<txn::Coordinator>(txn::Coordinator::Parts{
+      .runtime = runtime_,
+      .config = config_.transactions,
+      .self = identity_,
+      .peers = *peers_,
+      .control = *control_,
+      .replicas = *replicas_,
+      .take_producer_id = [this](Callback<Result<ProducerId>> done) { producer_ids_->take(std::move(done)); }});
   return {};
 }
 
@@ -123,6 +132,7 @@ Status Broker::follow_metadata(const metadata::Changes& changes) {
   if (config_.is_broker) {
     KLOG_TRY(replicas_->apply(changes));
     groups_->follow(changes);
+    transactions_->follow(changes);
     // Until then Metadata would list no broker, or leave out the very one that answers.
     if (image().broker(id())->fenced) return {};
     clients_->open();
@@ -144,6 +154,7 @@ void Broker::stop(Callback<Status> done) {
 void Broker::close_storage(Callback<Status> done) {
   serving_.cancel();
   clients_.reset();
+  transactions_.reset();
   groups_.reset();
   replicas_.reset();
   if (!store_) return done({});

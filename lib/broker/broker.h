@@ -15,6 +15,9 @@
 namespace klog::group {
 class Coordinator;
 }
+namespace klog::txn {
+class Coordinator;
+}
 
 namespace klog::broker {
 
@@ -50,8 +53,9 @@ class Broker {
   const metadata::Image& image() const { return control_->image(); }
   // Null without the broker role, and late in stop(). Requests are handled only while there is one.
   replication::Replicas* replicas() const { return replicas_.get(); }
-  // Null when replicas() is.
+  // These are null when replicas() is.
   group::Coordinator* groups() const { return groups_.get(); }
+  txn::Coordinator* transactions() const { return transactions_.get(); }
   ProducerIds& producer_ids() { return *producer_ids_; }
   // Guards callbacks that use the broker to answer a request.
   const Lifetime& serving() const { return serving_; }
@@ -84,6 +88,7 @@ class Broker {
   std::unique_ptr<replication::Replicas> replicas_;
   std::unique_ptr<group::Coordinator> groups_;
   std::optional<ProducerIds> producer_ids_;
+  std::unique_ptr<txn::Coordinator> transactions_;
   std::optional<net::ClientServer> clients_;
   std::vector<metadata::Endpoint> bound_;
   Lifetime serving_;

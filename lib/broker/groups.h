@@ -1,10 +1,7 @@
 // What the handlers of group requests share.
 #pragma once
 
-#include <memory>
-
-#include "broker/broker.h"
-#include "broker/reply.h"
+#include "broker/gathering.h"
 #include "group/coordinator.h"
 
 namespace klog::broker {
@@ -19,35 +16,15 @@ inline ErrorCode group_error(const Error& error) {
   return error.code == ErrorCode::message_too_large ? ErrorCode::unknown_server_error : error.code;
 }
 
-// A response that several shards contribute to. It is sent when the last of them lets go.
+// A commit has no error of its own, so a refusal is repeated for every partition.
 template <class Response>
-class Gathering {
- public:
-  Gathering(const Broker& broker, Reply<Response> reply)
-      : serving_{broker.serving().watch()}, reply_{std::move(reply)} {}
-  Gathering(const Gathering&) = delete;
-  Gathering& operator=(const Gathering&) = delete;
-  ~Gathering() {
-    if (!serving_.expired()) reply_.send(response);
+Response refuse_commit(const auto& request, ErrorCode error) {
+  Response refusal;
+  for (const auto& topic : request.topics) {
+    auto& results = refusal.topics.emplace_back(topic.name, topic.topic_id).partitions;
+    for (const auto& partition : topic.partitions) results.push_back({partition.partition_index, error});
   }
-
-  Response response;
-
- private:
-  std::weak_ptr<const void> serving_;
-  Reply<Response> reply_;
-};
-
-template <class Response>
-std::shared_ptr<Gathering<Response>> gather(const Broker& broker, Reply<Response> reply) {
-  return std::make_shared<Gathering<Response>>(broker, std::move(reply));
-}
-
-// Drops all but the first mention of each group: naming a large one many times must not make a huge response.
-template <class T, class Name = std::identity>
-void drop_repeats(std::vector<T>& groups, Name name = {}) {
-  group::Names seen;
-  std::erase_if(groups, [&](const T& each) { return !seen.insert(std::invoke(name, each)).second; });
+  return refusal;
 }
 
 }  // namespace klog::broker

@@ -3,6 +3,8 @@
 #pragma once
 
 #include "broker/reply.h"
+#include "protocol/messages/add_offsets_to_txn.h"
+#include "protocol/messages/add_partitions_to_txn.h"
 #include "protocol/messages/alter_configs.h"
 #include "protocol/messages/api_versions.h"
 #include "protocol/messages/compact_partitions.h"
@@ -17,9 +19,12 @@
 #include "protocol/messages/describe_configs.h"
 #include "protocol/messages/describe_groups.h"
 #include "protocol/messages/describe_log_dirs.h"
+#include "protocol/messages/describe_producers.h"
 #include "protocol/messages/describe_quorum.h"
 #include "protocol/messages/describe_topic_partitions.h"
+#include "protocol/messages/describe_transactions.h"
 #include "protocol/messages/elect_leaders.h"
+#include "protocol/messages/end_txn.h"
 #include "protocol/messages/fetch.h"
 #include "protocol/messages/find_coordinator.h"
 #include "protocol/messages/heartbeat.h"
@@ -30,6 +35,7 @@
 #include "protocol/messages/list_config_resources.h"
 #include "protocol/messages/list_groups.h"
 #include "protocol/messages/list_offsets.h"
+#include "protocol/messages/list_transactions.h"
 #include "protocol/messages/metadata.h"
 #include "protocol/messages/offset_commit.h"
 #include "protocol/messages/offset_delete.h"
@@ -37,6 +43,8 @@
 #include "protocol/messages/offset_for_leader_epoch.h"
 #include "protocol/messages/produce.h"
 #include "protocol/messages/sync_group.h"
+#include "protocol/messages/txn_offset_commit.h"
+#include "protocol/messages/write_txn_markers.h"
 
 namespace klog::broker {
 
@@ -82,5 +90,15 @@ void handle(Broker& broker, OffsetCommitRequest request, Reply<OffsetCommitRespo
 void handle(Broker& broker, const OffsetDeleteRequest& request, Reply<OffsetDeleteResponse> reply);
 void handle(Broker& broker, OffsetFetchRequest request, Reply<OffsetFetchResponse> reply);
 void handle(Broker& broker, const SyncGroupRequest& request, Reply<SyncGroupResponse> reply);
+
+// Transactions.
+void handle(Broker& broker, const AddOffsetsToTxnRequest& request, Reply<AddOffsetsToTxnResponse> reply);
+void handle(Broker& broker, const AddPartitionsToTxnRequest& request, Reply<AddPartitionsToTxnResponse> reply);
+void handle(Broker& broker, const DescribeProducersRequest& request, Reply<DescribeProducersResponse> reply);
+void handle(Broker& broker, DescribeTransactionsRequest request, Reply<DescribeTransactionsResponse> reply);
+void handle(Broker& broker, const EndTxnRequest& request, Reply<EndTxnResponse> reply);
+void handle(Broker& broker, const ListTransactionsRequest& request, Reply<ListTransactionsResponse> reply);
+void handle(Broker& broker, TxnOffsetCommitRequest request, Reply<TxnOffsetCommitResponse> reply);
+void handle(Broker& broker, const WriteTxnMarkersRequest& request, Reply<WriteTxnMarkersResponse> reply);
 
 }  // namespace klog::broker

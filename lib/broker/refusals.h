@@ -27,7 +27,7 @@ class Refusals {
   }
   // Whether the batch may go into the log now.
   Status admit(const Key& key, record::BatchView batch, const log::Log& log) {
-    if (!log.knows_producer(batch.producer_id()) && blocks(key, batch)) {
+    if (log.producers().find(batch.producer_id()) == nullptr && blocks(key, batch)) {
       return fail(ErrorCode::out_of_order_sequence_number, "an earlier batch was refused, and must come first");
     }
     earliest_.erase(key);

@@ -56,6 +56,7 @@ Status apply_setting(BrokerConfig& config, const std::string& name, std::string_
   const Value value = KLOG_TRY(setting.parse(name, text));
   setting.apply(config, value);
   setting.apply(config.groups, value);
+  setting.apply(config.transactions, value);
   setting.apply(config.topic_defaults, value);
   config.given.emplace(name, value.text);
   return {};
@@ -120,8 +121,9 @@ Result<BrokerConfig> BrokerConfig::parse(const Properties& properties) {
   KLOG_TRY(choose_data_directory(config));
   KLOG_TRY(resolve_endpoints(config));
   KLOG_TRY(check_groups(config.groups));
-  if (config.is_controller && config.voters.size() == 1 && !config.given.contains("offsets.topic.replication.factor")) {
-    config.groups.topic_replicas = 1;
+  if (config.is_controller && config.voters.size() == 1) {
+    if (!config.given.contains("offsets.topic.replication.factor")) config.groups.topic_replicas = 1;
+    if (!config.given.contains("transaction.state.log.replication.factor")) config.transactions.topic_replicas = 1;
   }
   return config;
 }

@@ -10,6 +10,7 @@
 #include "base/logger.h"
 #include "config/group_config.h"
 #include "config/topic_config.h"
+#include "config/transaction_config.h"
 
 namespace klog::config {
 
@@ -71,6 +72,7 @@ struct BrokerConfig {
   std::int64_t cleaner_buffer_bytes{};
 
   GroupConfig groups;
+  TransactionConfig transactions;
 
   // Replication.
   Duration replica_lag_time{};

@@ -15,6 +15,7 @@ namespace klog::config {
 struct BrokerConfig;
 struct GroupConfig;
 struct TopicConfig;
+struct TransactionConfig;
 
 // Numbered as in DescribeConfigs.
 enum class Type : std::int8_t { boolean = 1, string = 2, int32 = 3, int64 = 5, real = 6, list = 7 };
@@ -41,7 +42,9 @@ struct Setting {
   std::int64_t min = 0;
   std::int64_t max = std::numeric_limits<std::int64_t>::max();
   std::string_view choices;  // Separated by commas; empty if any text will do.
-  std::variant<NoEffect, Combined, Store<BrokerConfig>, Store<GroupConfig>, Store<TopicConfig>> target;
+  std::variant<NoEffect, Combined, Store<BrokerConfig>, Store<GroupConfig>, Store<TransactionConfig>,
+               Store<TopicConfig>>
+      target;
   std::string_view description;
 
   bool has_effect() const { return !std::holds_alternative<NoEffect>(target); }

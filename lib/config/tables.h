@@ -9,6 +9,7 @@ namespace klog::config {
 std::span<const Setting> node_settings();
 std::span<const Setting> cleaning_settings();
 std::span<const Setting> group_settings();
+std::span<const Setting> transaction_settings();
 std::span<const Setting> idle_settings();
 
 inline constexpr std::string_view never = "9223372036854775807";

@@ -99,8 +99,9 @@ Status alter_topic_settings(const View& view, const AlterSettings::Resource& res
   metadata::Configs next = KLOG_TRY(apply_edits(view, resource, replace ? metadata::Configs{} : topic->configs));
   KLOG_TRY(check_topic_settings(view, topic->name, next));
   const auto policy = next.find("cleanup.policy");
-  if (topic->name == metadata::offsets_topic && (policy == next.end() || policy->second != "compact")) {
-    return fail(ErrorCode::invalid_config, "topic '__consumer_offsets' would lose commits, or grow without end",
+  if (metadata::is_internal_topic(topic->name) && (policy == next.end() || policy->second != "compact")) {
+    return fail(ErrorCode::invalid_config,
+                fmt::format("topic '{}' would lose commits, or grow without end", topic->name),
                 "keep cleanup.policy=compact on it");
   }
   if (next != topic->configs) records.emplace_back(metadata::TopicConfigured{topic->id, std::move(next)});

@@ -177,6 +177,10 @@ Result<TopicOutcome> delete_topic(const View& view, const DeleteTopics::Topic& w
     return fail(ErrorCode::invalid_request, fmt::format("topic '{}' holds the commits of every group", topic->name),
                 "delete single groups with `klog groups delete`");
   }
+  if (topic->name == metadata::transactions_topic) {
+    return fail(ErrorCode::invalid_request, fmt::format("topic '{}' holds every transaction", topic->name),
+                "end single ones with `klog txns abort`");
+  }
   if (retried && wanted.name) {
     return fail(ErrorCode::request_timed_out,
                 fmt::format("the controller changed, and topic '{}' may be a new one of that name", topic->name),

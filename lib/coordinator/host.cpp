@@ -62,12 +62,4 @@ void Host::retry_parked() {
   patience_.at(parked_.front().deadline, [this] { retry_parked(); });
 }
 
-std::vector<Machine*> Host::machines() const {
-  std::vector<Machine*> loaded;
-  for (const auto& [index, tenure] : tenures_) {
-    if (tenure.machine() != nullptr) loaded.push_back(tenure.machine());
-  }
-  return loaded;
-}
-
 }  // namespace klog::coordinator

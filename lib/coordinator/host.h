@@ -33,8 +33,17 @@ class Host {
   // Calls `use` with the machine that holds `key`, at once if it can. Where a moment's wait may spare the client a
   // back-off, it waits. Fails with `not_coordinator` or `coordinator_load_in_progress`.
   void with_machine(std::string_view key, Callback<Result<Machine*>> use);
-  // Those that are loaded.
-  std::vector<Machine*> machines() const;
+  // The same without the wait.
+  Result<Machine*> find(std::string_view key) const;
+  // Those that are loaded, as the type that `make_machine` makes.
+  template <class Made = Machine>
+  std::vector<Made*> machines() const {
+    std::vector<Made*> loaded;
+    for (const auto& [index, tenure] : tenures_) {
+      if (tenure.machine() != nullptr) loaded.push_back(static_cast<Made*>(tenure.machine()));
+    }
+    return loaded;
+  }
   bool is_loading() const { return machines().size() < tenures_.size(); }
   bool is_idle() const { return tenures_.empty(); }
 
@@ -46,7 +55,6 @@ class Host {
   };
 
   const metadata::Topic* topic() const { return parts_.control.image().topic(parts_.topic); }
-  Result<Machine*> find(std::string_view key) const;
   bool is_worth_a_wait(const Result<Machine*>& found) const;
   void take_up(metadata::PartitionKey key);
   void retry_parked();

@@ -30,11 +30,17 @@ class Journal {
   virtual ~Journal() = default;
 
   // Appends one batch and has the machine replay it, so that the next decision sees it. After a failure neither has
-  // happened: `not_coordinator`, `coordinator_not_available`, or `message_too_large`.
+  // happened: `not_coordinator`, `coordinator_not_available`, `message_too_large`, or for a batch of a transaction
+  // `invalid_producer_epoch`.
   virtual Status append(Bytes batch) = 0;
   // Calls `done` once all that the machine has replayed is committed. Every reply, even a refusal, waits for this.
   // After `not_coordinator` or `coordinator_not_available` those records may or may not survive.
   virtual void when_committed(Callback<ErrorCode> done) = 0;
+  // Makes when_committed() from now on also wait for proof that nobody else led the partition by now. A write is such a
+  // proof; an answer without one could come from a coordinator that has not heard that it was replaced.
+  virtual void confirm_leadership() = 0;
+  // Of the partition's leadership. It fences the markers of earlier coordinators.
+  virtual Epoch epoch() const = 0;
 };
 
 // Gives `outcome` to `done` once the state that it was read from is committed, or else the reason why it is not.

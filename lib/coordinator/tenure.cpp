@@ -18,9 +18,15 @@ Tenure::Tenure(Runtime runtime, std::shared_ptr<replication::Partition> partitio
       replayed_{partition_->log().start_offset()},
       timer_{runtime.clock},
       release_{runtime.clock, [this] { release_waiters(); }},
-      on_commit_{std::make_shared<Callback<>>([this] { release_.request(); })},
+      on_change_{std::make_shared<Callback<>>([this] {
+        if (!waiters_.empty()) release_.request();
+      })},
       machine_{make_machine(*this)} {
-  partition_->committed().subscribe(on_commit_);
+  partition_->changed().subscribe(on_change_);
+  // Until it has loaded, it will come across them in the log.
+  partition_->watch_markers(lifetime_.guard([this](record::BatchView marker) {
+    if (loaded_ && !is_over()) replay_appended(marker);
+  }));
   load();
 }
 
@@ -81,25 +87,40 @@ Status Tenure::replay(record::BatchView batch) {
 Status Tenure::append(Bytes batch) {
   KLOG_ASSERT(loaded_, replayed_);
   if (is_over()) return fail(ErrorCode::not_coordinator);
-  record::ValidBatch valid = KLOG_TRY(record::validate(batch, {.max_batch_size = max_batch_bytes}));
-  const Result<log::Appended> appended = partition_->append(std::move(valid), replication::Acks::all);
-  if (!appended) return fail(ErrorCode::coordinator_not_available, appended.error().cause, appended.error().fix);
-  if (appended->duplicate) return {};
-  const Status replayed = replay(record::BatchView{batch.data()});
-  KLOG_ASSERT(replayed.has_value(), replayed.error());
-  replayed_ = appended->end_offset;
+  if (batch.size() > max_batch_bytes) return fail(ErrorCode::message_too_large);
+  Result<log::Appended> appended = partition_->append(record::ValidBatch::own(batch), replication::Acks::all);
+  if (!appended) {
+    if (appended.error().code != ErrorCode::invalid_producer_epoch)
+      appended.error().code = ErrorCode::coordinator_not_available;
+    return fail(appended.error());
+  }
+  replay_appended(record::BatchView{batch.data()});
   return {};
 }
 
+void Tenure::replay_appended(record::BatchView batch) {
+  const Status replayed = replay(batch);
+  KLOG_ASSERT(replayed.has_value(), replayed.error());
+  replayed_ = partition_->log().end_offset();
+}
+
+void Tenure::confirm_leadership() {
+  if (!is_over()) roll_call_ = partition_->upkeep().call_roll();
+}
+
 void Tenure::when_committed(Callback<ErrorCode> done) {
-  waiters_.push_back({.end = replayed_, .deadline = runtime_.clock.now() + commit_timeout_, .done = std::move(done)});
+  waiters_.push_back({.end = replayed_,
+                      .roll_call = roll_call_,
+                      .deadline = runtime_.clock.now() + commit_timeout_,
+                      .done = std::move(done)});
   release_.request();
 }
 
 void Tenure::release_waiters() {
   if (!loaded_ || is_over()) return;
   while (!waiters_.empty()) {
-    const bool committed = waiters_.front().end <= partition_->log().high_watermark();
+    const bool committed = waiters_.front().end <= partition_->log().high_watermark() &&
+                           partition_->has_answered(waiters_.front().roll_call);
     if (const Instant deadline = waiters_.front().deadline; !committed && runtime_.clock.now() < deadline) {
       if (timer_.deadline() != deadline) timer_.at(deadline, [this] { release_waiters(); });
       return;

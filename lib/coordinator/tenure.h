@@ -32,10 +32,13 @@ class Tenure final : public Journal {
 
   Status append(Bytes batch) override;
   void when_committed(Callback<ErrorCode> done) override;
+  void confirm_leadership() override;
+  Epoch epoch() const override { return epoch_; }
 
  private:
   struct Waiter {
     Offset end;
+    std::int64_t roll_call;
     Instant deadline;
     Callback<ErrorCode> done;
   };
@@ -44,6 +47,7 @@ class Tenure final : public Journal {
   void load();
   Status load_some();
   Status replay(record::BatchView batch);
+  void replay_appended(record::BatchView batch);
   void release_waiters();
 
   Runtime runtime_;
@@ -53,10 +57,11 @@ class Tenure final : public Journal {
   Callback<> on_loaded_;
   Offset replayed_;
   bool loaded_ = false;
+  std::int64_t roll_call_ = 0;  // The last that was called for confirm_leadership().
   std::deque<Waiter> waiters_;
   Timer timer_;  // For the next turn of loading, and later for the first waiter.
   Deferred release_;
-  replication::Signal::Subscriber on_commit_;
+  replication::Signal::Subscriber on_change_;
   Lifetime lifetime_;
   std::unique_ptr<Machine> machine_;
 };

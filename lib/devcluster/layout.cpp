@@ -83,6 +83,9 @@ config::Properties Layout::properties_of(NodeId id) const {
       {"min.insync.replicas", size() >= 3 ? "2" : "1"},
       {"offsets.topic.replication.factor", std::to_string(std::min(size(), 3))},
       {"offsets.topic.num.partitions", "3"},
+      {"transaction.state.log.replication.factor", std::to_string(std::min(size(), 3))},
+      {"transaction.state.log.min.isr", size() >= 3 ? "2" : "1"},
+      {"transaction.state.log.num.partitions", "3"},
       {"log.retention.check.interval.ms", "5000"},
       {"group.initial.rebalance.delay.ms", "0"},
   });

@@ -5,13 +5,13 @@
 #include "base/strings.h"
 #include "coordinator/placement.h"
 #include "devcluster/sockets.h"
-#include "group/topic.h"
 #include "metadata/topic_name.h"
 #include "protocol/framing.h"
 #include "protocol/messages/create_topics.h"
 #include "protocol/messages/describe_quorum.h"
 #include "protocol/messages/find_coordinator.h"
 #include "protocol/messages/list_groups.h"
+#include "protocol/messages/list_transactions.h"
 
 namespace klog::devcluster {
 namespace {
@@ -123,7 +123,7 @@ Result<NodeId> find_leader(const ClusterStatus& status, const TopicPartition& pa
 }
 
 Result<NodeId> find_coordinator(const ClusterStatus& status, const std::string& group, Duration patience) {
-  const std::string topic{group::offsets_topic};
+  const std::string topic{metadata::offsets_topic};
   for (const NodeId id : status.running()) {
     const auto view = ask_metadata(status.layout.address_of(id), std::vector{topic});
     if (!view || view->topics.empty() || view->topics[0].partitions.empty()) continue;
@@ -133,22 +133,28 @@ Result<NodeId> find_coordinator(const ClusterStatus& status, const std::string& 
               "start the brokers that are down");
 }
 
-Status prepare_groups(const ClusterStatus& status) {
+Status prepare_coordinators(const ClusterStatus& status, std::string_view topic) {
   const Address broker = status.layout.address_of(status.running().front());
-  const MetadataResponse view = KLOG_TRY(ask_metadata(broker, std::vector{std::string{group::offsets_topic}}));
+  const MetadataResponse view = KLOG_TRY(ask_metadata(broker, std::vector{std::string{topic}}));
   if (!view.topics.empty() && !view.topics[0].partitions.empty()) return {};
-  const auto answer =
-      KLOG_TRY(ask(broker, protocol::FindCoordinatorRequest{.coordinator_keys = {"any"}}, creation_patience));
+  const auto type =
+      topic == metadata::offsets_topic ? protocol::CoordinatorType::group : protocol::CoordinatorType::transaction;
+  const auto answer = KLOG_TRY(
+      ask(broker, protocol::FindCoordinatorRequest{.key_type = type, .coordinator_keys = {"any"}}, creation_patience));
   for (const auto& found : answer.coordinators) {
     if (found.error != ErrorCode::none) return fail(found.error, found.error_message.value_or(""));
   }
   return {};
 }
 
-bool serves_groups(const Address& broker) {
-  // No group is in this state, so the answer is short.
-  const auto answer = ask(broker, protocol::ListGroupsRequest{.states_filter = {"Dead"}});
-  return answer && answer->error != ErrorCode::coordinator_load_in_progress;
+bool has_loaded_coordinators(const Address& broker) {
+  const auto has_loaded = [&](const auto& request) {
+    const auto answer = ask(broker, request);
+    return answer && answer->error != ErrorCode::coordinator_load_in_progress;
+  };
+  // Nothing is in this state, so the answers are short.
+  return has_loaded(protocol::ListGroupsRequest{.states_filter = {"Dead"}}) &&
+         has_loaded(protocol::ListTransactionsRequest{.state_filters = {"Dead"}});
 }
 
 Status create_topics(const ClusterStatus& status, const std::vector<TopicPlan>& topics) {

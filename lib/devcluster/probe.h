@@ -30,10 +30,10 @@ Result<NodeId> find_leader(const ClusterStatus& status, const TopicPartition& pa
 // And so does this.
 Result<NodeId> find_coordinator(const ClusterStatus& status, const std::string& group, Duration patience);
 
-// Has the brokers create the topic that holds groups, unless it exists.
-Status prepare_groups(const ClusterStatus& status);
-// Whether the broker has loaded all the groups that it coordinates.
-bool serves_groups(const Address& broker);
+// Has the brokers create the internal topic of that name, unless it exists.
+Status prepare_coordinators(const ClusterStatus& status, std::string_view topic);
+// Whether the broker has loaded all the groups and transactions that it coordinates.
+bool has_loaded_coordinators(const Address& broker);
 
 // Leaves those that exist as they are.
 Status create_topics(const ClusterStatus& status, const std::vector<TopicPlan>& topics);

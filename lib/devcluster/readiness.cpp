@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "devcluster/logs.h"
-#include "group/topic.h"
+#include "metadata/topic_name.h"
 
 namespace klog::devcluster {
 namespace {
@@ -93,13 +93,16 @@ Result<Ready> await_ready(const Home& home, const std::vector<NodeId>& ids, cons
   if (!ready.status.has_quorum()) return without_quorum(home, ready.status, topics);
 
   KLOG_TRY(create_topics(ready.status, topics));
-  // With brokers down there may be too few for its replicas. The first group to look for its coordinator tries again.
+  // With brokers down there may be too few for their replicas. The first client to look for a coordinator tries again.
   std::vector<TopicPlan> expected = topics;
-  if (std::ssize(ready.status.running()) == ready.status.layout.size()) {
-    if (const Status prepared = prepare_groups(ready.status)) {
-      expected.push_back({.name = std::string{group::offsets_topic}});
+  const bool all_run = std::ssize(ready.status.running()) == ready.status.layout.size();
+  for (const auto& [topic, users] :
+       {std::pair{metadata::offsets_topic, "groups"}, {metadata::transactions_topic, "transactions"}}) {
+    if (!all_run) break;
+    if (const Status prepared = prepare_coordinators(ready.status, topic)) {
+      expected.push_back({.name = std::string{topic}});
     } else {
-      ready.warnings.push_back(fmt::format("groups cannot be served yet: {}", prepared.error()));
+      ready.warnings.push_back(fmt::format("{} cannot be served yet: {}", users, prepared.error()));
     }
   }
   const bool settled = KLOG_TRY(poll_until(catch_up_patience, [&]() -> Result<bool> {
@@ -107,7 +110,7 @@ Result<Ready> await_ready(const Home& home, const std::vector<NodeId>& ids, cons
     return std::ranges::all_of(ready.status.running(), [&](NodeId id) {
       const auto view = ask_metadata(ready.status.layout.address_of(id), std::nullopt);
       return view && lists_all(*view, ids) && is_settled(*view, ready.status, expected) &&
-             serves_groups(ready.status.layout.address_of(id));
+             has_loaded_coordinators(ready.status.layout.address_of(id));
     });
   }));
   if (!settled) {

@@ -36,7 +36,7 @@ class ClassicGroup {
   void sync(Turn& turn, const protocol::SyncGroupRequest& request, SyncAnswer answer);
   Status heartbeat(Turn& turn, const protocol::HeartbeatRequest& request);
   Status leave(Turn& turn, const protocol::LeaveGroupRequest::Member& leaver);
-  Status admit_commit(Turn& turn, const protocol::OffsetCommitRequest& request);
+  Status admit_commit(Turn& turn, const protocol::OffsetCommitRequest& request, const Client& client);
   void tick(Turn& turn);
 
   bool is_empty() const { return phase_ == Phase::empty; }

@@ -282,10 +282,11 @@ Status ClassicGroup::leave(Turn& turn, const protocol::LeaveGroupRequest::Member
   return {};
 }
 
-Status ClassicGroup::admit_commit(Turn& turn, const protocol::OffsetCommitRequest& request) {
+Status ClassicGroup::admit_commit(Turn& turn, const protocol::OffsetCommitRequest& request, const Client& client) {
   const Generation generation = request.generation_id_or_member_epoch;
   if (!if_set(generation) && is_empty()) return {};
   Member* member = KLOG_TRY(identify(request.member_id, request.group_instance_id, generation));
+  if (client.producer.transactional) return {};
   // It has the new generation, but cannot know yet what it owns in it.
   if (phase_ == Phase::syncing) return fail(ErrorCode::rebalance_in_progress);
   keep_alive(turn, *member);

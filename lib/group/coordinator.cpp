@@ -12,7 +12,7 @@ Coordinator::Coordinator(Runtime runtime, const config::GroupConfig& config, con
       host_{{.runtime = runtime,
              .control = control,
              .replicas = replicas,
-             .topic = offsets_topic,
+             .topic = metadata::offsets_topic,
              .commit_timeout = config.commit_timeout,
              .make_machine =
                  [this](coordinator::Journal& journal) { return std::make_unique<Shard>(surroundings_, journal); }}},
@@ -37,10 +37,9 @@ void Coordinator::schedule_expiry() {
   });
 }
 
-std::vector<Shard*> Coordinator::shards() const {
-  std::vector<Shard*> loaded;
-  for (coordinator::Machine* machine : host_.machines()) loaded.push_back(static_cast<Shard*>(machine));
-  return loaded;
+Result<Shard*> Coordinator::find(std::string_view group) const {
+  coordinator::Machine* const machine = KLOG_TRY(host_.find(group));
+  return static_cast<Shard*>(machine);
 }
 
 }  // namespace klog::group

@@ -5,7 +5,7 @@
 
 #include "coordinator/host.h"
 #include "group/shard.h"
-#include "group/topic.h"
+#include "metadata/topic_name.h"
 
 namespace klog::group {
 
@@ -41,8 +41,10 @@ class Coordinator {
         std::move(done));
   }
 
+  // For what cannot wait. Fails as Host::find() does.
+  Result<Shard*> find(std::string_view group) const;
   // Those that are loaded.
-  std::vector<Shard*> shards() const;
+  std::vector<Shard*> shards() const { return host_.machines<Shard>(); }
   bool is_loading() const { return host_.is_loading(); }
 
  private:

@@ -37,10 +37,14 @@ FetchedOffsets fetch_all_offsets(const Turn& turn) {
   return topics;
 }
 
+// A tombstone also removes what is pending, so the latest offset of a partition speaks for all.
 Status erase_offsets_if(const Turn& turn, auto is_doomed) {
   std::vector<TopicPartition> doomed;
   for (const auto& [partition, offset] : turn.stored.offsets) {
-    if (is_doomed(partition, offset)) doomed.push_back(partition);
+    if (!turn.stored.pending.contains(partition) && is_doomed(partition, offset)) doomed.push_back(partition);
+  }
+  for (const auto& [partition, queue] : turn.stored.pending) {
+    if (is_doomed(partition, queue.back().offset)) doomed.push_back(partition);
   }
   Draft draft = turn.draft();
   for (const TopicPartition& partition : doomed) {
@@ -84,7 +88,7 @@ Result<protocol::OffsetCommitResponse> commit_offsets(const Turn& turn, const pr
       if (draft.size() > coordinator::max_batch_bytes) return fail(ErrorCode::invalid_commit_offset_size);
     }
   }
-  KLOG_TRY(turn.write(draft));
+  KLOG_TRY(turn.write(draft, client.producer));
   return response;
 }
 
@@ -107,6 +111,18 @@ FetchedOffsets fetch_offsets(const Turn& turn, const WantedOffsets& wanted, cons
     }
   }
   return topics;
+}
+
+void withhold_unstable(const Turn& turn, FetchedOffsets& topics, const Client& client) {
+  if (turn.stored.pending.empty()) return;
+  for (auto& named : topics) {
+    const metadata::Topic* topic = find_topic(turn, named, client);
+    for (auto& partition : named.partitions) {
+      if (topic == nullptr || !turn.stored.pending.contains({topic->name, partition.partition_index})) continue;
+      partition = fetched(partition.partition_index, {.offset = none_of<Offset>});
+      partition.error = ErrorCode::unstable_offset_commit;
+    }
+  }
 }
 
 Result<protocol::OffsetDeleteResponse> delete_offsets(const Turn& turn, const protocol::OffsetDeleteRequest& request,

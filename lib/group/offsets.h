@@ -17,6 +17,8 @@ using FetchedOffsets = std::vector<protocol::OffsetFetchResponse::Topic>;
 Result<protocol::OffsetCommitResponse> commit_offsets(const Turn& turn, const protocol::OffsetCommitRequest& request,
                                                       const Client& client);
 FetchedOffsets fetch_offsets(const Turn& turn, const WantedOffsets& wanted, const Client& client);
+// Puts `unstable_offset_commit` in the place of each offset that an open transaction may yet replace.
+void withhold_unstable(const Turn& turn, FetchedOffsets& topics, const Client& client);
 // Spares the topics that are `subscribed`, and all if those are not known.
 Result<protocol::OffsetDeleteResponse> delete_offsets(const Turn& turn, const protocol::OffsetDeleteRequest& request,
                                                       const std::optional<Names>& subscribed);

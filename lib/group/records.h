@@ -7,15 +7,11 @@
 #include <vector>
 
 #include "base/bytes.h"
-#include "protocol/fields.h"
+#include "coordinator/record_format.h"
 
 namespace klog::group {
 
-struct Format {
-  std::int16_t type;
-  protocol::Version version;  // The newest, which is the one that is written.
-  protocol::Version flexible_since;
-};
+using coordinator::Format;
 
 struct GroupKey {
   std::string group;

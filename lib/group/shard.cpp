@@ -55,12 +55,24 @@ Shard::~Shard() {
 }
 
 Status Shard::replay(record::BatchView batch, const record::Record& record) {
-  if (batch.is_transactional()) return fail(ErrorCode::invalid_txn_state, "klog does not serve transactions");
+  if (batch.is_control()) {
+    if (const auto marker = record::read_marker(batch)) end_transaction(batch.producer_id(), marker->commit);
+    return {};
+  }
   std::string id = KLOG_TRY(group_of(record));
   const auto entry = groups_.try_emplace(std::move(id)).first;
-  KLOG_TRY(group::replay(entry->second.stored, record));
-  if (!active_ && entry->second.stored.empty()) groups_.erase(entry);  // Later that is left to the Visit.
+  Stored& stored = entry->second.stored;
+  if (batch.is_transactional()) groups_in_transactions_[batch.producer_id()].insert(entry->first);
+  KLOG_TRY(batch.is_transactional() ? replay_pending(stored, batch.producer_id(), record)
+                                    : group::replay(stored, record));
+  if (!active_ && stored.empty()) groups_.erase(entry);  // Later that is left to the Visit.
   return {};
+}
+
+void Shard::end_transaction(ProducerId producer, bool commit) {
+  const auto touched = groups_in_transactions_.extract(producer);
+  if (!touched) return;
+  for (const std::string& id : touched.mapped()) replay_marker(Visit{*this, id}.group.stored, producer, commit);
 }
 
 void Shard::activate() {
@@ -166,16 +178,27 @@ Result<protocol::OffsetCommitResponse> Shard::commit(const protocol::OffsetCommi
     if (client.version < first_with_group_not_found) return fail(ErrorCode::illegal_generation);
     return no_such_group(request.group_id);
   }
-  KLOG_TRY(visit.group.is_classic() ? visit.group.classic.admit_commit(visit.turn, request)
-                                    : ConsumerGroup::admit_commit(visit.turn, request, client));
+  // Producers before KIP-447 cannot say which member they commit for.
+  const bool is_anonymous = client.producer.transactional && !if_set(request.generation_id_or_member_epoch) &&
+                            request.member_id.empty() && !request.group_instance_id;
+  if (!is_anonymous) {
+    KLOG_TRY(visit.group.is_classic() ? visit.group.classic.admit_commit(visit.turn, request, client)
+                                      : ConsumerGroup::admit_commit(visit.turn, request, client));
+  }
   return commit_offsets(visit.turn, request, client);
 }
 
-Result<FetchedOffsets> Shard::fetch(const protocol::OffsetFetchRequest::Group& request, const Client& client) {
+Result<FetchedOffsets> Shard::fetch(const protocol::OffsetFetchRequest::Group& request, const Client& client,
+                                    bool require_stable) {
   const Visit visit{*this, request.group_id};
   if (!visit.group.is_classic())
     KLOG_TRY(ConsumerGroup::admit_fetch(visit.turn, request.member_id, request.member_epoch));
-  return fetch_offsets(visit.turn, request.topics, client);
+  FetchedOffsets topics = fetch_offsets(visit.turn, request.topics, client);
+  if (require_stable) {
+    withhold_unstable(visit.turn, topics, client);
+    journal_.confirm_leadership();
+  }
+  return topics;
 }
 
 Result<protocol::OffsetDeleteResponse> Shard::delete_offsets(const protocol::OffsetDeleteRequest& request) {

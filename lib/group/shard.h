@@ -42,7 +42,9 @@ class Shard final : public coordinator::Machine {
   Result<ConsumerGroup::Response> heartbeat(const ConsumerGroup::Request& request, const Client& client);
 
   Result<protocol::OffsetCommitResponse> commit(const protocol::OffsetCommitRequest& request, const Client& client);
-  Result<FetchedOffsets> fetch(const protocol::OffsetFetchRequest::Group& request, const Client& client);
+  // With `require_stable` no offset is given that a transaction, or a later coordinator, may have replaced.
+  Result<FetchedOffsets> fetch(const protocol::OffsetFetchRequest::Group& request, const Client& client,
+                               bool require_stable = false);
   Result<protocol::OffsetDeleteResponse> delete_offsets(const protocol::OffsetDeleteRequest& request);
 
   std::vector<protocol::ListGroupsResponse::Group> list() const;
@@ -76,6 +78,7 @@ class Shard final : public coordinator::Machine {
   class Visit;
 
   std::vector<std::string> group_ids() const;
+  void end_transaction(ProducerId producer, bool commit);
   void ring();
   void set_timer();
   static Status erase_membership(Group& group, const Turn& turn);
@@ -85,6 +88,7 @@ class Shard final : public coordinator::Machine {
   coordinator::Journal& journal_;
   bool active_ = false;
   ByName<Group> groups_;
+  std::map<ProducerId, Names> groups_in_transactions_;
   std::set<std::pair<Instant, std::string_view>> agenda_;  // Each group's `wake`.
   Timer timer_;
 };

@@ -1,6 +1,6 @@
 #include "group/stored.h"
 
-#include "group/record_codec.h"
+#include "coordinator/record_codec.h"
 
 namespace klog::group {
 namespace {
@@ -10,9 +10,9 @@ constexpr protocol::Version offset_version_with_expiry = 1;
 // Calls `apply` with the key, and with the value unless the record is a tombstone.
 template <class Value>
 Status replay_as(const record::Record& record, auto apply) {
-  const auto key = KLOG_TRY(unpack_key<Value>(*record.key));
+  const auto key = KLOG_TRY(coordinator::unpack_key<Value>(*record.key));
   std::optional<Value> value;
-  if (record.value) value = KLOG_TRY(unpack_value<Value>(*record.value));
+  if (record.value) value = KLOG_TRY(coordinator::unpack_value<Value>(*record.value));
   apply(key, std::move(value));
   return {};
 }
@@ -78,15 +78,17 @@ void replay_holding(Stored& stored, const std::string& member, const std::option
 
 // Every kind of key starts with the group.
 Result<std::string> group_of(const record::Record& record) {
-  GroupKey key = KLOG_TRY(unpack<GroupKey>(record.key.value_or(""), record_dialect(0, never_flexible)));
+  GroupKey key = KLOG_TRY(coordinator::unpack_key<GroupEpoch>(record.key.value_or("")));
   return std::move(key.group);
 }
 
 Status replay(Stored& stored, const record::Record& record) {
-  switch (prefix_of(record.key.value_or(""))) {
+  switch (coordinator::prefix_of(record.key.value_or(""))) {
     case CommittedOffset::format.type:
       return replay_as<CommittedOffset>(record, [&](const OffsetKey& key, auto value) {
-        set_or_erase(stored.offsets, TopicPartition{key.topic, key.partition}, std::move(value));
+        const TopicPartition partition{key.topic, key.partition};
+        stored.pending.erase(partition);
+        set_or_erase(stored.offsets, partition, std::move(value));
       });
     case ClassicSnapshot::format.type:
       return replay_as<ClassicSnapshot>(record,
@@ -111,11 +113,31 @@ Status replay(Stored& stored, const record::Record& record) {
   }
 }
 
+Status replay_pending(Stored& stored, ProducerId producer, const record::Record& record) {
+  if (coordinator::prefix_of(record.key.value_or("")) != CommittedOffset::format.type) return {};
+  return replay_as<CommittedOffset>(record, [&](const OffsetKey& key, auto value) {
+    if (!value) return;
+    std::vector<PendingOffset>& queue = stored.pending[{key.topic, key.partition}];
+    std::erase_if(queue, [&](const PendingOffset& each) { return each.producer == producer; });
+    queue.push_back({producer, *std::move(value)});
+  });
+}
+
+void replay_marker(Stored& stored, ProducerId producer, bool commit) {
+  for (auto& [partition, queue] : stored.pending) {
+    const auto own = std::ranges::find(queue, producer, &PendingOffset::producer);
+    if (own == queue.end()) continue;
+    if (commit) stored.offsets.insert_or_assign(partition, std::move(own->offset));
+    queue.erase(commit ? queue.begin() : own, own + 1);
+  }
+  std::erase_if(stored.pending, [](const auto& entry) { return entry.second.empty(); });
+}
+
 template <class Value>
 void Draft::add(const typename Value::Key& key, const Value* value, protocol::Version version) {
-  const Bytes packed_key = pack(Value::format.type, key, record_dialect(0, never_flexible));
+  const Bytes packed_key = coordinator::pack_key<Value>(key);
   if (value == nullptr) return batch_.append(now_, packed_key.view(), std::nullopt);
-  const Bytes packed_value = pack(version, *value, record_dialect(version, Value::format.flexible_since));
+  const Bytes packed_value = coordinator::pack_value(*value, version);
   batch_.append(now_, packed_key.view(), packed_value.view());
 }
 

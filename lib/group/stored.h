@@ -29,9 +29,18 @@ struct Holding {
   bool operator==(const Holding&) const = default;
 };
 
+// An offset that counts once its producer's transaction commits.
+struct PendingOffset {
+  ProducerId producer{};
+  CommittedOffset offset;
+};
+
 // There is a map for each kind of record, so replay needs no order among keys, which compaction would not keep.
 struct Stored {
   std::map<TopicPartition, CommittedOffset> offsets;
+  // In the order of the log. Of two offsets that count the later wins, as it does in compaction, so those before one
+  // that counts are dropped.
+  std::map<TopicPartition, std::vector<PendingOffset>> pending;
   std::optional<ClassicSnapshot> classic;
 
   std::optional<GroupEpoch> epoch;  // Set if and only if this is a KIP-848 group.
@@ -43,8 +52,8 @@ struct Stored {
   std::multiset<metadata::PartitionKey> held;  // All that is assigned or being revoked.
 
   bool empty() const {
-    return offsets.empty() && !classic && !epoch && !target_epoch && profiles.empty() && targets.empty() &&
-           holdings.empty();
+    return offsets.empty() && pending.empty() && !classic && !epoch && !target_epoch && profiles.empty() &&
+           targets.empty() && holdings.empty();
   }
 };
 
@@ -52,6 +61,9 @@ struct Stored {
 Result<std::string> group_of(const record::Record& record);
 // Skips the kinds of record that klog does not write.
 Status replay(Stored& stored, const record::Record& record);
+// The same for a record of a transaction, and for that transaction's end.
+Status replay_pending(Stored& stored, ProducerId producer, const record::Record& record);
+void replay_marker(Stored& stored, ProducerId producer, bool commit);
 
 // The records of one decision about one group.
 class Draft {
@@ -74,7 +86,7 @@ class Draft {
   bool empty() const { return batch_.empty(); }
   std::size_t size() const { return batch_.size(); }
   // It is empty again.
-  Bytes finish() { return batch_.finish(); }
+  Bytes finish(const record::ProducerStamp& producer = {}) { return batch_.finish(record::Codec::none, producer); }
 
  private:
   template <class Value>

@@ -19,7 +19,8 @@ namespace klog::group {
 struct Client {
   std::string id;
   std::string host;
-  protocol::Version version = 0;  // Of the request.
+  protocol::Version version = 0;   // Of the request.
+  record::ProducerStamp producer;  // Transactional if it commits offsets as part of a transaction.
 };
 
 // How long after a failed write, that no client will repeat, it is tried again.
@@ -40,7 +41,9 @@ struct Turn {
   std::optional<Instant> wake;
 
   Draft draft() const { return {group, wall_time}; }
-  Status write(Draft& draft) const { return draft.empty() ? Status{} : journal.append(draft.finish()); }
+  Status write(Draft& draft, const record::ProducerStamp& producer = {}) const {
+    return draft.empty() ? Status{} : journal.append(draft.finish(producer));
+  }
   // Asks for a tick no later than `when`. A tick may come early, and must ask again for all that is still to come.
   void wake_at(Instant when) { wake = std::min(when, wake.value_or(when)); }
 };

@@ -3,10 +3,9 @@
 namespace klog::log {
 namespace {
 
-BatchInfo::Kind kind_of(record::BatchView batch) {
+BatchInfo::Kind kind_of(record::BatchView batch, const std::optional<record::Marker>& marker) {
   using enum BatchInfo::Kind;
   if (!batch.is_control()) return batch.is_transactional() ? transactional : data;
-  const auto marker = record::read_marker(batch);
   if (!marker) return other_control;
   return marker->commit ? commit : abort;
 }
@@ -14,6 +13,7 @@ BatchInfo::Kind kind_of(record::BatchView batch) {
 }  // namespace
 
 BatchInfo BatchInfo::of(record::BatchView batch, std::uint64_t position) {
+  const auto marker = batch.is_control() ? record::read_marker(batch) : std::nullopt;
   return {.base_offset = batch.base_offset(),
           .end_offset = batch.end_offset(),
           .position = position,
@@ -22,8 +22,9 @@ BatchInfo BatchInfo::of(record::BatchView batch, std::uint64_t position) {
           .leader_epoch = batch.leader_epoch(),
           .size = static_cast<std::uint32_t>(batch.size()),
           .base_sequence = batch.base_sequence(),
+          .coordinator_epoch = marker ? Epoch{marker->coordinator_epoch} : none_of<Epoch>,
           .producer_epoch = batch.producer_epoch(),
-          .kind = kind_of(batch)};
+          .kind = kind_of(batch, marker)};
 }
 
 }  // namespace klog::log

@@ -73,8 +73,8 @@ class Log {
   // Stamps offset, epoch and, if the topic asks for it, the time into the batch, and writes it. Refusals are
   // `out_of_order_sequence_number`, `invalid_producer_epoch` and `invalid_txn_state`. A failed append changes nothing.
   Result<Appended> append_as_leader(Epoch epoch, record::ValidBatch batch);
-  // If not, any sequence is accepted from it.
-  bool knows_producer(ProducerId producer) const { return producers_.table().contains(producer); }
+  // As of the end. Any sequence is accepted from one that it does not know.
+  const Producers& producers() const { return producers_; }
   // Takes whole batches that start at or after the end, or refuses them all with `corrupt_message`.
   // After a disk error, some of them may have been appended.
   Status append_as_follower(const Bytes& batches);

@@ -8,6 +8,11 @@ Producers::Producers(Table table) : table_{std::move(table)} {
   }
 }
 
+const Producers::Producer* Producers::find(ProducerId id) const {
+  const auto found = table_.find(id);
+  return found != table_.end() ? &found->second : nullptr;
+}
+
 Result<const Producers::Batch*> Producers::check(record::BatchView batch) const {
   // A producer that we have forgotten may be at any sequence, and clients cope badly with being refused for it.
   const auto found = table_.find(batch.producer_id());
@@ -18,6 +23,8 @@ Result<const Producers::Batch*> Producers::check(record::BatchView batch) const 
     return fail(ErrorCode::invalid_producer_epoch, fmt::format("producer {} sent epoch {} but has reached epoch {}", id,
                                                                batch.producer_epoch(), producer.epoch));
   }
+  // What a broker writes in a producer's name, its markers and its offsets, has no sequence.
+  if (batch.base_sequence() < 0) return nullptr;
   std::int32_t expected = 0;
   if (batch.producer_epoch() == producer.epoch && !producer.batches.empty()) {
     for (const Batch& earlier : producer.batches) {
@@ -49,6 +56,8 @@ std::optional<Offset> Producers::apply(const BatchInfo& batch, Timestamp now) {
 
   if (batch.kind == Kind::other_control) return std::nullopt;
   if (batch.kind == Kind::commit || batch.kind == Kind::abort) {
+    producer.last_marker = batch.base_offset;
+    producer.coordinator_epoch = batch.coordinator_epoch;
     if (producer.transaction_start) open_transactions_.erase(*producer.transaction_start);
     return std::exchange(producer.transaction_start, std::nullopt);
   }

@@ -7,6 +7,7 @@
 
 #include "log/batch_info.h"
 #include "log/types.h"
+#include "protocol/fields.h"
 
 namespace klog::log {
 
@@ -34,12 +35,16 @@ class Producers {
     Timestamp last_seen{};                    // By the broker's clock, since a client's timestamps can be anything.
     std::optional<Offset> transaction_start;  // While one is open.
     std::vector<Batch> batches;               // Of this epoch, oldest first.
+    Offset last_marker = none_of<Offset>;
+    Epoch coordinator_epoch = none_of<Epoch>;  // Of that marker.
 
     static void fields(auto& self, auto& visit) {
       visit("epoch", self.epoch);
       visit("last_seen", self.last_seen);
       visit("transaction_start", self.transaction_start);
       visit("batches", self.batches);
+      visit("last_marker", self.last_marker, protocol::Tag{0});
+      visit("coordinator_epoch", self.coordinator_epoch, protocol::Tag{1});
     }
   };
   using Table = std::map<ProducerId, Producer>;
@@ -54,6 +59,8 @@ class Producers {
   // Forgets those not seen since `horizon`, unless they have a transaction open.
   void expire(Timestamp horizon);
 
+  // Null if it is unknown, or forgotten.
+  const Producer* find(ProducerId id) const;
   const Table& table() const { return table_; }
   std::optional<Offset> first_open_transaction() const {
     return open_transactions_.empty() ? std::nullopt : std::optional{*open_transactions_.begin()};

@@ -7,7 +7,12 @@
 
 namespace klog::metadata {
 
+// The compacted topics that hold every group with its offsets, and every transaction.
 inline constexpr std::string_view offsets_topic = "__consumer_offsets";
+inline constexpr std::string_view transactions_topic = "__transaction_state";
+
+// Whether its records are the brokers' own.
+constexpr bool is_internal_topic(std::string_view name) { return name == offsets_topic || name == transactions_topic; }
 
 // With "-PARTITION" it still fits a file name.
 inline constexpr std::size_t max_topic_name_length = 249;

@@ -12,6 +12,8 @@ std::string_view name_of(Service service) {
       return "controller";
     case Service::replication:
       return "replication";
+    case Service::transactions:
+      return "transactions";
   }
   return "unknown";
 }

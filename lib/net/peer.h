@@ -30,7 +30,7 @@ struct Identity {
 };
 
 // Each has connections of its own, so that a vote never queues behind partition data.
-enum class Service : std::int8_t { raft, controller, replication };
+enum class Service : std::int8_t { raft, controller, replication, transactions };
 
 std::string_view name_of(Service service);
 

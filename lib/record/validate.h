@@ -23,9 +23,12 @@ struct Rules {
   Timestamp latest{std::numeric_limits<std::int64_t>::max()};
 };
 
-// One batch that has passed validate(), which is the only way to get one.
+// One batch that may be stored. The only way to get one from a client's bytes is validate().
 class ValidBatch {
  public:
+  // One that this broker has built.
+  static ValidBatch own(Bytes batch) { return ValidBatch{std::move(batch)}; }
+
   BatchView view() const { return BatchView{bytes_.data()}; }
   Bytes release() && { return std::move(bytes_); }
 

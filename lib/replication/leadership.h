@@ -22,6 +22,8 @@ class Leadership {
   // Whether the ISR that the controller has committed is large enough to commit records.
   bool has_enough_replicas(std::int32_t min_insync_replicas) const;
   bool is_in_sync(NodeId node) const { return metadata::contains(state_.isr, node); }
+  // Or would be, if the change that is in flight commits.
+  bool may_be_in_isr(NodeId node) const;
   // Whether time alone could put a member of the ISR out of sync.
   bool awaits_followers() const;
 
@@ -55,7 +57,6 @@ class Leadership {
     std::optional<Goal> goal;
   };
 
-  bool may_be_in_isr(NodeId node) const;
   bool may_join(const Follower& follower, const metadata::Image& image, Offset high_watermark) const;
 
   metadata::PartitionKey key_;

@@ -20,13 +20,14 @@ namespace klog::replication {
 // Chosen by the follower and never used twice on a link, so that what was in flight for a closed stream is ignored.
 enum class StreamId : std::int64_t {};
 
-// What a leader tells its followers about the front of the log.
+// What a leader tells its followers about the front of the log, and asks of them.
 struct Directions {
   Offset start{};
   Offset cleaned{};             // By the leader.
   Offset cleaned_everywhere{};  // By every replica, so that tombstones below it may go.
   std::int64_t order = 0;       // Counts the requests, in this leader epoch, to compact now.
   Offset order_end{};
+  std::int64_t roll_call = 0;  // Counts the times, in this leader epoch, that it has asked who still follows.
 
   bool operator==(const Directions&) const = default;
   static void fields(auto& self, auto& visit) {
@@ -35,6 +36,7 @@ struct Directions {
     visit("cleaned_everywhere", self.cleaned_everywhere);
     visit("order", self.order);
     visit("order_end", self.order_end);
+    visit("roll_call", self.roll_call, protocol::Tag{0});
   }
 };
 
@@ -44,6 +46,7 @@ struct Standing {
   Offset cleaned{};
   std::int64_t order = 0;  // The last that it has carried out, or failed to.
   bool order_failed = false;
+  std::int64_t roll_call = 0;  // The last that it has heard.
 
   bool operator==(const Standing&) const = default;
   static void fields(auto& self, auto& visit) {
@@ -51,6 +54,7 @@ struct Standing {
     visit("cleaned", self.cleaned);
     visit("order", self.order);
     visit("order_failed", self.order_failed);
+    visit("roll_call", self.roll_call, protocol::Tag{0});
   }
 };
 

@@ -1,5 +1,6 @@
 #include "replication/partition.h"
 
+#include "record/builder.h"
 #include "replication/isr_keeper.h"
 
 namespace klog::replication {
@@ -17,6 +18,7 @@ void Partition::update(const metadata::Partition& state) {
 
   if (leadership_) {
     leadership_->update(state, context_.clock.now());
+    changed_.notify();
   } else {
     log_->begin_epoch(leader_epoch_);
     leadership_.emplace(key(), state, log_->end_offset(), context_.clock.now());
@@ -80,6 +82,20 @@ bool Partition::is_acknowledged(Offset end, Acks acks) const {
 
 void Partition::await_acknowledgement(Offset end, Acks acks, Callback<ErrorCode> done) {
   (acks == Acks::all ? commit_waiters_ : sync_waiters_).add(end, std::move(done));
+}
+
+Result<log::Appended> Partition::append_marker(ProducerId producer, ProducerEpoch epoch, record::Marker marker,
+                                               Timestamp now) {
+  const Bytes batch = record::build_marker(producer, epoch, marker, now);
+  const log::Appended appended = KLOG_TRY(append(record::ValidBatch::own(batch), Acks::all));
+  on_marker_(record::BatchView{batch.data()});
+  return appended;
+}
+
+bool Partition::has_answered(std::int64_t roll_call) const {
+  return std::ranges::all_of(upkeep_->replicas(), [&](NodeId replica) {
+    return !leadership_->may_be_in_isr(replica) || upkeep_->standing_of(replica).roll_call >= roll_call;
+  });
 }
 
 std::optional<Push::Divergence> Partition::find_divergence(const Pull::Open& follower) const {

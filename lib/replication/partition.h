@@ -48,7 +48,8 @@ class Partition {
   ErrorCode check_leader(std::optional<Epoch> believed = std::nullopt) const;
   // The high watermark has moved, or this replica has stopped leading.
   Signal& committed() { return committed_; }
-  // The end of the log or how much of it is synced has moved, upkeep() has news, or any of the above.
+  // The end of the log or how much of it is synced has moved, upkeep() has news, the ISR has changed, or any of the
+  // above.
   Signal& changed() { return changed_; }
 
   // That of the present leader epoch.
@@ -63,6 +64,15 @@ class Partition {
   void await_acknowledgement(Offset end, Acks acks, Callback<ErrorCode> done);
   // Whether the high watermark is sure to be no lower than any that an earlier leader showed.
   bool knows_high_watermark() const { return log_->high_watermark() >= leadership_->epoch_start(); }
+
+  // As leader, for coordinators.
+
+  // Ends a producer's transaction, as append() does with Acks::all.
+  Result<log::Appended> append_marker(ProducerId producer, ProducerEpoch epoch, record::Marker marker, Timestamp now);
+  // `watcher` sees each of those as soon as it is in the log. There is one at a time.
+  void watch_markers(Callback<record::BatchView> watcher) { on_marker_ = std::move(watcher); }
+  // Whether every replica that could succeed this one has answered that call of Upkeep::call_roll().
+  bool has_answered(std::int64_t roll_call) const;
 
   // As leader, for followers and the controller.
 
@@ -96,6 +106,7 @@ class Partition {
   int unsynced_dead_epochs_ = 0;
   Waiters commit_waiters_, sync_waiters_;
   Signal committed_, changed_;
+  Callback<record::BatchView> on_marker_ = [](record::BatchView) {};
   std::optional<Upkeep> upkeep_;  // Empty once retired.
   Lifetime lifetime_;
 };

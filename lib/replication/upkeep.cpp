@@ -16,7 +16,8 @@ Standing Upkeep::standing() const {
   return {.start = log_.durable_start_offset(),
           .cleaned = log_.cleaning().durable_end,
           .order = finished_order_,
-          .order_failed = order_failed_};
+          .order_failed = order_failed_,
+          .roll_call = roll_call_};
 }
 
 void Upkeep::lead(std::vector<NodeId> replicas) {
@@ -31,7 +32,8 @@ Directions Upkeep::directions() const {
           .cleaned = log_.cleaning().durable_end,
           .cleaned_everywhere = log_.cleaning().cleaned_everywhere,
           .order = order_,
-          .order_end = order_end_};
+          .order_end = order_end_,
+          .roll_call = roll_call_};
 }
 
 void Upkeep::note(NodeId follower, const Standing& standing) {
@@ -69,7 +71,14 @@ std::int64_t Upkeep::order_compaction(Offset end) {
   return order_;
 }
 
+std::int64_t Upkeep::call_roll() {
+  ++roll_call_;
+  changed_.notify();
+  return roll_call_;
+}
+
 void Upkeep::follow(const Directions& directions) {
+  if (std::exchange(roll_call_, directions.roll_call) != directions.roll_call) changed_.notify();
   // One that is still below the start takes it in one step, when it gets there.
   if (directions.start <= log_.high_watermark()) log_.set_start_offset(directions.start);
   log::Cleaning& cleaning = log_.cleaning();

@@ -31,6 +31,8 @@ class Upkeep {
   Standing standing_of(NodeId replica) const;
   // Has every replica compact below `end` now. Returns the number that their standings will show.
   std::int64_t order_compaction(Offset end);
+  // Asks every follower for a sign that it still follows. Returns the number that their standings will show.
+  std::int64_t call_roll();
 
   // As follower.
 
@@ -45,7 +47,7 @@ class Upkeep {
   NodeId self_;
   std::vector<NodeId> replicas_;  // Empty on a follower.
   std::map<NodeId, Standing> followers_;
-  std::int64_t order_ = 0, finished_order_ = 0;
+  std::int64_t order_ = 0, finished_order_ = 0, roll_call_ = 0;
   Offset order_end_{}, highest_start_{};
   bool order_failed_ = false;
   Lifetime lifetime_;

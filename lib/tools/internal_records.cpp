@@ -3,10 +3,10 @@
 #include <array>
 
 #include "client/consumer_protocol.h"
-#include "group/record_codec.h"
+#include "coordinator/record_codec.h"
 #include "group/records.h"
-#include "group/topic.h"
 #include "metadata/records.h"
+#include "metadata/topic_name.h"
 #include "protocol/decode.h"
 #include "protocol/json.h"
 #include "tools/kafka_records.h"
@@ -51,12 +51,12 @@ std::string group_value_json(const group::ClassicSnapshot& group, protocol::Vers
 
 template <class Value>
 std::optional<Decoded> decode_group_record_as(std::string_view kind, const record::Record& record) {
-  const auto key = group::unpack_key<Value>(*record.key);
+  const auto key = coordinator::unpack_key<Value>(*record.key);
   if (!key) return std::nullopt;
   Decoded decoded{kind, protocol::to_json(*key)};
   if (!record.value) return decoded;
-  const protocol::Version version = group::prefix_of(*record.value);
-  const auto value = group::unpack_value<Value>(*record.value);
+  const protocol::Version version = coordinator::prefix_of(*record.value);
+  const auto value = coordinator::unpack_value<Value>(*record.value);
   // A later version may only add tagged fields, once it has them.
   if (!value || version < 0) return std::nullopt;
   decoded.value = group_value_json(*value, version);
@@ -65,7 +65,7 @@ std::optional<Decoded> decode_group_record_as(std::string_view kind, const recor
 
 std::optional<Decoded> decode_group_record(const record::Record& record) {
   constexpr std::int16_t oldest_offset_type = 0;
-  switch (group::prefix_of(record.key.value_or(""))) {
+  switch (coordinator::prefix_of(record.key.value_or(""))) {
     case oldest_offset_type:
     case group::CommittedOffset::format.type:
       return decode_group_record_as<group::CommittedOffset>("offset_commit", record);
@@ -89,8 +89,8 @@ std::optional<Decoded> decode_group_record(const record::Record& record) {
 }  // namespace
 
 LogContent content_of_topic(std::string_view topic) {
-  if (topic == group::offsets_topic) return LogContent::offsets;
-  if (topic == "__transaction_state") return LogContent::transactions;
+  if (topic == metadata::offsets_topic) return LogContent::offsets;
+  if (topic == metadata::transactions_topic) return LogContent::transactions;
   return topic == "__cluster_metadata" ? LogContent::metadata : LogContent::plain;
 }
 

@@ -81,7 +81,7 @@ constexpr KraftKind kraft_control_kinds[] = {
 constexpr std::string_view transaction_layout =
     "producer_id:i64 producer_epoch:i16 timeout_ms:i32 status:i8 partitions:[{topic:str partitions:[i32]}] "
     "update_time:i64 start_time:i64 previous_producer_id#0:i64 next_producer_id#1:i64 transaction_version#2:i16 "
-    "next_producer_epoch#3:i16";
+    "next_producer_epoch#3:i16 previous_producer_epoch#100:i16";
 
 std::optional<Decoded> decode_kraft(std::span<const KraftKind> kinds, std::uint64_t type, std::uint64_t version,
                                     std::string_view fields) {

@@ -13,7 +13,10 @@ void handle(Broker& broker, const ApiVersionsRequest& request, Reply<ApiVersions
       (*request.cluster_id != broker.control().cluster_id().to_string() || request.node_id != broker.id())) {
     return reply.send({.error = ErrorCode::rebootstrap_required});
   }
-  ApiVersionsResponse response;
+  // This is how clients learn that they may use version 2 of transactions. The older one is served beside it.
+  ApiVersionsResponse response{.supported_features = {{"transaction.version", 2, 2}},
+                               .finalized_features_epoch = 1,
+                               .finalized_features = {{"transaction.version", 2, 2}}};
   for (const Api& api : served_apis()) {
     // Other clients size tables by the largest key, or print the ones that they do not know.
     if (api.key == CompactPartitionsRequest::api.key && request.client_software_name != "klog") continue;

@@ -1,7 +1,7 @@
 // CreatePartitions.
 #include "broker/admin.h"
 #include "broker/handlers.h"
-#include "broker/internal_topics.h"
+#include "metadata/topic_name.h"
 
 namespace klog::broker {
 
@@ -10,7 +10,7 @@ void handle(Broker& broker, const CreatePartitionsRequest& request, Reply<Create
   controller::CreatePartitions growth{.validate_only = request.validate_only};
   for (const CreatePartitionsRequest::Topic& wanted : request.topics) {
     response.results.push_back({.name = wanted.name});
-    if (is_internal_topic(wanted.name)) {
+    if (metadata::is_internal_topic(wanted.name)) {
       set_error(response.results.back(),
                 {.code = ErrorCode::invalid_request,
                  .cause = fmt::format("more partitions of {} would move groups away from their offsets", wanted.name)});

@@ -3,7 +3,6 @@
 #include "broker/broker.h"
 #include "broker/cluster_view.h"
 #include "broker/handlers.h"
-#include "broker/internal_topics.h"
 #include "metadata/topic_name.h"
 
 namespace klog::broker {
@@ -40,7 +39,7 @@ void handle(Broker& broker, const DescribeTopicPartitionsRequest& request,
       continue;
     }
     described.topic_id = topic->id;
-    described.is_internal = is_internal_topic(name);
+    described.is_internal = metadata::is_internal_topic(name);
     described.topic_authorized_operations = all_topic_operations;
 
     const bool resumes = request.cursor && request.cursor->topic_name == name;

@@ -3,7 +3,6 @@
 #include "broker/admin.h"
 #include "broker/cluster_view.h"
 #include "broker/handlers.h"
-#include "broker/internal_topics.h"
 #include "metadata/topic_name.h"
 
 namespace klog::broker {
@@ -15,7 +14,7 @@ using CreationErrors = std::map<std::string, ErrorCode>;
 
 MetadataResponse::Topic describe_known(const ClusterView& view, const metadata::Topic& topic) {
   MetadataResponse::Topic described{
-      .name = topic.name, .topic_id = topic.id, .is_internal = is_internal_topic(topic.name)};
+      .name = topic.name, .topic_id = topic.id, .is_internal = metadata::is_internal_topic(topic.name)};
   described.partitions.resize(topic.partitions.size());
   for (std::size_t i = 0; i < topic.partitions.size(); ++i) {
     view.describe(topic.partitions[i], static_cast<PartitionId>(i), described.partitions[i]);

@@ -1,4 +1,4 @@
-// OffsetCommit. It has no error of its own, so a refusal is repeated for every partition.
+// OffsetCommit.
 #include "broker/groups.h"
 #include "broker/handlers.h"
 
@@ -8,14 +8,7 @@ void handle(Broker& broker, OffsetCommitRequest request, Reply<OffsetCommitRespo
   const auto shared = std::make_shared<const OffsetCommitRequest>(std::move(request));
   auto decide = [shared, client = client_of(reply)](group::Shard& shard) { return shard.commit(*shared, client); };
   auto done = [shared, reply = std::move(reply)](const Result<OffsetCommitResponse>& committed) mutable {
-    if (committed) return reply.send(*committed);
-    OffsetCommitResponse refusal;
-    for (const OffsetCommitRequest::Topic& topic : shared->topics) {
-      auto& results = refusal.topics.emplace_back(topic.name, topic.topic_id).partitions;
-      for (const auto& partition : topic.partitions)
-        results.push_back({partition.partition_index, committed.error().code});
-    }
-    reply.send(refusal);
+    reply.send(committed ? *committed : refuse_commit<OffsetCommitResponse>(*shared, committed.error().code));
   };
   broker.groups()->run<OffsetCommitResponse>(shared->group_id, std::move(decide), std::move(done));
 }

@@ -1,4 +1,4 @@
-// OffsetFetch: one group, and from v8 several. Without transactions every offset is stable.
+// OffsetFetch: one group, and from v8 several.
 #include "broker/groups.h"
 #include "broker/handlers.h"
 
@@ -22,9 +22,10 @@ group::FetchedOffsets refuse_each_offset(const group::WantedOffsets& wanted, Err
 }
 
 void fetch_group_offsets(Broker& broker, const OffsetFetchRequest::Group& wanted, const group::Client& client,
-                         Callback<Result<group::FetchedOffsets>> done) {
+                         bool require_stable, Callback<Result<group::FetchedOffsets>> done) {
   broker.groups()->run<group::FetchedOffsets>(
-      wanted.group_id, [wanted, client](group::Shard& shard) { return shard.fetch(wanted, client); }, std::move(done));
+      wanted.group_id, [=](group::Shard& shard) { return shard.fetch(wanted, client, require_stable); },
+      std::move(done));
 }
 
 }  // namespace
@@ -38,7 +39,7 @@ void handle(Broker& broker, OffsetFetchRequest request, Reply<OffsetFetchRespons
       reply.send({.topics = refuse_each_offset(wanted, fetched.error().code)});
     };
     return fetch_group_offsets(broker, {.group_id = request.group_id, .topics = request.topics}, client,
-                               std::move(done));
+                               request.require_stable, std::move(done));
   }
 
   drop_repeats(request.groups, &OffsetFetchRequest::Group::group_id);
@@ -46,13 +47,14 @@ void handle(Broker& broker, OffsetFetchRequest request, Reply<OffsetFetchRespons
   all->response.groups.reserve(request.groups.size());
   for (const OffsetFetchRequest::Group& wanted : request.groups) {
     auto& result = all->response.groups.emplace_back(wanted.group_id);
-    fetch_group_offsets(broker, wanted, client, [all, &result](Result<group::FetchedOffsets> fetched) {
-      if (fetched) {
-        result.topics = *std::move(fetched);
-      } else {
-        result.error = fetched.error().code;
-      }
-    });
+    fetch_group_offsets(broker, wanted, client, request.require_stable,
+                        [all, &result](Result<group::FetchedOffsets> fetched) {
+                          if (fetched) {
+                            result.topics = *std::move(fetched);
+                          } else {
+                            result.error = fetched.error().code;
+                          }
+                        });
   }
 }
 

@@ -1,8 +1,10 @@
-// Produce: check every batch, append them all, then wait for as much safety as `acks` asks.
+// Produce: check every batch, have the transaction vouch for its own, append them all, then wait for as much safety as
+// `acks` asks.
 #include "broker/broker.h"
 #include "broker/cluster_view.h"
 #include "broker/handlers.h"
-#include "broker/internal_topics.h"
+#include "broker/transactions.h"
+#include "metadata/topic_name.h"
 
 namespace klog::broker {
 namespace {
@@ -10,6 +12,8 @@ namespace {
 using replication::Acks;
 
 constexpr Version first_produce_with_zstd = 7;
+constexpr Version first_produce_with_abortable = 11;
+constexpr Version first_produce_that_adds = 12;
 constexpr Version first_produce_with_topic_ids = 13;
 // Up to these, running a codec takes less time than a trip to a worker.
 constexpr std::size_t max_compressed_bytes_on_loop = 1024;
@@ -52,6 +56,7 @@ class Production : public std::enable_shared_from_this<Production> {
   Production(Broker& broker, const ProduceRequest& request, Reply<ProduceResponse> reply)
       : broker_{broker},
         reply_{std::move(reply)},
+        transactional_id_{request.transactional_id},
         acks_{request.acks},
         timeout_{from_millis(request.timeout_ms)},
         deadline_{broker.runtime().clock} {}
@@ -64,13 +69,13 @@ class Production : public std::enable_shared_from_this<Production> {
         compressed_bytes += each.records.size();
     }
     if (compressed_bytes <= max_compressed_bytes_on_loop && check_small(deliveries)) {
-      return append_all(std::move(deliveries));
+      return admit_all(std::move(deliveries));
     }
     broker_.runtime().workers.run(
         Workers::Lane::compute,
         [deliveries = std::move(deliveries)]() mutable { return check_all(std::move(deliveries)); },
         broker_.serving().guard(
-            [self = shared_from_this()](Deliveries checked) { self->append_all(std::move(checked)); }));
+            [self = shared_from_this()](Deliveries checked) { self->admit_all(std::move(checked)); }));
   }
 
  private:
@@ -109,17 +114,51 @@ class Production : public std::enable_shared_from_this<Production> {
     }
     const auto partition = view.led_partition(topic, index);
     if (!partition) return fail(partition.error());
-    if (const std::string& name = (*partition)->log().name().topic; is_internal_topic(name)) {
+    if (const std::string& name = (*partition)->log().name().topic; metadata::is_internal_topic(name)) {
       return fail(ErrorCode::invalid_topic_exception, fmt::format("only brokers write to {}", name),
                   "choose another topic");
     }
-    // Nothing could ever end the transaction, and it would hide all later records from read_committed.
-    if (records.size() >= record::header_size && record::BatchView{records.data()}.is_transactional()) {
-      return fail(ErrorCode::invalid_txn_state, "klog does not serve transactions");
+    if (!transactional_id_ && records.size() >= record::header_size &&
+        record::BatchView{records.data()}.is_transactional()) {
+      return fail(ErrorCode::transactional_id_authorization_failed,
+                  "a transactional batch came without a transactional id");
     }
     record::Rules rules = (*partition)->log().rules();
     rules.allow_zstd = reply_.version() >= first_produce_with_zstd;
     return rules;
+  }
+
+  // Later requests of the connection wait meanwhile, so batches keep their order.
+  void admit_all(Deliveries deliveries) {
+    if (!transactional_id_) return append_all(std::move(deliveries));
+    txn::Gate::Write write{.transactional_id = *transactional_id_, .adds = reply_.version() >= first_produce_that_adds};
+    std::vector<std::size_t> gated;
+    const ClusterView view{broker_, reply_.caller()};
+    for (std::size_t i = 0; i < deliveries.size(); ++i) {
+      Result<record::ValidBatch>& checked = *deliveries[i].checked;
+      if (!checked || !checked->view().is_transactional()) continue;
+      const txn::Producer producer{checked->view().producer_id(), checked->view().producer_epoch()};
+      if (gated.empty()) write.producer = producer;
+      const ProduceResponse::Topic& topic = response_.responses[deliveries[i].topic];
+      auto partition = view.led_partition(name_of(topic), topic.partition_responses[deliveries[i].partition].index);
+      if (!partition) {
+        checked = fail(partition.error());
+      } else if (producer != write.producer) {
+        checked =
+            fail(ErrorCode::invalid_producer_id_mapping, "the request holds batches of several producers or epochs");
+      } else {
+        write.partitions.push_back(*std::move(partition));
+        gated.push_back(i);
+      }
+    }
+    auto append = [self = shared_from_this(), gated = std::move(gated),
+                   deliveries = std::move(deliveries)](const std::vector<Status>& admitted) mutable {
+      for (std::size_t i = 0; i < gated.size(); ++i) {
+        if (!admitted[i]) deliveries[gated[i]].checked = fail(admitted[i].error());
+      }
+      self->append_all(std::move(deliveries));
+    };
+    broker_.transactions()->gate().admit(std::move(write), std::move(append));
   }
 
   void append_all(Deliveries deliveries) {
@@ -149,9 +188,14 @@ class Production : public std::enable_shared_from_this<Production> {
     if (!led) return fail(led.error());
     replication::Partition& partition = **led;
 
+    const record::BatchView batch = (*delivery.checked)->view();
     if (Refusals& refusals = reply_.caller().refusals; !refusals.empty()) {
-      const record::BatchView batch = (*delivery.checked)->view();
       KLOG_TRY(refusals.admit(refusal_key(topic, result, batch), batch, partition.log()));
+    }
+    // In version 2 each transaction has an epoch of its own, so even a producer that was forgotten must start at 0.
+    if (batch.is_transactional() && reply_.version() >= first_produce_that_adds && batch.base_sequence() != 0 &&
+        partition.log().producers().find(batch.producer_id()) == nullptr) {
+      return fail(ErrorCode::out_of_order_sequence_number, "the first batch of a transaction must have sequence 0");
     }
 
     const log::Appended appended = KLOG_TRY(partition.append(**std::move(delivery.checked), acks_));
@@ -178,6 +222,9 @@ class Production : public std::enable_shared_from_this<Production> {
 
   void refuse(const ProduceResponse::Topic& topic, ProduceResponse::Partition& result, const Error& error) {
     set_error(result, error);
+    result.error = abortable_error(result.error, reply_.version() >= first_produce_with_abortable);
+    // Producers do not expect to hear of a coordinator here, but all of them retry this.
+    if (error.code == ErrorCode::coordinator_not_available) result.error = ErrorCode::not_enough_replicas;
     if (error.code == ErrorCode::kafka_storage_error && reply_.version() < 4) {
       result.error = ErrorCode::not_leader_or_follower;
     }
@@ -200,6 +247,7 @@ class Production : public std::enable_shared_from_this<Production> {
 
   Broker& broker_;
   Reply<ProduceResponse> reply_;
+  std::optional<std::string> transactional_id_;
   Acks acks_;
   Duration timeout_;
   ProduceResponse response_;

@@ -16,7 +16,7 @@ ROWS = [
     ["controller", "text", "api"],
     ["replication"],
     ["coordinator"],
-    ["group"],
+    ["group", "txn"],
     ["broker"],
     ["devcluster"],
     ["bench", "tools"],

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "group/topic.h"
+#include "metadata/topic_name.h"
 
 namespace klog::sim {
 
@@ -59,8 +59,10 @@ bool Nemesis::has_recovered(Node& node) {
   const auto lags = [&](const metadata::Partition& partition) {
     return metadata::contains(partition.replicas, node.id()) && !metadata::contains(partition.isr, node.id());
   };
-  const metadata::Topic* offsets = node.broker()->image().topic(group::offsets_topic);
-  if (offsets != nullptr && std::ranges::any_of(offsets->partitions, lags)) return false;
+  for (const std::string_view name : {metadata::offsets_topic, metadata::transactions_topic}) {
+    const metadata::Topic* internal = node.broker()->image().topic(name);
+    if (internal != nullptr && std::ranges::any_of(internal->partitions, lags)) return false;
+  }
   const auto has_rejoined = [&](const Auditor& partition) {
     if (!metadata::contains(partition.state().replicas, node.id())) return true;
     return metadata::contains(node.broker()->image().partition(partition.key())->isr, node.id());

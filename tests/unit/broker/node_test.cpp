@@ -165,14 +165,14 @@ TEST_CASE("a topic that was recreated while a broker was down does not meet its 
   CHECK_FALSE(has_entry(cluster.host(3), "gone-0"));
 }
 
-TEST_CASE("producer ids are not used again after a restart, and transactions have no coordinator") {
+TEST_CASE("producer ids are not used again after a restart, and share groups have no coordinator") {
   WireCluster cluster;
   const ProducerId before = cluster.connect().call(InitProducerIdRequest{}).producer_id;
   cluster.crash(1);
   must(cluster.start(1));
   Wire& wire = cluster.connect();
   CHECK(wire.call(InitProducerIdRequest{}).producer_id > before);
-  CHECK(wire.call(FindCoordinatorRequest{.key = "t", .key_type = CoordinatorType::transaction}, 1).error ==
+  CHECK(wire.call(FindCoordinatorRequest{.key = "t", .key_type = CoordinatorType::share}, 1).error ==
         ErrorCode::coordinator_not_available);
 }
 

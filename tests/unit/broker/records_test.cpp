@@ -67,7 +67,8 @@ TEST_CASE("a batch must suit the topic, the request and the broker") {
   Wire& wire = cluster.connect();
   CHECK(write(wire, batch_of(std::string(100, 'x'))).error == ErrorCode::message_too_large);
   CHECK(write(wire, batch_of("x"), 2).error == ErrorCode::invalid_required_acks);
-  CHECK(write(wire, batch_of("x", {ProducerId{1}, ProducerEpoch{0}, 0, true})).error == ErrorCode::invalid_txn_state);
+  CHECK(write(wire, batch_of("x", {ProducerId{1}, ProducerEpoch{0}, 0, true})).error ==
+        ErrorCode::transactional_id_authorization_failed);
   const ProduceRequest zstd = produce_request("t", batch_of("x", {}, record::Codec::zstd));
   CHECK(only(wire.call(zstd, 6)).error == ErrorCode::unsupported_compression_type);
   CHECK(only(wire.call(zstd, 7)).base_offset == Offset{0});

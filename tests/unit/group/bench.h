@@ -25,6 +25,8 @@ class Bench : public coordinator::Journal {
     return {};
   }
   void when_committed(Callback<ErrorCode> done) override { done(ErrorCode::none); }
+  void confirm_leadership() override {}
+  Epoch epoch() const override { return {}; }
 
   void fail_over() {
     shard.emplace(surroundings, *this);

@@ -213,9 +213,9 @@ TEST_CASE_METHOD(Fixture,
 }
 
 TEST_CASE_METHOD(Fixture, "an unknown producer starts anywhere, sequences wrap, and a new epoch starts at 0") {
-  CHECK_FALSE(log->knows_producer(ProducerId{7}));
+  CHECK_FALSE(log->producers().table().contains(ProducerId{7}));
   must(try_append({.records = 3, .producer = stamp(7, 1, std::numeric_limits<std::int32_t>::max() - 1)}));
-  CHECK(log->knows_producer(ProducerId{7}));
+  CHECK(log->producers().table().contains(ProducerId{7}));
   must(try_append({.producer = stamp(7, 1, 1)}));
 
   CHECK(code_of(try_append({.producer = stamp(7, 2, 2)})) == ErrorCode::out_of_order_sequence_number);
@@ -240,10 +240,10 @@ TEST_CASE_METHOD(Fixture, "producers expire by the broker's clock, unless they h
   commit();
   world.run_for(23h);
   restart();
-  CHECK(log->knows_producer(ProducerId{7}));
+  CHECK(log->producers().table().contains(ProducerId{7}));
   world.run_for(90min);
-  CHECK_FALSE(log->knows_producer(ProducerId{7}));
-  CHECK(log->knows_producer(ProducerId{8}));
+  CHECK_FALSE(log->producers().table().contains(ProducerId{7}));
+  CHECK(log->producers().table().contains(ProducerId{8}));
 }
 
 TEST_CASE_METHOD(Fixture, "a transaction holds the last stable offset until its marker is committed") {
@@ -327,7 +327,7 @@ TEST_CASE_METHOD(Fixture,
   CHECK(log->end_offset() == Offset{13});
   CHECK(log->high_watermark() <= Offset{13});
   CHECK(log->last_batch_epoch() == Epoch{1});
-  CHECK_FALSE(log->knows_producer(ProducerId{8}));
+  CHECK_FALSE(log->producers().table().contains(ProducerId{8}));
   CHECK(read_all().size() == 13 * batch_size);
   CHECK(must(try_append({.producer = stamp(7, 0, 1, true)}, 4)).base_offset == Offset{13});
   commit();
@@ -359,7 +359,7 @@ TEST_CASE_METHOD(Fixture, "a reset empties the log and moves all its offsets, du
                               log->high_watermark(), log->synced_offset(), log->end_offset()}) {
     CHECK(offset == start);
   }
-  CHECK((!log->knows_producer(ProducerId{7}) && !log->last_batch_epoch()));
+  CHECK((!log->producers().table().contains(ProducerId{7}) && !log->last_batch_epoch()));
   CHECK(code_of(try_read({.from = start - 1})) == ErrorCode::offset_out_of_range);
   append(1);
   CHECK(read_all().size() == batch_size);

@@ -187,7 +187,7 @@ class ModelRun : Fixture {
   }
 
   void check_producer(std::int64_t id) {
-    REQUIRE(log->knows_producer(ProducerId{id}) == last_batch_of(id, true).has_value());
+    REQUIRE(log->producers().table().contains(ProducerId{id}) == last_batch_of(id, true).has_value());
     const auto last = last_batch_of(id);
     if (!last) return;
     const Appended retry =

@@ -250,7 +250,7 @@ TEST_CASE_METHOD(Fixture, "a segment that lost its tail takes the later ones wit
 
   CHECK(log->end_offset() == Offset{14});
   CHECK((!files.exists(segment_path(20)) && !files.exists(segment_path(30))));
-  CHECK((log->last_batch_epoch() == Epoch{0} && !log->knows_producer(ProducerId{7})));
+  CHECK((log->last_batch_epoch() == Epoch{0} && !log->producers().table().contains(ProducerId{7})));
 }
 
 TEST_CASE_METHOD(Fixture, "damage to what was synced stops the start, and is named") {

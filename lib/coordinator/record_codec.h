@@ -1,10 +1,10 @@
-// The bytes of a group's records. A key starts with its type and a value with its version, each in two bytes.
+// The bytes of a coordinator's records. A key starts with its type and a value with its version, each in two bytes.
 #pragma once
 
 #include "base/endian.h"
 #include "protocol/codec.h"
 
-namespace klog::group {
+namespace klog::coordinator {
 
 inline constexpr protocol::Version never_flexible = protocol::newest_version;
 
@@ -23,6 +23,16 @@ Bytes pack(std::int16_t prefix, const auto& fields, protocol::Dialect dialect) {
   return std::move(out).finish().flatten().value();
 }
 
+template <class Value>
+Bytes pack_key(const typename Value::Key& key) {
+  return pack(Value::format.type, key, record_dialect(0, never_flexible));
+}
+
+template <class Value>
+Bytes pack_value(const Value& value, protocol::Version version = Value::format.version) {
+  return pack(version, value, record_dialect(version, Value::format.flexible_since));
+}
+
 template <class T>
 Result<T> unpack(std::string_view bytes, protocol::Dialect dialect) {
   const Bytes own = Bytes::copy_of(bytes);
@@ -30,7 +40,7 @@ Result<T> unpack(std::string_view bytes, protocol::Dialect dialect) {
   in.int16();
   T fields;
   protocol::decode(in, fields);
-  if (in.failed()) return fail(in.error(ErrorCode::corrupt_message, "a record of a group"));
+  if (in.failed()) return fail(in.error(ErrorCode::corrupt_message, "a coordinator's record"));
   return fields;
 }
 
@@ -44,4 +54,4 @@ Result<Value> unpack_value(std::string_view bytes) {
   return unpack<Value>(bytes, record_dialect(prefix_of(bytes), Value::format.flexible_since));
 }
 
-}  // namespace klog::group
+}  // namespace klog::coordinator

@@ -1,0 +1,162 @@
+#include "txn/shard.h"
+
+#include <algorithm>
+
+#include "base/strings.h"
+
+namespace klog::txn {
+namespace {
+
+constexpr Duration longest_wait_for_markers = 1s;
+constexpr Duration pause_after_failed_write = 250ms;
+
+// Wall time can jump, but cannot make the wait longer than the whole span.
+Duration left_of(Duration span, Timestamp since, Timestamp now) {
+  return span - std::min(span, from_millis(raw(now) - raw(since)));
+}
+
+}  // namespace
+
+Shard::~Shard() {
+  lifetime_.cancel();
+  for (auto& [id, slot] : slots_) release(slot, ErrorCode::not_coordinator);
+}
+
+Status Shard::replay(record::BatchView batch, const record::Record& record) {
+  if (batch.is_control()) return {};
+  Entry entry = KLOG_TRY(read_entry(record));
+  if (entry.transaction) {
+    slots_.try_emplace(std::move(entry.id), runtime_.clock).first->second.transaction = *std::move(entry.transaction);
+  } else {
+    slots_.erase(entry.id);
+  }
+  return {};
+}
+
+void Shard::activate() {
+  for (auto& [id, slot] : slots_) tend(id, slot);
+}
+
+const Transaction* Shard::find(std::string_view id) const {
+  const auto found = slots_.find(id);
+  return found != slots_.end() ? &found->second.transaction : nullptr;
+}
+
+void Shard::handle(const std::string& id, Request request, Done done, std::optional<ProducerId> fresh_id) {
+  const Transaction* current = find(id);
+  if (must_wait(current, request)) return handle_after_markers(id, std::move(request), std::move(done));
+  if (!fresh_id && may_need_fresh_id(current, request))
+    return handle_with_fresh_id(id, std::move(request), std::move(done));
+
+  Result<Transaction> next = decide(current, request, {runtime_.clock.wall_time(), fresh_id});
+  if (!next || (current != nullptr && *next == *current)) {
+    journal_.confirm_leadership();
+  } else if (const Status written = write(id, &*next); !written) {
+    return done(fail(written.error()));
+  }
+
+  if (next && must_wait(&*next, request)) return handle_after_markers(id, std::move(request), std::move(done));
+  if (next && std::holds_alternative<End>(request)) return answer_after_markers(id, *std::move(next), std::move(done));
+  coordinator::reply_on_commit(journal_, std::move(next), std::move(done));
+}
+
+void Shard::handle_with_fresh_id(const std::string& id, Request request, Done done) {
+  surroundings_.take_producer_id([this, alive = lifetime_.watch(), id, request = std::move(request),
+                                  done = std::move(done)](const Result<ProducerId>& fresh_id) mutable {
+    if (alive.expired()) return done(fail(ErrorCode::not_coordinator));
+    if (!fresh_id) return done(fail(ErrorCode::coordinator_load_in_progress));
+    handle(id, std::move(request), std::move(done), *fresh_id);
+  });
+}
+
+void Shard::handle_after_markers(const std::string& id, Request request, Done done) {
+  await_markers(slots_.at(id),
+                [this, id, request = std::move(request), done = std::move(done)](ErrorCode outcome) mutable {
+                  if (outcome != ErrorCode::none) return done(fail(outcome));
+                  handle(id, std::move(request), std::move(done));
+                });
+}
+
+// Once the decision is committed it stands, however the wait for the markers ends.
+void Shard::answer_after_markers(const std::string& id, Transaction prepared, Done done) {
+  journal_.when_committed([this, id, prepared = std::move(prepared), done = std::move(done)](ErrorCode error) mutable {
+    if (error != ErrorCode::none) return done(fail(error));
+    const Transaction* current = find(id);
+    if (current == nullptr || !current->is_ending()) return done(std::move(prepared));
+    await_markers(slots_.at(id), [prepared = std::move(prepared), done = std::move(done)](ErrorCode) mutable {
+      done(std::move(prepared));
+    });
+  });
+}
+
+void Shard::await_markers(Slot& slot, Callback<ErrorCode> then) {
+  slot.waiting.push_back(std::move(then));
+  if (slot.patience.pending()) return;
+  slot.patience.after(longest_wait_for_markers, [&slot] { release(slot, ErrorCode::concurrent_transactions); });
+}
+
+void Shard::release(Slot& slot, ErrorCode outcome) {
+  slot.patience.cancel();
+  for (Callback<ErrorCode>& then : std::exchange(slot.waiting, {})) then(outcome);
+}
+
+Status Shard::write(const std::string& id, const Transaction* transaction) {
+  KLOG_TRY(journal_.append(build_entry(id, transaction, runtime_.clock.wall_time())));
+  if (transaction == nullptr) return {};
+  auto& [key, slot] = *slots_.find(id);
+  tend(key, slot);
+  return {};
+}
+
+// Sees to what the phase does next. Here and below `id` is the slot's own key, and only an idle slot is ever erased.
+void Shard::tend(const std::string& id, Slot& slot) {
+  const Transaction& transaction = slot.transaction;
+  const Timestamp now = runtime_.clock.wall_time();
+  if (transaction.is_idle()) {
+    slot.timer.after(left_of(surroundings_.config.id_expiry, transaction.update_time, now),
+                     [this, &id, &slot] { forget(id, slot); });
+  } else if (transaction.phase == Phase::ongoing) {
+    slot.timer.after(left_of(transaction.timeout, transaction.start_time, now),
+                     [this, &id, &slot] { time_out(id, slot); });
+  } else {
+    slot.timer.cancel();
+    // No marker may leave before the decision is safe: the next coordinator could decide otherwise.
+    journal_.when_committed(lifetime_.guard([this, &id, &slot](ErrorCode error) {
+      if (error == ErrorCode::none) return deliver(id, slot);
+      tend(id, slot);
+    }));
+  }
+}
+
+void Shard::deliver(const std::string& id, Slot& slot) {
+  const Transaction& transaction = slot.transaction;
+  const Verdict verdict{.producer = transaction.producer,
+                        .commit = transaction.phase == Phase::prepare_commit,
+                        .bumped = transaction.bumped,
+                        .coordinator_epoch = journal_.epoch()};
+  slot.delivery.emplace(surroundings_.parts, verdict, transaction.partitions, [this, &id, &slot] { finish(id, slot); });
+}
+
+void Shard::finish(const std::string& id, Slot& slot) {
+  slot.delivery.reset();
+  const Transaction completed = complete(slot.transaction, runtime_.clock.wall_time());
+  if (write(id, &completed)) return release(slot, ErrorCode::none);
+  slot.timer.after(pause_after_failed_write, [this, &id, &slot] { finish(id, slot); });
+}
+
+// A write that succeeds replaces the timer.
+void Shard::time_out(const std::string& id, Slot& slot) {
+  slot.timer.after(pause_after_failed_write, [this, &id, &slot] { time_out(id, slot); });
+  handle(id, TimeOut{}, [&logger = runtime_.logger, id](const Result<Transaction>& aborted) {
+    if (!aborted || aborted->phase != Phase::prepare_abort) return;
+    logger.info("aborting the transaction of {}, which was open for more than its {} ms", quote(id),
+                to_millis(aborted->timeout));
+  });
+}
+
+void Shard::forget(const std::string& id, Slot& slot) {
+  if (write(id, nullptr)) return;
+  slot.timer.after(pause_after_failed_write, [this, &id, &slot] { forget(id, slot); });
+}
+
+}  // namespace klog::txn
