@@ -9,7 +9,12 @@ class Producer::State {
  public:
   explicit State(client::Settings settings)
       : warn_{settings.on_warning},
-        producer_{thread_, std::move(settings), [this](const client::Delivery& delivery) { report(delivery); }} {
+        producer_{thread_,
+                  [&] {
+                    settings.transactional_id.reset();
+                    return std::move(settings);
+                  }(),
+                  [this](const client::Delivery& delivery) { report(delivery); }} {
     thread_.run([this] { loop_id_ = std::this_thread::get_id(); });
   }
 

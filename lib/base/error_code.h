@@ -116,7 +116,9 @@
   X(not_found, -104, false)                           \
   X(in_use, -105, false)                              \
   X(invalid_input, -106, false)                       \
-  X(cancelled, -107, false)
+  X(cancelled, -107, false)                           \
+  X(transaction_timed_out, -108, false)               \
+  X(commit_outcome_unknown, -109, false)
 
 namespace klog {
 

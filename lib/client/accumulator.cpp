@@ -31,6 +31,25 @@ bool Accumulator::add(std::string_view name, std::span<const OutgoingRecord> rec
   return news;
 }
 
+void Accumulator::turn_away(std::string_view name, std::span<const OutgoingRecord> records, Error why) {
+  if (records.empty()) return;
+  const Topic& topic = topic_named(name);
+  reject(topic, records, std::move(why));
+  ledger_.reports.back().taken = false;
+}
+
+void Accumulator::abandon(const Error& why) {
+  for (PartitionQueue* queue : active_) {
+    while (!queue->empty()) queue->fail_oldest(why);
+  }
+  for (auto& [name, topic] : topics_) {
+    if (const std::unique_ptr<RecordBuffer> parked = std::move(topic.parked)) {
+      ledger_.bytes -= parked->size();
+      reject(topic, parked->records(), why);
+    }
+  }
+}
+
 void Accumulator::count_partitions(std::string_view name, Callback<Result<std::size_t>> done) {
   Topic& topic = topic_named(name);
   topic.counters.push_back(std::move(done));

@@ -18,6 +18,10 @@ class Accumulator {
 
   // Says whether there is more to see to than a longer batch.
   bool add(std::string_view topic, std::span<const OutgoingRecord> records);
+  // Reports the records as failed, without taking them.
+  void turn_away(std::string_view topic, std::span<const OutgoingRecord> records, Error why);
+  // Fails all records that it holds.
+  void abandon(const Error& why);
   void count_partitions(std::string_view topic, Callback<Result<std::size_t>> done);
 
   // After every update of the cluster.

@@ -6,7 +6,7 @@
 #include "client/admin.h"
 #include "client/consumer.h"
 #include "client/loop_thread.h"
-#include "client/producer.h"
+#include "client/transactional_producer.h"
 
 namespace klog::client {
 
@@ -23,6 +23,14 @@ class BlockingProducer {
   // Returns when every record has been reported, whether written or failed.
   Status flush();
   Result<std::size_t> count_partitions(std::string topic);
+
+  // For a producer with `Settings::transactional_id`, as TransactionalProducer describes them.
+  Status init_transactions();
+  Status begin();
+  Status send_offsets(GroupIdentity member, Positions positions);
+  Status commit();
+  Status abort();
+  TransactionState transaction_state() const;
 
  private:
   struct State;

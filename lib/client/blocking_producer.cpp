@@ -42,21 +42,37 @@ struct BlockingProducer::State {
     emptying->runs.clear();
   }
 
+  // After the records that were sent before.
+  Status call_transactional(void (TransactionalProducer::*method)(Callback<Status>)) {
+    return thread.call<void>([this, method](Callback<Status> done) {
+      take_inbox();
+      ((*transactional).*method)(std::move(done));
+    });
+  }
+
   LoopThread& thread;
   std::unique_ptr<Inbox> filling = std::make_unique<Inbox>();   // Under the lock.
-  std::unique_ptr<Inbox> emptying = std::make_unique<Inbox>();  // The loop's, like the producer.
-  std::unique_ptr<Producer> producer;
+  std::unique_ptr<Inbox> emptying = std::make_unique<Inbox>();  // The loop's, like the rest.
+  std::optional<Producer> plain;
+  std::optional<TransactionalProducer> transactional;
+  Producer* producer = nullptr;  // Of whichever there is.
 };
 
 BlockingProducer::BlockingProducer(LoopThread& thread, Settings settings, Callback<const Delivery&> on_delivery)
     : state_{std::make_unique<State>(thread)} {
   thread.post([&state = *state_, settings = std::move(settings), on_delivery = std::move(on_delivery)]() mutable {
-    state.producer = std::make_unique<Producer>(state.thread.runtime(), std::move(settings), std::move(on_delivery));
+    const Runtime runtime = state.thread.runtime();
+    state.producer = settings.transactional_id
+                         ? &state.transactional.emplace(runtime, std::move(settings), std::move(on_delivery)).records()
+                         : &state.plain.emplace(runtime, std::move(settings), std::move(on_delivery));
   });
 }
 
 BlockingProducer::~BlockingProducer() {
-  state_->thread.run([this] { state_->producer.reset(); });
+  state_->thread.run([this] {
+    state_->plain.reset();
+    state_->transactional.reset();
+  });
 }
 
 Status BlockingProducer::send(std::string_view topic, std::span<const OutgoingRecord> records) {
@@ -87,6 +103,33 @@ Result<std::size_t> BlockingProducer::count_partitions(std::string topic) {
   return state_->thread.call<std::size_t>([&state = *state_, topic = std::move(topic)](auto done) {
     state.producer->count_partitions(topic, std::move(done));
   });
+}
+
+Status BlockingProducer::init_transactions() { return state_->call_transactional(&TransactionalProducer::init); }
+
+Status BlockingProducer::begin() {
+  Status begun;
+  state_->thread.run([&] {
+    state_->take_inbox();
+    begun = state_->transactional->begin();
+  });
+  return begun;
+}
+
+Status BlockingProducer::send_offsets(GroupIdentity member, Positions positions) {
+  return state_->thread.call<void>(
+      [&state = *state_, member = std::move(member), positions = std::move(positions)](auto done) {
+        state.transactional->send_offsets(member, positions, std::move(done));
+      });
+}
+
+Status BlockingProducer::commit() { return state_->call_transactional(&TransactionalProducer::commit); }
+Status BlockingProducer::abort() { return state_->call_transactional(&TransactionalProducer::abort); }
+
+TransactionState BlockingProducer::transaction_state() const {
+  TransactionState now{};
+  state_->thread.run([&] { now = state_->transactional->state(); });
+  return now;
 }
 
 }  // namespace klog::client

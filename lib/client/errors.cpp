@@ -40,6 +40,33 @@ Wording wording_of(ErrorCode code) {
   }
 }
 
+Wording transaction_wording_of(ErrorCode code) {
+  using enum ErrorCode;
+  switch (code) {
+    case producer_fenced:
+      return {"was taken over by another producer, or by `klog txns abort`", "run one producer at a time for each id"};
+    case invalid_producer_id_mapping:
+      return {"has expired, or was taken over by another producer", "start the producer again"};
+    case invalid_transaction_timeout:
+      return {"asks for too long a timeout", "lower transaction.timeout.ms to the brokers' transaction.max.timeout.ms"};
+    case transactional_id_not_found:
+      return {"does not exist", "see `klog txns list`"};
+    case transactional_id_authorization_failed:
+      return wording_of(cluster_authorization_failed);
+    case concurrent_transactions:
+      return {"is still ending its last transaction", "start the brokers that hold its partitions"};
+    case coordinator_not_available:
+    case coordinator_load_in_progress:
+    case not_coordinator:
+      return {"has no coordinator", "start the brokers that hold __transaction_state"};
+    case invalid_txn_state:
+    case transaction_abortable:
+      return {"has lost its transaction", "abort it, and write its records again"};
+    default:
+      return {"got an error"};
+  }
+}
+
 }  // namespace
 
 Error refusal(ErrorCode code, std::string_view subject, const std::optional<std::string>& words) {
@@ -52,6 +79,12 @@ Error refusal(ErrorCode code, std::string_view subject, const std::optional<std:
   const bool has_fix = said.contains("; ");  // As a klog broker's words do.
   const std::string prefix = said.contains(subject) ? "" : fmt::format("{}: ", subject);
   return {code, fmt::format("{}{} ({})", prefix, printable(said), code), std::string{has_fix ? "" : wording.fix}};
+}
+
+Error transaction_refusal(ErrorCode code, std::string_view transactional_id) {
+  const Wording wording = transaction_wording_of(code);
+  return {code, fmt::format("transactional id {} {} ({})", quote(transactional_id), wording.cause, code),
+          std::string{wording.fix}};
 }
 
 Error unanswered(std::string_view subject) {

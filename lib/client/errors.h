@@ -13,6 +13,7 @@ namespace klog::client {
 
 // A broker's refusal about `subject`, such as "partition orders-3", in the broker's own words where it gave any.
 Error refusal(ErrorCode code, std::string_view subject, const std::optional<std::string>& words = {});
+Error transaction_refusal(ErrorCode code, std::string_view transactional_id);
 // For an answer that leaves out what was asked about. Trying again may help.
 Error unanswered(std::string_view subject);
 // The end of retrying. It keeps the code of the `last` failure, which says more than "timed out".

@@ -295,7 +295,7 @@ class GroupConsumer::Engine {
   Settings settings_;
   Callback<> on_ready_;
   std::optional<Positions> ends_;
-  GroupLink link_{runtime_, settings_};
+  CoordinatorLink link_{runtime_, settings_, protocol::CoordinatorType::group, settings_.group_id};
   Membership membership_{runtime_,
                          settings_,
                          link_,

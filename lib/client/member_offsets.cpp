@@ -13,13 +13,13 @@ constexpr protocol::Version first_commit_with_instance_id = 7;
 // The only version that has `require_stable` and asks about one group. Older brokers get an older one.
 constexpr Terms stable_fetch_terms{.min_version = 2, .max_version = 7};
 
-Error partition_refused(const GroupLink& link, ErrorCode code, const TopicPartition& partition) {
+Error partition_refused(const CoordinatorLink& link, ErrorCode code, const TopicPartition& partition) {
   const bool about_topic =
       code == ErrorCode::unknown_topic_or_partition || code == ErrorCode::topic_authorization_failed;
   return about_topic ? refusal(code, partition_subject(partition)) : link.refused(code);
 }
 
-Status commit_outcome(const GroupLink& link, const Result<protocol::OffsetCommitResponse>& answer) {
+Status commit_outcome(const CoordinatorLink& link, const Result<protocol::OffsetCommitResponse>& answer) {
   if (!answer) return fail(answer.error());
   if (answer->topics.empty()) return fail(unanswered("the offsets"));
   for (const auto& topic : answer->topics) {
@@ -30,7 +30,7 @@ Status commit_outcome(const GroupLink& link, const Result<protocol::OffsetCommit
   return {};
 }
 
-Result<Positions> positions_in(const GroupLink& link, const Result<protocol::OffsetFetchResponse>& answer) {
+Result<Positions> positions_in(const CoordinatorLink& link, const Result<protocol::OffsetFetchResponse>& answer) {
   if (!answer) return fail(answer.error());
   if (answer->error != ErrorCode::none) return fail(link.refused(answer->error));
   Positions positions;
@@ -53,7 +53,7 @@ struct MemberOffsets::Question {
   Backoff backoff;
 };
 
-MemberOffsets::MemberOffsets(Runtime runtime, const Settings& settings, GroupLink& link, Membership& membership,
+MemberOffsets::MemberOffsets(Runtime runtime, const Settings& settings, CoordinatorLink& link, Membership& membership,
                              std::function<bool(const TopicPartition&)> holds, Callback<Error> on_dropped)
     : runtime_{runtime},
       settings_{settings},

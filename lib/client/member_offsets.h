@@ -12,7 +12,7 @@ class MemberOffsets {
  public:
   // `holds` says whether a partition is still the member's. `on_dropped` tells of a commit that was refused because
   // the member is no longer in the group. All that it is given must outlive it.
-  MemberOffsets(Runtime runtime, const Settings& settings, GroupLink& link, Membership& membership,
+  MemberOffsets(Runtime runtime, const Settings& settings, CoordinatorLink& link, Membership& membership,
                 std::function<bool(const TopicPartition&)> holds, Callback<Error> on_dropped);
 
   // One at a time, so that a retry never undoes a later commit, and none while the member is joining.
@@ -39,7 +39,7 @@ class MemberOffsets {
 
   Runtime runtime_;
   const Settings& settings_;
-  GroupLink& link_;
+  CoordinatorLink& link_;
   Membership& membership_;
   std::function<bool(const TopicPartition&)> holds_;
   Callback<Error> on_dropped_;

@@ -35,7 +35,7 @@ PartitionCounts recount(PartitionCounts counts, const protocol::MetadataResponse
 
 }  // namespace
 
-Membership::Membership(Runtime runtime, const Settings& settings, GroupLink& link, Events events)
+Membership::Membership(Runtime runtime, const Settings& settings, CoordinatorLink& link, Events events)
     : runtime_{runtime},
       settings_{settings},
       link_{link},

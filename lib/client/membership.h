@@ -1,8 +1,8 @@
 #pragma once
 
 #include "client/assignors.h"
+#include "client/coordinator_link.h"
 #include "client/group_consumer.h"
-#include "client/group_link.h"
 #include "protocol/messages/join_group.h"
 
 namespace klog::client {
@@ -20,7 +20,7 @@ class Membership {
   };
 
   // The settings and the link must outlive this.
-  Membership(Runtime runtime, const Settings& settings, GroupLink& link, Events events);
+  Membership(Runtime runtime, const Settings& settings, CoordinatorLink& link, Events events);
 
   void subscribe(std::set<std::string> topics, std::function<bool(std::string_view)> matches);
   void want_join() { wanted_ = true; }
@@ -57,7 +57,7 @@ class Membership {
 
   Runtime runtime_;
   const Settings& settings_;
-  GroupLink& link_;
+  CoordinatorLink& link_;
   Events events_;
 
   std::set<std::string> named_;

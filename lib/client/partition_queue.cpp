@@ -54,6 +54,13 @@ bool PartitionQueue::add(std::deque<Batch>& batches, const OutgoingRecord& recor
   return !fitted;
 }
 
+void PartitionQueue::write_as(const TransactionWriter& writer) {
+  if (next_stamp_.id == writer.id && next_stamp_.epoch == writer.epoch) return;
+  next_stamp_ = {writer.id, writer.epoch, 0, true};
+  needs_new_epoch_ = proven_ = false;
+  start_over_because_.reset();
+}
+
 std::optional<std::size_t> PartitionQueue::next_to_ship(NodeId leader) const {
   const std::size_t window = proven_ ? settings_.max_in_flight : 1;
   if (in_flight_ >= window || (in_flight_ > 0 && (leader != last_leader_ || start_over_because_))) return std::nullopt;
@@ -143,7 +150,7 @@ void PartitionQueue::judge_refusal(const Error& error) {
     size_limit_ = std::min(size_limit_, oldest.size / 2);
     backoff_.reset();
     start_over_because_ = error;
-  } else if (is_about_sequence(error.code) && settings_.idempotent()) {
+  } else if (is_about_sequence(error.code) && settings_.idempotent() && !transactional()) {
     start_over_because_ = error;
   } else if (!is_retriable(error.code)) {
     fail_oldest(error);
@@ -153,7 +160,7 @@ void PartitionQueue::judge_refusal(const Error& error) {
 // Frees the batches of their sequence numbers, and splits those above the size limit.
 void PartitionQueue::start_over() {
   const Error cause = *std::exchange(start_over_because_, std::nullopt);
-  needs_new_epoch_ = true;
+  take_back_numbers();
   std::deque<Batch> kept;
   // A broker that has forgotten us takes any sequence. What a written batch has overtaken can no longer go in order.
   auto written_ahead = std::ranges::count(batches_, Batch::State::written, &Batch::state);
@@ -171,6 +178,14 @@ void PartitionQueue::start_over() {
     }
   }
   batches_ = std::move(kept);
+}
+
+void PartitionQueue::take_back_numbers() {
+  if (!transactional()) {
+    needs_new_epoch_ = true;
+  } else if (!batches_.empty() && batches_.front().numbered) {
+    next_stamp_.base_sequence = record::BatchView{batches_.front().sealed.data()}.base_sequence();
+  }
 }
 
 void PartitionQueue::split_into(std::deque<Batch>& batches, Batch batch) {
@@ -192,7 +207,7 @@ void PartitionQueue::split_into(std::deque<Batch>& batches, Batch batch) {
 void PartitionQueue::fail_oldest(const Error& error) {
   Batch& oldest = batches_.front();
   oldest.outcome.maybe_written |= oldest.state == Batch::State::in_flight;
-  needs_new_epoch_ |= oldest.numbered;
+  needs_new_epoch_ |= oldest.numbered && !transactional();
   report(oldest, error);
   batches_.pop_front();
   report_written();

@@ -15,6 +15,7 @@ struct Ledger {
   struct Report {
     std::vector<std::uint64_t> tokens;
     Delivery delivery;  // Without its tokens.
+    bool taken = true;  // Else the records were never part of a transaction.
   };
   std::size_t bytes = 0;
   std::vector<Report> reports;
@@ -37,6 +38,7 @@ struct Attempt {
 // - At first, and after any failure, a batch goes alone until one is acknowledged. Else the second could land first.
 // - A batch that may have been written keeps its sequence number for good. If that number is refused, it fails.
 // - A failed batch leaves a gap, so the next new one starts a new epoch, which also shuts out stray copies of the old.
+// - In a transaction only the coordinator gives epochs. A failed batch dooms it, and the abort brings the new one.
 class PartitionQueue {
  public:
   struct Shipment {
@@ -54,6 +56,9 @@ class PartitionQueue {
 
   // Says whether the record started a batch.
   bool append(const OutgoingRecord& record, Timestamp timestamp, Instant now);
+
+  // From now on batches are this writer's. It may change only while no batch is numbered.
+  void write_as(const TransactionWriter& writer);
 
   // When the next batch is to go to `leader`. Nothing if there is none, or it must wait for answers.
   std::optional<Instant> due(NodeId leader, Duration linger) const;
@@ -84,10 +89,12 @@ class PartitionQueue {
   };
 
   bool add(std::deque<Batch>& batches, const OutgoingRecord& record, Timestamp timestamp, Instant created);
+  bool transactional() const { return next_stamp_.transactional; }
   std::optional<std::size_t> next_to_ship(NodeId leader) const;
   record::ProducerStamp take_numbers(ProducerId producer, std::size_t count);
   void judge_refusal(const Error& error);
   void start_over();
+  void take_back_numbers();
   void split_into(std::deque<Batch>& batches, Batch batch);
   void report(Batch& batch, std::optional<Error> error);
   void report_written();

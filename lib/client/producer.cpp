@@ -8,10 +8,14 @@ namespace klog::client {
 // Whatever happens only asks for a turn, in which all that is due is sent and all that is settled is reported.
 class Producer::Engine {
  public:
-  Engine(Runtime runtime, Settings settings, Callback<const Delivery&> on_delivery)
-      : runtime_{runtime}, settings_{std::move(settings)}, on_delivery_{std::move(on_delivery)} {}
+  Engine(Runtime runtime, Settings settings, Callback<const Delivery&> on_delivery, TransactionGate* gate)
+      : runtime_{runtime}, settings_{std::move(settings)}, on_delivery_{std::move(on_delivery)}, gate_{gate} {}
 
   void send(std::string_view topic, std::span<const OutgoingRecord> records) {
+    if (std::optional<Error> refused = gate_ ? gate_->closed_because() : std::nullopt) {
+      accumulator_.turn_away(topic, records, *std::move(refused));
+      return turn_.request();
+    }
     if (accumulator_.add(topic, records) || !has_room()) turn_.request();
   }
   bool has_room() const { return ledger_.bytes < settings_.buffer_memory; }
@@ -25,6 +29,11 @@ class Producer::Engine {
   }
   void count_partitions(std::string_view topic, Callback<Result<std::size_t>> done) {
     accumulator_.count_partitions(topic, std::move(done));
+    turn_.request();
+  }
+  void resume() { turn_.request(); }
+  void abandon(const Error& why) {
+    accumulator_.abandon(why);
     turn_.request();
   }
 
@@ -43,6 +52,9 @@ class Producer::Engine {
 
     for (Ledger::Report& report : std::exchange(ledger_.reports, {})) {
       report.delivery.tokens = report.tokens;
+      if (std::optional<Error>& error = report.delivery.error; error && gate_ && report.taken) {
+        error = gate_->on_failure(*std::move(error));
+      }
       on_delivery_(report.delivery);
     }
     if (has_room()) wake(awaiting_room_);
@@ -56,17 +68,18 @@ class Producer::Engine {
   Runtime runtime_;
   Settings settings_;
   Callback<const Delivery&> on_delivery_;
+  TransactionGate* gate_;
   Ledger ledger_;
   Cluster cluster_{runtime_, settings_, settings_.auto_create_topics, [this] { use_metadata(); }};
   Accumulator accumulator_{runtime_, settings_, cluster_, ledger_};
-  Sender sender_{runtime_, settings_, cluster_, [this] { turn_.request(); }};
+  Sender sender_{runtime_, settings_, cluster_, gate_, [this] { turn_.request(); }};
   std::vector<Callback<>> awaiting_room_, awaiting_flush_;
   Deferred turn_{runtime_.clock, [this] { take_turn(); }};
   Timer alarm_{runtime_.clock};
 };
 
-Producer::Producer(Runtime runtime, Settings settings, Callback<const Delivery&> on_delivery)
-    : engine_{std::make_unique<Engine>(runtime, std::move(settings), std::move(on_delivery))} {}
+Producer::Producer(Runtime runtime, Settings settings, Callback<const Delivery&> on_delivery, TransactionGate* gate)
+    : engine_{std::make_unique<Engine>(runtime, std::move(settings), std::move(on_delivery), gate)} {}
 Producer::~Producer() = default;
 
 void Producer::send(std::string_view topic, std::span<const OutgoingRecord> records) { engine_->send(topic, records); }
@@ -76,5 +89,7 @@ void Producer::flush(Callback<> done) { engine_->flush(std::move(done)); }
 void Producer::count_partitions(std::string_view topic, Callback<Result<std::size_t>> done) {
   engine_->count_partitions(topic, std::move(done));
 }
+void Producer::resume() { engine_->resume(); }
+void Producer::abandon(const Error& why) { engine_->abandon(why); }
 
 }  // namespace klog::client

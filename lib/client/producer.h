@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "client/settings.h"
+#include "client/transaction_gate.h"
 #include "record/record.h"
 #include "runtime/runtime.h"
 
@@ -41,7 +42,8 @@ struct Delivery {
 // Threads: the loop only. No callback runs inside a call of ours; any may send more, but not destroy the producer.
 class Producer {
  public:
-  Producer(Runtime runtime, Settings settings, Callback<const Delivery&> on_delivery);
+  // The gate is a TransactionalProducer's, and must outlive this.
+  Producer(Runtime runtime, Settings settings, Callback<const Delivery&> on_delivery, TransactionGate* gate = nullptr);
   ~Producer();
 
   // Always takes the record. To bound memory, stop sending while there is no room.
@@ -57,6 +59,10 @@ class Producer {
 
   // Creates the topic as a first record would. Gives up after `timeout`.
   void count_partitions(std::string_view topic, Callback<Result<std::size_t>> done);
+
+  // For the gate: it admits more partitions now, or all unreported records are to fail, also those in flight.
+  void resume();
+  void abandon(const Error& why);
 
  private:
   class Engine;

@@ -12,6 +12,8 @@ using protocol::ProduceRequest, protocol::ProduceResponse;
 
 // A request takes no further batch once it is this large.
 constexpr std::size_t full_request_size = 4 << 20;
+// From this version on, a leader adds its partition to the transaction by itself.
+constexpr protocol::Version first_produce_that_enlists = 12;
 
 // Anything else, even "not the leader", can come from a leader that appended the batch and then waited for followers.
 bool comes_before_append(ErrorCode code) {
@@ -30,7 +32,13 @@ bool comes_before_append(ErrorCode code) {
                                  unsupported_compression_type,
                                  unsupported_for_message_format,
                                  topic_authorization_failed,
-                                 cluster_authorization_failed};
+                                 cluster_authorization_failed,
+                                 concurrent_transactions,
+                                 invalid_txn_state,
+                                 invalid_producer_id_mapping,
+                                 producer_fenced,
+                                 transaction_abortable,
+                                 transactional_id_authorization_failed};
   return std::ranges::count(codes, code) > 0;
 }
 
@@ -56,10 +64,12 @@ Attempt attempt_answered(const PartitionQueue& queue, const ProduceResponse::Par
 
 }  // namespace
 
-Sender::Sender(Runtime runtime, const Settings& settings, Cluster& cluster, Callback<> on_progress)
+Sender::Sender(Runtime runtime, const Settings& settings, Cluster& cluster, TransactionGate* gate,
+               Callback<> on_progress)
     : runtime_{runtime},
       settings_{settings},
       cluster_{cluster},
+      gate_{gate},
       on_progress_{std::move(on_progress)},
       id_timer_{runtime.clock} {}
 
@@ -71,6 +81,10 @@ Instant Sender::send(std::span<PartitionQueue* const> queues, Duration linger) {
     fail_hopeless(*queue, now);
     if (queue->empty()) continue;
     next = std::min(next, queue->created() + settings_.delivery_timeout);
+    if (gate_) {
+      if (!gate_->admit({queue->topic().info().name, queue->id()})) continue;
+      queue->write_as(gate_->writer());
+    }
     if (const std::optional<NodeId> leader = cluster_.leader_of(queue->topic(), queue->id())) {
       by_leader[*leader].push_back(queue);
     } else {
@@ -107,7 +121,7 @@ void Sender::fail_hopeless(PartitionQueue& queue, Instant now) {
 }
 
 bool Sender::has_producer_id(std::span<PartitionQueue* const> queues) {
-  if (!settings_.idempotent()) return true;
+  if (!settings_.idempotent() || gate_) return true;
   for (const PartitionQueue* queue : queues) {
     if (producer_id_ && queue->has_exhausted(*producer_id_)) producer_id_.reset();
   }
@@ -158,11 +172,19 @@ void Sender::send_request(NodeId leader, std::span<PartitionQueue* const> queues
                          .timeout_ms = wire_millis(settings_.request_timeout)};
   Terms terms;
   if (settings_.codec == record::Codec::zstd) terms.min_version = 7;
+  if (gate_) {
+    request.transactional_id = settings_.transactional_id;
+    if (gate_->writer().version == TransactionVersion::v2) {
+      terms.min_version = first_produce_that_enlists;
+    } else {
+      terms.max_version = first_produce_that_enlists - 1;
+    }
+  }
   std::vector<Parcel> parcels;
   std::size_t size = 0;
   for (PartitionQueue* queue : queues) {
     const TopicInfo& info = queue->topic().info();
-    if (!info.id) terms.max_version = 12;
+    if (!info.id) terms.max_version = std::min<protocol::Version>(terms.max_version, 12);
     auto topic = std::ranges::find(request.topic_data, info.name, &ProduceRequest::Topic::name);
     if (topic == request.topic_data.end()) topic = request.topic_data.insert(topic, {info.name, info.id});
     auto [serial, batch] = queue->ship(leader, or_none(producer_id_));
@@ -205,7 +227,8 @@ void Sender::settle(NodeId leader, std::span<const Parcel> parcels, const Result
       const auto* by_id = answers[{"", topic_id, queue->id()}];
       attempt = attempt_answered(*queue, by_id ? by_id : answers[{queue->topic().info().name, {}, queue->id()}]);
     }
-    if (attempt.error && is_retriable(attempt.error->code)) cluster_.refresh();
+    const ErrorCode code = attempt.error ? attempt.error->code : ErrorCode::none;
+    if (is_retriable(code) && code != ErrorCode::concurrent_transactions) cluster_.refresh();
     queue->settle(serial, std::move(attempt), now);
   }
   on_progress_();

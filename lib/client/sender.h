@@ -13,8 +13,8 @@ namespace klog::client {
 // Threads: the loop only. All that it is given must outlive it.
 class Sender {
  public:
-  // `on_progress` says that another call of send() is worthwhile.
-  Sender(Runtime runtime, const Settings& settings, Cluster& cluster, Callback<> on_progress);
+  // `on_progress` says that another call of send() is worthwhile. Outside transactions there is no gate.
+  Sender(Runtime runtime, const Settings& settings, Cluster& cluster, TransactionGate* gate, Callback<> on_progress);
 
   // Sends what is due and fails what is too old. Says when to call again, if nothing else happens.
   Instant send(std::span<PartitionQueue* const> queues, Duration linger);
@@ -36,6 +36,7 @@ class Sender {
   Runtime runtime_;
   const Settings& settings_;
   Cluster& cluster_;
+  TransactionGate* gate_;
   Callback<> on_progress_;
   std::map<NodeId, std::size_t> in_flight_;
 

@@ -97,6 +97,11 @@ Status set_partitioning(Settings& settings, std::string_view text) {
                                {"org.apache.kafka.clients.producer.roundrobinpartitioner", round_robin}});
 }
 
+Status set_transaction_version(Settings& settings, std::string_view text) {
+  using enum TransactionVersion;
+  return choose<TransactionVersion>(settings.transaction_version, text, {{"1", v1}, {"2", v2}});
+}
+
 Status set_isolation(Settings& settings, std::string_view text) {
   return choose<bool>(settings.read_committed, text, {{"read_committed", true}, {"read_uncommitted", false}});
 }
@@ -160,6 +165,9 @@ constexpr Key client_keys[] = {
     {"delivery.timeout.ms, message.timeout.ms", set_message_timeout},
     {"allow.auto.create.topics", on_or_off<&Settings::auto_create_topics>},
     {"partitioner.class, partitioner", set_partitioning},
+    {"transactional.id", wire_name<&Settings::transactional_id>},
+    {"transaction.timeout.ms", millis<&Settings::transaction_timeout>},
+    {"transaction.version", set_transaction_version},
 
     {"isolation.level", set_isolation},
     {"check.crcs", on_or_off<&Settings::check_crcs>},
@@ -228,6 +236,11 @@ Status Settings::check() const {
     return fail(ErrorCode::invalid_config,
                 fmt::format("enable.idempotence=true allows 5 requests in flight, not {}", max_in_flight),
                 "lower max.in.flight.requests.per.connection");
+  }
+  if (transactional_id == "") return fail(ErrorCode::invalid_config, "the transactional id is empty", "give it a name");
+  if (transactional_id && !idempotent()) {
+    return fail(ErrorCode::invalid_config, "a transaction needs acks=all, idempotence and at most 5 requests in flight",
+                "leave those settings at their defaults");
   }
   if (linger >= delivery_timeout) {
     return fail(ErrorCode::invalid_config, "records would time out while they linger",

@@ -22,6 +22,9 @@ enum class Acks : std::int16_t { none = 0, leader = 1, all = -1 };
 // Where a consumer goes when the log does not hold its position.
 enum class OffsetReset : std::uint8_t { earliest, latest, fail };
 
+// Under version 2 (KIP-890), brokers add partitions to a transaction themselves, and each one has an epoch of its own.
+enum class TransactionVersion : std::uint8_t { v1 = 1, v2 = 2 };
+
 // How a group's leader shares partitions out. assignors.h says what each does.
 enum class Assignor : std::uint8_t { range, round_robin, sticky, cooperative_sticky };
 
@@ -53,6 +56,11 @@ struct Settings {
   bool auto_create_topics = true;  // By producing, where the broker allows it. Consumers never create topics.
   Partitioning partitioning = Partitioning::murmur2;
   CustomPartitioner partitioner;  // If set, it replaces `partitioning`.
+
+  std::optional<std::string> transactional_id;  // Only a TransactionalProducer heeds these three.
+  Duration transaction_timeout = 1min;
+  // The newest to speak. Unless set, the cluster's, or under `random_versions` either.
+  std::optional<TransactionVersion> transaction_version;
 
   bool read_committed = true;
   bool check_crcs = true;

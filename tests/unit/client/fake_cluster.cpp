@@ -1,10 +1,15 @@
 #include "fake_cluster.h"
 
+#include "protocol/messages/add_offsets_to_txn.h"
+#include "protocol/messages/add_partitions_to_txn.h"
 #include "protocol/messages/api_versions.h"
 #include "protocol/messages/create_topics.h"
+#include "protocol/messages/end_txn.h"
+#include "protocol/messages/find_coordinator.h"
 #include "protocol/messages/init_producer_id.h"
 #include "protocol/messages/list_offsets.h"
 #include "protocol/messages/offset_for_leader_epoch.h"
+#include "protocol/messages/txn_offset_commit.h"
 #include "record/builder.h"
 #include "support/test.h"
 
@@ -14,11 +19,14 @@ namespace {
 using namespace protocol;
 using record::BatchView;
 
+constexpr ProducerId transactional_producer{7};
+
 // The offset of an earlier copy of the batch, nothing if it is next in sequence, or a refusal.
 Result<std::optional<Offset>> check_sequence(const FakeCluster::Partition& partition, BatchView batch) {
   std::vector<BatchView> recent;  // The latest first.
   for (auto stored = partition.batches.rbegin(); stored != partition.batches.rend() && recent.size() < 5; ++stored) {
-    if (BatchView{stored->data()}.producer_id() == batch.producer_id()) recent.emplace_back(stored->data());
+    const BatchView earlier{stored->data()};
+    if (earlier.producer_id() == batch.producer_id() && !earlier.is_control()) recent.push_back(earlier);
   }
   if (!batch.has_producer() || recent.empty()) return std::nullopt;
   const BatchView last = recent.front();
@@ -79,6 +87,21 @@ std::vector<std::string> FakeCluster::Partition::values() const {
     for (record::Record record; reader.next(record);) all.emplace_back(record.value.value_or("null"));
   }
   return all;
+}
+
+std::vector<std::string> FakeCluster::Partition::committed_values() const {
+  Partition committed;
+  std::vector<Bytes> open;
+  for (const Bytes& batch : batches) {
+    const BatchView view{batch.data()};
+    if (!view.is_control()) {
+      open.push_back(batch);
+      continue;
+    }
+    if (record::read_marker(view)->commit) committed.batches.insert(committed.batches.end(), open.begin(), open.end());
+    open.clear();
+  }
+  return committed.values();
 }
 
 FakeCluster::FakeCluster(std::uint64_t seed) : world{seed} {
@@ -144,7 +167,8 @@ MetadataResponse FakeCluster::metadata(NodeId node, const MetadataRequest& reque
   return response;
 }
 
-ProduceResponse::Partition FakeCluster::produce(NodeId node, Partition* partition, const Payload& records) {
+ProduceResponse::Partition FakeCluster::produce(NodeId node, Partition* partition, const Payload& records,
+                                                Version version) {
   ErrorCode error = leadership(partition, node, none_of<Epoch>);
   if (error == ErrorCode::none && !produce_script.empty()) {
     error = produce_script.front();
@@ -153,6 +177,11 @@ ProduceResponse::Partition FakeCluster::produce(NodeId node, Partition* partitio
   if (error == ErrorCode::none && records.size() > max_batch_size) error = ErrorCode::message_too_large;
   if (error != ErrorCode::none) return {.error = error};
   Bytes batch = must(records.flatten());
+  if (const BatchView view{batch.data()}; view.is_transactional()) {
+    if (view.producer_epoch() != transaction.epoch) return {.error = ErrorCode::invalid_producer_epoch};
+    if (version >= 12) transaction.partitions.insert(partition);
+    if (!transaction.partitions.contains(partition)) return {.error = ErrorCode::invalid_txn_state};
+  }
   const auto earlier = check_sequence(*partition, BatchView{batch.data()});
   if (!earlier) return {.error = earlier.error().code};
   const Offset base_offset = earlier->value_or(partition->end);
@@ -194,7 +223,8 @@ bool FakeCluster::serve_as(Session& session, const RequestHeader& header, const 
   if (header.api_key != Request::api.key) return false;
   ++requests[Request::api.name];
   const std::optional<typename Request::Response> response = handle(must(decode_request<Request>(header, frame)));
-  constexpr bool changes = std::is_same_v<Request, ProduceRequest> || std::is_same_v<Request, CreateTopicsRequest>;
+  constexpr bool changes = std::is_same_v<Request, ProduceRequest> || std::is_same_v<Request, CreateTopicsRequest> ||
+                           std::is_same_v<Request, EndTxnRequest>;
   if (changes && answers_to_lose > 0) {
     --answers_to_lose;
     session.broken = true;  // Requests behind this one are still served.
@@ -205,30 +235,100 @@ bool FakeCluster::serve_as(Session& session, const RequestHeader& header, const 
   return true;
 }
 
+void FakeCluster::end_transaction(bool commit) {
+  for (Partition* partition : std::exchange(transaction.partitions, {})) {
+    partition->append(record::build_marker(transactional_producer, transaction.epoch, {commit}, Timestamp{1000}));
+  }
+  if (const auto offset = std::exchange(transaction.offset, std::nullopt); offset && commit) group_offset = offset;
+}
+
+void FakeCluster::fence() {
+  end_transaction(false);
+  transaction = {successor(transaction.epoch)};
+}
+
+ErrorCode FakeCluster::coordination(NodeId node, std::optional<ProducerEpoch> epoch) {
+  if (node != coordinator) return ErrorCode::not_coordinator;
+  if (!coordinator_script.empty()) {
+    const ErrorCode error = coordinator_script.front();
+    coordinator_script.pop_front();
+    if (error != ErrorCode::none) return error;
+  }
+  return epoch && epoch != transaction.epoch ? ErrorCode::producer_fenced : ErrorCode::none;
+}
+
+void FakeCluster::serve_transactions(Session& session, const RequestHeader& header, const Bytes& frame) {
+  const NodeId node = session.node;
+  serve_as<FindCoordinatorRequest>(session, header, frame, [&](const auto&) {
+    return FindCoordinatorResponse{.node_id = coordinator, .host = host(raw(coordinator)).name(), .port = 9092};
+  });
+  serve_as<InitProducerIdRequest>(session, header, frame, [&](const auto& request) -> InitProducerIdResponse {
+    if (!request.transactional_id) return {.producer_id = next_producer_id_ = successor(next_producer_id_)};
+    const ErrorCode error = coordination(node, if_set(request.producer_epoch));
+    if (error != ErrorCode::none) return {.error = error};
+    fence();
+    return {.producer_id = transactional_producer, .producer_epoch = transaction.epoch};
+  });
+  serve_as<AddPartitionsToTxnRequest>(session, header, frame, [&](const AddPartitionsToTxnRequest& request) {
+    const ErrorCode error = coordination(node, request.v3_and_below_producer_epoch);
+    AddPartitionsToTxnResponse response;
+    for (const auto& topic : request.v3_and_below_topics) {
+      response.results_by_topic_v3_and_below.push_back({topic.name});
+      for (const PartitionId index : topic.partitions) {
+        if (error == ErrorCode::none) transaction.partitions.insert(find(topic.name, {}, index));
+        response.results_by_topic_v3_and_below.back().results_by_partition.push_back({index, error});
+      }
+    }
+    return response;
+  });
+  serve_as<AddOffsetsToTxnRequest>(session, header, frame, [&](const auto& request) {
+    return AddOffsetsToTxnResponse{.error = coordination(node, request.producer_epoch)};
+  });
+  serve_as<TxnOffsetCommitRequest>(session, header, frame, [&](const TxnOffsetCommitRequest& request) {
+    const ErrorCode error = coordination(node, request.producer_epoch);
+    const auto& topic = request.topics.at(0);
+    if (error == ErrorCode::none) transaction.offset = topic.partitions.at(0).committed_offset;
+    return TxnOffsetCommitResponse{.topics = {{topic.name, {}, {{PartitionId{0}, error}}}}};
+  });
+  serve_as<EndTxnRequest>(session, header, frame, [&](const EndTxnRequest& request) -> EndTxnResponse {
+    const std::pair asked{request.producer_epoch, request.committed};
+    const bool repeated = header.version >= 5 && transaction.last_end == asked;
+    const ErrorCode error = coordination(node, repeated ? transaction.epoch : request.producer_epoch);
+    if (error != ErrorCode::none) return {.error = error};
+    if (!repeated) {
+      if (header.version >= 5) transaction.epoch = successor(transaction.epoch);
+      transaction.last_end = asked;
+      end_transaction(request.committed);
+    }
+    return {.producer_id = transactional_producer, .producer_epoch = transaction.epoch};
+  });
+}
+
 void FakeCluster::serve(Session& session, const Bytes& frame) {
   const RequestHeader header = must(parse_request_header(frame));
   const NodeId node = session.node;
   if (header.api_key == ApiVersionsRequest::api.key && header.version > newest_api_versions) {
     return session.connection->send(encode_api_versions_refusal(header.correlation_id));
   }
-  serve_as<ApiVersionsRequest>(session, header, frame, [](const auto&) {
+  serve_as<ApiVersionsRequest>(session, header, frame, [&](const auto&) {
     ApiVersionsResponse response;
-    for (const Api& api : {MetadataRequest::api, ProduceRequest::api, FetchRequest::api, ListOffsetsRequest::api,
-                           InitProducerIdRequest::api, OffsetForLeaderEpochRequest::api, CreateTopicsRequest::api}) {
+    if (transaction_version_2) response.finalized_features.push_back({"transaction.version", 2, 2});
+    for (const Api& api : {ApiVersionsRequest::api, MetadataRequest::api, ProduceRequest::api, FetchRequest::api,
+                           ListOffsetsRequest::api, InitProducerIdRequest::api, OffsetForLeaderEpochRequest::api,
+                           CreateTopicsRequest::api, FindCoordinatorRequest::api, AddPartitionsToTxnRequest::api,
+                           AddOffsetsToTxnRequest::api, TxnOffsetCommitRequest::api, EndTxnRequest::api}) {
       response.api_keys.push_back(ApiVersionsResponse::ApiVersion::of(api));
     }
     return response;
   });
   serve_as<MetadataRequest>(session, header, frame, [&](const auto& request) { return metadata(node, request); });
-  serve_as<InitProducerIdRequest>(session, header, frame, [&](const auto&) {
-    return InitProducerIdResponse{.producer_id = next_producer_id_ = successor(next_producer_id_)};
-  });
+  serve_transactions(session, header, frame);
   serve_as<ProduceRequest>(session, header, frame, [&](const ProduceRequest& request) {
     ProduceResponse response;
     for (const auto& topic : request.topic_data) {
       response.responses.push_back({topic.name, topic.topic_id});
       for (const auto& [index, records] : topic.partition_data) {
-        auto answer = produce(node, find(topic.name, topic.topic_id, index), records);
+        auto answer = produce(node, find(topic.name, topic.topic_id, index), records, header.version);
         answer.index = index;
         response.responses.back().partition_responses.push_back(answer);
       }

@@ -3,6 +3,7 @@
 #include <deque>
 #include <list>
 #include <map>
+#include <set>
 
 #include "client/settings.h"
 #include "protocol/framing.h"
@@ -28,6 +29,8 @@ class FakeCluster {
     void append(Bytes batch);
     void elect(int node);
     std::vector<std::string> values() const;
+    // Those of committed transactions.
+    std::vector<std::string> committed_values() const;
   };
   struct Topic {
     TopicId id;
@@ -57,6 +60,21 @@ class FakeCluster {
   std::map<NodeId, Topics> stale_views;  // What these nodes say in Metadata.
   protocol::Version newest_api_versions = 5;
 
+  bool transaction_version_2 = true;
+  NodeId coordinator{1};                     // Of every group and transactional id.
+  std::deque<ErrorCode> coordinator_script;  // For its next requests; `none` treats one as usual.
+
+  // There is one transactional id, and one group.
+  struct Transaction {
+    ProducerEpoch epoch = none_of<ProducerEpoch>;
+    std::set<Partition*> partitions;
+    std::optional<Offset> offset;
+    std::optional<std::pair<ProducerEpoch, bool>> last_end;  // What a repeated EndTxn would say.
+  } transaction;
+  std::optional<Offset> group_offset;
+  // Aborts what is open, and starts a new epoch.
+  void fence();
+
   // What happened.
   std::map<std::string_view, int> requests;  // By API.
   std::size_t fetched_bytes = 0;
@@ -74,7 +92,11 @@ class FakeCluster {
   Partition* find(const std::string& name, TopicId id, PartitionId partition);
   static ErrorCode leadership(const Partition* partition, NodeId node, Epoch expected);
   protocol::MetadataResponse metadata(NodeId node, const protocol::MetadataRequest& request);
-  protocol::ProduceResponse::Partition produce(NodeId node, Partition* partition, const Payload& records);
+  protocol::ProduceResponse::Partition produce(NodeId node, Partition* partition, const Payload& records,
+                                               protocol::Version version);
+  void serve_transactions(Session& session, const protocol::RequestHeader& header, const Bytes& frame);
+  ErrorCode coordination(NodeId node, std::optional<ProducerEpoch> epoch);
+  void end_transaction(bool commit);
   protocol::FetchResponse fetch(NodeId node, const protocol::FetchRequest& request);
 
   std::map<int, std::unique_ptr<Listener>> listeners_;

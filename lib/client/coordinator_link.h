@@ -5,15 +5,16 @@
 #include <vector>
 
 #include "client/brokers.h"
+#include "protocol/messages/find_coordinator.h"
 
 namespace klog::client {
 
-// A member's own connection to the coordinator of `Settings::group_id`, wherever that moves.
+// A client's own connection to the coordinator of a group or of a transactional id, wherever that moves.
 // Threads: the loop only. Callbacks never run inside a call, and must not destroy this.
-class GroupLink {
+class CoordinatorLink {
  public:
   // The settings must outlive this.
-  GroupLink(Runtime runtime, const Settings& settings);
+  CoordinatorLink(Runtime runtime, const Settings& settings, protocol::CoordinatorType type, std::string key);
 
   // One attempt, which also fails if no coordinator is found. Requests are answered in order.
   template <class Request>
@@ -33,7 +34,7 @@ class GroupLink {
   Status bear(const Error& error, Instant since);
   // Fails the requests that are under way, so that the next one does not wait behind them.
   void hang_up();
-  // Words for a code in an answer about the group.
+  // Words for a code in an answer about the group or the transactional id.
   Error refused(ErrorCode code) const;
   Brokers& brokers() { return brokers_; }
 
@@ -47,6 +48,8 @@ class GroupLink {
 
   Runtime runtime_;
   const Settings& settings_;
+  protocol::CoordinatorType type_;
+  std::string key_;
   Brokers brokers_;
   std::map<Address, Channel> channels_;
   Channel* coordinator_ = nullptr;

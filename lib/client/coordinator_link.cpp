@@ -1,16 +1,13 @@
-#include "client/group_link.h"
+#include "client/coordinator_link.h"
 
 #include "base/strings.h"
 #include "client/errors.h"
-#include "protocol/messages/find_coordinator.h"
 
 namespace klog::client {
 namespace {
 
 // A coordinator may rightly hold a join for minutes, so silence is no fault. It is a reason to look for a successor.
 constexpr Duration look_for_successor_after = 1s;
-// Later versions only add asking about several groups.
-constexpr Terms one_coordinator{.max_version = 3};
 
 std::string_view group_fix_for(ErrorCode code) {
   using enum ErrorCode;
@@ -37,17 +34,23 @@ std::string_view group_fix_for(ErrorCode code) {
 
 }  // namespace
 
-GroupLink::GroupLink(Runtime runtime, const Settings& settings)
-    : runtime_{runtime}, settings_{settings}, brokers_{runtime, settings}, impatience_{runtime.clock} {}
+CoordinatorLink::CoordinatorLink(Runtime runtime, const Settings& settings, protocol::CoordinatorType type,
+                                 std::string key)
+    : runtime_{runtime},
+      settings_{settings},
+      type_{type},
+      key_{std::move(key)},
+      brokers_{runtime, settings},
+      impatience_{runtime.clock} {}
 
-void GroupLink::submit(Errand errand) {
+void CoordinatorLink::submit(Errand errand) {
   if (!impatience_.pending()) stay_alert();
   if (!doubted_) return errand(coordinator_);
   errands_.push_back(std::move(errand));
   if (errands_.size() == 1) look();
 }
 
-void GroupLink::stay_alert() {
+void CoordinatorLink::stay_alert() {
   impatience_.after(look_for_successor_after, [this] {
     if (unanswered_ == 0 && errands_.empty()) return;
     stay_alert();
@@ -55,7 +58,7 @@ void GroupLink::stay_alert() {
   });
 }
 
-void GroupLink::look() {
+void CoordinatorLink::look() {
   using protocol::FindCoordinatorRequest, protocol::FindCoordinatorResponse;
   const auto on_answer = [this](const Result<FindCoordinatorResponse>& answer) {
     if (!answer) return finish_looking(fail(answer.error()));
@@ -64,15 +67,17 @@ void GroupLink::look() {
   };
   brokers_.fetch_metadata(std::vector<std::string>{}, false, [this, on_answer](const Result<Brokers::Answer>& live) {
     if (!live) return finish_looking(fail(live.error()));
-    live->from->call(FindCoordinatorRequest{.key = settings_.group_id}, one_coordinator, on_answer);
+    // Version 0 knows only groups, and those after 3 only add asking about several keys.
+    const Terms terms{.min_version = type_ != protocol::CoordinatorType::group, .max_version = 3};
+    live->from->call(FindCoordinatorRequest{key_, type_}, terms, on_answer);
   });
 }
 
-void GroupLink::finish_looking(const Result<Address>& found) {
+void CoordinatorLink::finish_looking(const Result<Address>& found) {
   brokers_.prefer_another();  // The one that answered may be cut off from the rest.
   if (found) {
     Channel* next = &channels_.try_emplace(*found, runtime_, settings_, *found, [] {}).first->second;
-    if (coordinator_ && coordinator_ != next) coordinator_->close("the group has another coordinator");
+    if (coordinator_ && coordinator_ != next) coordinator_->close("another broker is the coordinator now");
     coordinator_ = next;
     doubted_ = false;
   }
@@ -80,21 +85,22 @@ void GroupLink::finish_looking(const Result<Address>& found) {
   if (!impatience_.pending()) stay_alert();
 }
 
-Status GroupLink::bear(const Error& error, Instant since) {
+Status CoordinatorLink::bear(const Error& error, Instant since) {
   if (!is_retriable(error.code) || brokers_.hopeless()) return fail(error);
-  doubted_ |= error.code != ErrorCode::coordinator_load_in_progress && error.code != ErrorCode::unstable_offset_commit;
+  doubted_ |= error.code != ErrorCode::coordinator_load_in_progress &&
+              error.code != ErrorCode::unstable_offset_commit && error.code != ErrorCode::concurrent_transactions;
   if (runtime_.clock.now() - since >= settings_.timeout) return fail(gave_up(settings_.timeout, error));
   return {};
 }
 
-void GroupLink::hang_up() {
+void CoordinatorLink::hang_up() {
   if (coordinator_ && unanswered_ > 0) coordinator_->close("the member is leaving");
 }
 
-Error GroupLink::refused(ErrorCode code) const {
+Error CoordinatorLink::refused(ErrorCode code) const {
+  if (type_ == protocol::CoordinatorType::transaction) return transaction_refusal(code, key_);
   const std::string_view what = is_retriable(code) ? "cannot be served at the moment" : "refuses this consumer";
-  return {code, fmt::format("group {} {} ({})", quote(settings_.group_id), what, code),
-          std::string{group_fix_for(code)}};
+  return {code, fmt::format("group {} {} ({})", quote(key_), what, code), std::string{group_fix_for(code)}};
 }
 
 }  // namespace klog::client
