@@ -37,18 +37,22 @@ TOOLS = {
     "metadata-quorum": "MetadataQuorumCommand",
     "producer-perf-test": "ProducerPerformance",
     "topics": "TopicCommand",
+    "transactions": "TransactionsCommand",
 }
 
 _ARTIFACTS = (
     ("org.apache.kafka", "kafka_2.13", VERSION),
     ("org.apache.kafka", "kafka-tools", VERSION),
+    ("org.apache.kafka", "kafka-streams", VERSION),
+    ("org.apache.kafka", "connect-runtime", VERSION),
     ("org.slf4j", "slf4j-simple", "1.7.36"),
 )
+_FETCHED = JARS.parent / "complete"  # Names the artifacts, so that a cache which lacks one is filled up.
 _CLUSTER_ID = "a2xvZy1vcmFjbGUtMDAwMQ"
 
 
 def fetched() -> bool:
-    return (JARS.parent / "complete").exists()
+    return _FETCHED.exists() and _FETCHED.read_text() == repr(_ARTIFACTS)
 
 
 def _fetch() -> None:
@@ -65,11 +69,11 @@ def _fetch() -> None:
     )
     maven = ["mvn", "--quiet", "--batch-mode", "--file", str(pom), "dependency:copy-dependencies"]
     subprocess.run([*maven, f"-DoutputDirectory={JARS}"], stdout=sys.stderr, check=True)
-    (JARS.parent / "complete").touch()
+    _FETCHED.write_text(repr(_ARTIFACTS))
 
 
 def classpath() -> str:
-    """The broker, its tools and the Java client, which Maven fetches on first use."""
+    """The broker, its tools, the Java client, Streams and Connect, which Maven fetches on first use."""
     if not fetched():
         JARS.mkdir(parents=True, exist_ok=True)
         with (JARS.parent / "lock").open("w") as lock:

@@ -1,7 +1,8 @@
-"""Runs other people's clients through the small drivers in clients/, which all have two command lines:
+"""Runs other people's clients through the small drivers in clients/, which have these command lines:
 
     DRIVER BOOTSTRAP TOPIC PARTITIONS CODEC...
     DRIVER join BOOTSTRAP TOPIC GROUP PROTOCOL COUNT
+    DRIVER transact BOOTSTRAP TOPIC GROUP OUTPUT PARTITIONS TRANSACTIONAL_ID STEP...
 
 With the first, it reads records from its standard input, and writes all to partition 0 with the first codec, to
 partition 1 with the second, and so on. Then it assigns itself all PARTITIONS, and prints as many records from each.
@@ -11,6 +12,12 @@ records have `PARTITION,OFFSET,` in front.
 
 With the second, it subscribes in GROUP, prints COUNT records as `PARTITION,OFFSET,VALUE` with the value as text,
 commits and leaves. Where the group has no commit it starts at the beginning. PROTOCOL is classic or consumer.
+A driver that has the third line reads committed records only.
+
+With the third, each STEP is a transaction. It takes one record from TOPIC in GROUP, writes its value to all PARTITIONS
+of OUTPUT, waits for that, and adds the record's offset. Then `commit` commits, and `abort` aborts and goes back to the
+record. `fence` starts a second producer with the same id, tries to commit with the first, and prints `fenced` if the
+client says so. It can only be the last step.
 """
 
 import base64
@@ -28,12 +35,13 @@ import pytest
 
 import apache_kafka
 from clients.python import job
-from harness import PATIENCE
+from harness import PATIENCE, wait_until
 from outsiders import require, require_kafka
 from toolbox import CACHE, build_go
 
 SOURCES = Path(__file__).parent / "clients"
 CODECS = ("none", "gzip", "snappy", "lz4", "zstd")
+BOTH_PROTOCOLS = ("classic", "consumer")
 
 
 class Record(NamedTuple):
@@ -75,14 +83,54 @@ def run(command, input=None):
     return done.stdout
 
 
-def java_program(name, directory):
-    """Compiles clients/java/NAME.java, and gives the command that runs it."""
+def compile_java(name, directory):
+    """Compiles clients/java/NAME.java into the directory."""
     require_kafka()
     require("javac")
     quick = [f"-J{option}" for option in apache_kafka.QUICK_JVM]
     source = SOURCES / "java" / f"{name}.java"
-    run(["javac", *quick, "-proc:none", "-Werror", "-cp", apache_kafka.CLIENTS_JAR, "-d", directory, source])
+    run(["javac", *quick, "-proc:none", "-Werror", "-cp", apache_kafka.classpath(), "-d", directory, source])
+
+
+def java_program(name, directory):
+    """Compiles a main class, and gives the command that runs it."""
+    compile_java(name, directory)
     return apache_kafka.java(name, also=[directory])
+
+
+class Service:
+    """A program that runs until it is killed, with its output in a file."""
+
+    def __init__(self, command, log):
+        self._command, self._log, self._process = command, log, None
+
+    def start(self):
+        with self._log.open("wb") as log:
+            self._process = subprocess.Popen(self._command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+
+    def kill(self):
+        self._process.kill()
+        self._process.wait()
+
+    def output(self):
+        return self._log.read_text(errors="replace")
+
+    def wait_until(self, probe, what):
+        """Fails as soon as the program has exited."""
+
+        def probe_if_running():
+            assert self._process.poll() is None, f"it exited before {what}"
+            return probe()
+
+        return wait_until(probe_if_running, what, timeout=PATIENCE)
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+        print(self.output()[-8000:])  # pytest shows it if the test has failed.
 
 
 def _python_program(name):
@@ -115,15 +163,30 @@ class Client:
     reads: bool = True  # Without a group.
     protocols: tuple[str, ...] = ("classic",)
     all_nulls: bool = True  # Some refuse a null header value, or a record with neither key nor value.
+    transaction_version: int | None = None  # None if its driver lacks `transact`.
 
 
 CLIENTS = [
-    Client("java", lambda directory: java_program("Driver", directory), protocols=("classic", "consumer")),
-    Client("confluent-kafka", lambda _: _python_program("confluent_driver"), protocols=("classic", "consumer")),
+    Client(
+        "java", lambda directory: java_program("Driver", directory), protocols=BOTH_PROTOCOLS, transaction_version=2
+    ),
+    Client(
+        "confluent-kafka",
+        lambda _: _python_program("confluent_driver"),
+        protocols=BOTH_PROTOCOLS,
+        transaction_version=1,
+    ),
     Client("kafka-python", lambda _: _python_program("kafka_python_driver"), all_nulls=False),
-    Client("franz-go", lambda directory: _go_program("franz", directory)),
+    Client("franz-go", lambda directory: _go_program("franz", directory), transaction_version=2),
     Client("sarama", lambda directory: _go_program("sarama", directory)),
-    Client("kafkajs", lambda _: _node_program(), codecs=("none", "gzip"), reads=False, all_nulls=False),
+    Client(
+        "kafkajs",
+        lambda _: _node_program(),
+        codecs=("none", "gzip"),
+        reads=False,
+        all_nulls=False,
+        transaction_version=1,
+    ),
 ]
 
 

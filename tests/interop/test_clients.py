@@ -1,9 +1,10 @@
-"""Other people's clients write to klog with each codec, read what they and klog wrote, and consume in groups.
+"""Other people's clients write to klog with each codec, read what they and klog wrote, consume in groups and transact.
 
 Every test also runs against Apache Kafka. That shows it asks for nothing but Kafka's behaviour, and has klog's
 commands write to Kafka and read Kafka's segment files.
 """
 
+import functools
 import json
 import random
 import time
@@ -16,6 +17,7 @@ from drivers import CLIENTS, CODECS, Record, drive, run
 from harness import Cluster, unique
 from outsiders import require
 from segments import dump, of_type
+from wire_producer import WireProducer
 
 PADDING = b"compresses well " * 20
 
@@ -42,9 +44,15 @@ def server(request, klog):
     return Server(cluster, {broker["id"]: Path(broker["dir"]) for broker in cluster.status()["brokers"]})
 
 
-@pytest.fixture(scope="module", params=CLIENTS, ids=lambda client: client.name)
-def driver(request, tmp_path_factory):
-    return request.param, request.param.build(tmp_path_factory.mktemp("driver"))
+@pytest.fixture(scope="module")
+def command_of(tmp_path_factory):
+    """Builds each client's driver once."""
+    return functools.cache(lambda client: client.build(tmp_path_factory.mktemp("driver")))
+
+
+@pytest.fixture(params=CLIENTS, ids=lambda client: client.name)
+def driver(request, command_of):
+    return request.param, command_of(request.param)
 
 
 def awkward_records(all_nulls):
@@ -122,6 +130,33 @@ def test_a_client_goes_on_from_its_groups_offsets_and_commits(driver, server):
         printed = run([*command, "join", cluster.bootstrap, topic, group, protocol, str(len(left))])
         assert sorted(printed.splitlines()) == left, protocol
         assert_all_committed(cluster, group, protocol)
+
+
+@pytest.mark.parametrize(
+    "client", [each for each in CLIENTS if each.transaction_version], ids=lambda client: client.name
+)
+def test_a_client_commits_aborts_and_is_fenced_and_reads_only_what_it_committed(client, command_of, cluster):
+    command, partitions = command_of(client), 3
+    source, output = cluster.create_topic(), cluster.create_topic(partitions)
+    cluster.klog("produce", source, input="a\nb\nc\nd\n")
+    observer = WireProducer(cluster.bootstrap, source)
+
+    def transact(*steps):
+        """Gives what the driver printed, and the group's offset once that is stable."""
+        names = [source, observer.group, output, str(partitions), observer.transactional_id]
+        return run([*command, "transact", cluster.bootstrap, *names, *steps]), observer.stable_offset()
+
+    assert transact("abort", "commit", "commit", "abort", "fence") == ("fenced\n", 2)
+    assert transact("commit", "abort") == ("", 3)
+    epoch = observer.describe().producer_epoch
+    assert transact("commit") == ("", 4)
+    # One new epoch for the new producer, and in version 2 another for its commit.
+    assert observer.describe().producer_epoch == epoch + client.transaction_version
+
+    # Each transaction takes two offsets in a partition, for its record and its marker.
+    expected = [f"{p},{2 * n},{value}" for p in range(partitions) for n, value in enumerate("-ab--c-d") if value != "-"]
+    printed = run([*command, "join", cluster.bootstrap, output, unique("g"), "classic", str(len(expected))])
+    assert sorted(printed.splitlines()) == sorted(expected)
 
 
 def kcat(cluster, *words, input=None):

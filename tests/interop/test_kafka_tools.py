@@ -10,8 +10,10 @@ import pytest
 from confluent_kafka import Consumer
 
 import apache_kafka
+from committed import read_committed
 from drivers import run
 from harness import PATIENCE, unique, wait_until
+from wire_producer import WireProducer
 
 pytestmark = pytest.mark.usefixtures("kafka_jars")
 
@@ -136,3 +138,63 @@ def test_leader_election_brings_the_preferred_leader_back(dev_cluster):
     elected = tool(cluster, "leader-election", "--election-type", "preferred", "--topic", topic, "--partition", 0)
     assert "Successfully completed" in elected
     wait_until(lambda: partition()["leader"] == 2, "broker 2 to lead")
+
+
+def transactions(cluster, *words):
+    """The rows of the tool's table, by heading."""
+    headings, *rows = (
+        [cell.strip() for cell in line.split("\t")] for line in tool(cluster, "transactions", *words).splitlines()
+    )
+    return [dict(zip(headings, row, strict=True)) for row in rows]
+
+
+def open_transaction(cluster, topic, value):
+    producer = WireProducer(cluster.bootstrap, topic)
+    assert (producer.init(timeout_ms=600_000), producer.produce(12, value)) == ("NONE", "NONE")
+    return producer
+
+
+def test_transactions_lists_describes_and_terminates(shared_cluster):
+    cluster, topic = shared_cluster, shared_cluster.create_topic()
+    stuck, done = open_transaction(cluster, topic, "stuck"), open_transaction(cluster, topic, "done")
+    assert done.end(5, commit=True) == "NONE"
+    assert read_committed(cluster.bootstrap, topic, [0]) == []
+
+    pattern = f"{stuck.transactional_id}|{done.transactional_id}"
+    listed = transactions(cluster, "list", "--transactional-id-pattern", pattern)
+    assert {row["TransactionalId"]: (int(row["ProducerId"]), row["TransactionState"]) for row in listed} == {
+        stuck.transactional_id: (stuck.producer_id, "Ongoing"),
+        done.transactional_id: (done.producer_id, "CompleteCommit"),
+    }
+    [described] = transactions(cluster, "describe", "--transactional-id", stuck.transactional_id)
+    assert (described["TransactionState"], described["TopicPartitions"]) == ("Ongoing", f"{topic}-0")
+    assert (int(described["ProducerEpoch"]), described["TransactionTimeoutMs"]) == (stuck.epoch, "600000")
+    assert 0 <= int(described["TransactionDurationMs"]) < 600_000
+    producers = transactions(cluster, "describe-producers", "--topic", topic, "--partition", 0)
+    assert {
+        int(row["ProducerId"]): (int(row["ProducerEpoch"]), row["CurrentTransactionStartOffset"]) for row in producers
+    } == {stuck.producer_id: (stuck.epoch, "0"), done.producer_id: (done.epoch, "None")}
+
+    tool(cluster, "transactions", "forceTerminateTransaction", "--transactionalId", stuck.transactional_id)
+    wait_until(lambda: read_committed(cluster.bootstrap, topic, [0]) == ["done"], "the abort")
+    assert stuck.end(5, commit=True) != "NONE"
+
+
+def test_transactions_finds_a_hanging_transaction_and_aborts_it(dev_cluster):
+    """Without verification, an old client can write to a partition that its coordinator knows nothing of."""
+    cluster = dev_cluster(3, "--set", "transaction.partition.verification.enable=false")
+    topic = cluster.create_topic()
+    cluster.klog("produce", topic, input="before\n")
+    hanging = WireProducer(cluster.bootstrap, topic)
+    assert (hanging.init(), hanging.produce(11, "hanging")) == ("NONE", "NONE")
+    healthy = WireProducer(cluster.bootstrap, topic)
+    assert (healthy.init(timeout_ms=600_000), healthy.add_partitions(), healthy.produce(11, "healthy")) == ("NONE",) * 3
+
+    leader = cluster.describe(topic)["partitions"][0]["leader"]
+    [found] = transactions(cluster, "find-hanging", "--broker-id", leader, "--max-transaction-timeout", 0)
+    assert (found["Topic"], int(found["ProducerId"]), found["StartOffset"]) == (topic, hanging.producer_id, "1")
+    assert healthy.end(4, commit=True) == "NONE"
+    assert read_committed(cluster.bootstrap, topic, [0]) == ["before"]
+
+    tool(cluster, "transactions", "abort", "--topic", topic, "--partition", 0, "--start-offset", 1)
+    assert read_committed(cluster.bootstrap, topic, [0]) == ["before", "healthy"]

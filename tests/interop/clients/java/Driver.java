@@ -12,15 +12,23 @@ import org.apache.kafka.clients.consumer.KafkaConsumer;
 import org.apache.kafka.clients.producer.KafkaProducer;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.errors.ProducerFencedException;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
 import org.apache.kafka.common.serialization.ByteArraySerializer;
 import org.apache.kafka.common.serialization.StringDeserializer;
+import org.apache.kafka.common.serialization.StringSerializer;
 
 /** The driver of the Java client; ../../drivers.py describes its command line. */
 public record Driver(String bootstrap, String topic, List<String[]> records) {
   public static void main(String[] arguments) throws Exception {
     if (arguments[0].equals("join")) {
       new Driver(arguments[1], arguments[2], List.of()).join(arguments[3], arguments[4], Integer.parseInt(arguments[5]));
+      return;
+    }
+    if (arguments[0].equals("transact")) {
+      var steps = List.of(arguments).subList(7, arguments.length);
+      new Driver(arguments[1], arguments[2], List.of())
+          .transact(arguments[3], arguments[4], Integer.parseInt(arguments[5]), arguments[6], steps);
       return;
     }
     var lines = new BufferedReader(new InputStreamReader(System.in)).lines();
@@ -64,11 +72,17 @@ public record Driver(String bootstrap, String topic, List<String[]> records) {
     }
   }
 
-  void join(String group, String protocol, int count) {
+  KafkaConsumer<String, String> member(String group, String protocol) {
     Map<String, Object> settings = Map.of("bootstrap.servers", bootstrap, "group.id", group, "group.protocol", protocol,
-        "auto.offset.reset", "earliest", "enable.auto.commit", false, "fetch.max.wait.ms", 50);
-    try (var consumer = new KafkaConsumer<>(settings, new StringDeserializer(), new StringDeserializer())) {
-      consumer.subscribe(List.of(topic));
+        "auto.offset.reset", "earliest", "enable.auto.commit", false, "fetch.max.wait.ms", 50,
+        "isolation.level", "read_committed", "max.poll.records", 1);
+    var consumer = new KafkaConsumer<>(settings, new StringDeserializer(), new StringDeserializer());
+    consumer.subscribe(List.of(topic));
+    return consumer;
+  }
+
+  void join(String group, String protocol, int count) {
+    try (var consumer = member(group, protocol)) {
       for (int left = count; left > 0; ) {
         for (var record : consumer.poll(Duration.ofSeconds(1))) {
           System.out.println(record.partition() + "," + record.offset() + "," + record.value());
@@ -76,6 +90,42 @@ public record Driver(String bootstrap, String topic, List<String[]> records) {
         }
       }
       consumer.commitSync();
+    }
+  }
+
+  KafkaProducer<String, String> transactional(String id) {
+    Map<String, Object> settings = Map.of("bootstrap.servers", bootstrap, "transactional.id", id);
+    var producer = new KafkaProducer<>(settings, new StringSerializer(), new StringSerializer());
+    producer.initTransactions();
+    return producer;
+  }
+
+  /** Its group speaks KIP-848, so that offsets come with a member epoch. The other drivers send a generation. */
+  void transact(String group, String output, int partitions, String id, List<String> steps) throws Exception {
+    try (var consumer = member(group, "consumer"); var producer = transactional(id)) {
+      for (var step : steps) {
+        var polled = consumer.poll(Duration.ZERO);
+        while (polled.isEmpty()) polled = consumer.poll(Duration.ofSeconds(1));
+        var record = polled.iterator().next();
+        producer.beginTransaction();
+        for (int i = 0; i < partitions; i++) producer.send(new ProducerRecord<>(output, i, null, record.value())).get();
+        producer.sendOffsetsToTransaction(polled.nextOffsets(), consumer.groupMetadata());
+        switch (step) {
+          case "commit" -> producer.commitTransaction();
+          case "abort" -> {
+            producer.abortTransaction();
+            consumer.seek(new TopicPartition(topic, record.partition()), record.offset());
+          }
+          default -> {
+            transactional(id).close();
+            try {
+              producer.commitTransaction();
+            } catch (ProducerFencedException expected) {
+              System.out.println("fenced");
+            }
+          }
+        }
+      }
     }
   }
 

@@ -43,5 +43,45 @@ async function join([bootstrap, topic, groupId, , count]) {
   await consumer.disconnect();
 }
 
+async function transact([bootstrap, topic, groupId, output, partitions, transactionalId, ...steps]) {
+  const kafka = new Kafka({ brokers: bootstrap.split(","), logLevel: logLevel.NOTHING });
+  const settings = { transactionalId, maxInFlightRequests: 1, createPartitioner: Partitioners.DefaultPartitioner };
+  const [first, second] = [kafka.producer(settings), kafka.producer(settings)];
+  const consumer = kafka.consumer({ groupId, maxWaitTimeInMs: 50 });
+  const clients = [first, second, consumer];
+  await Promise.all(clients.map((client) => client.connect()));
+  await consumer.subscribe({ topics: [topic], fromBeginning: true });
+
+  async function take(step, partition, { offset, value }) {
+    const transaction = await first.transaction();
+    const messages = Array.from({ length: Number(partitions) }, (_, partition) => ({ partition, value }));
+    await transaction.send({ topic: output, messages });
+    const following = { partition, offset: String(Number(offset) + 1) };
+    await transaction.sendOffsets({ consumerGroupId: groupId, topics: [{ topic, partitions: [following] }] });
+    if (step === "commit") {
+      await transaction.commit();
+    } else if (step === "abort") {
+      await transaction.abort();
+      consumer.seek({ topic, partition, offset });
+    } else {
+      await second.transaction(); // Only now does it ask for the transactional id.
+      await transaction.commit().catch((error) => {
+        if (error.type !== "INVALID_PRODUCER_EPOCH") throw error;
+        console.log("fenced");
+      });
+    }
+  }
+
+  await new Promise((resolve, reject) => {
+    const eachMessage = async ({ partition, message }) => {
+      if (steps.length > 0) await take(steps.shift(), partition, message).catch(reject);
+      if (steps.length === 0) resolve();
+    };
+    consumer.run({ autoCommit: false, eachMessage });
+  });
+  await Promise.all(clients.map((client) => client.disconnect()));
+}
+
 const words = process.argv.slice(2);
-words[0] === "join" ? join(words.slice(1)) : write(words);
+const verb = { join, transact }[words[0]];
+verb ? verb(words.slice(1)) : write(words);

@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaException, Producer, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, Producer, TopicPartition
 
 import job
 
@@ -31,15 +31,56 @@ def read(bootstrap, topic, partitions):
                 yield got.partition(), got.offset(), got.timestamp()[1], got.key(), got.value(), got.headers() or []
 
 
-def join(bootstrap, topic, group, protocol, count):
+def member(bootstrap, topic, group, protocol):
+    """librdkafka reads committed records unless told otherwise."""
     settings = {"bootstrap.servers": bootstrap, "group.id": group, "group.protocol": protocol}
-    with closing(Consumer(settings | {"auto.offset.reset": "earliest", "enable.auto.commit": False})) as consumer:
-        consumer.subscribe([topic])
+    settings |= {"auto.offset.reset": "earliest", "enable.auto.commit": False, "fetch.wait.max.ms": 50}
+    consumer = Consumer(settings)
+    consumer.subscribe([topic])
+    return closing(consumer)
+
+
+def join(bootstrap, topic, group, protocol, count):
+    with member(bootstrap, topic, group, protocol) as consumer:
         for got in consumer.consume(count):
             raise_if(got.error())
             yield got.partition(), got.offset(), got.value()
         consumer.commit(asynchronous=False)
 
 
+def transactional(bootstrap, transactional_id, output):
+    producer = Producer({"bootstrap.servers": bootstrap, "transactional.id": transactional_id})
+    producer.list_topics(output)
+    producer.init_transactions()
+    return producer
+
+
+def transact(bootstrap, topic, group, output, partitions, transactional_id, steps):
+    producer = transactional(bootstrap, transactional_id, output)
+    with member(bootstrap, topic, group, "classic") as consumer:
+        for step in steps:
+            got = consumer.poll()
+            raise_if(got.error())
+            producer.begin_transaction()
+            for partition in range(partitions):
+                producer.produce(output, got.value(), partition=partition, on_delivery=raise_if)
+            producer.flush()
+            following = TopicPartition(topic, got.partition(), got.offset() + 1)
+            producer.send_offsets_to_transaction([following], consumer.consumer_group_metadata())
+            if step == "commit":
+                producer.commit_transaction()
+            elif step == "abort":
+                producer.abort_transaction()
+                consumer.seek(TopicPartition(topic, got.partition(), got.offset()))
+            else:
+                transactional(bootstrap, transactional_id, output)
+                try:
+                    producer.commit_transaction()
+                except KafkaException as problem:
+                    if problem.args[0].code() != KafkaError._FENCED:
+                        raise
+                    print("fenced")
+
+
 if __name__ == "__main__":
-    job.run(write, read, join)
+    job.run(write, read, join, transact)

@@ -19,7 +19,7 @@ def render(timestamp, key, value, headers):
     return ",".join([str(timestamp), *("-" if field is None else field.hex() for field in fields)])
 
 
-def run(write, read, join):
+def run(write, read, join, transact=None):
     """`read` yields (partition, offset, timestamp, key, value, headers) for as long as it is asked.
 
     `join` yields as many (partition, offset, value) as it is told, and then commits.
@@ -28,6 +28,10 @@ def run(write, read, join):
         *arguments, count = sys.argv[2:]
         for partition, offset, value in join(*arguments, int(count)):
             print(partition, offset, value.decode(), sep=",")
+        return
+    if sys.argv[1] == "transact":
+        bootstrap, topic, group, output, partitions, transactional_id, *steps = sys.argv[2:]
+        transact(bootstrap, topic, group, output, int(partitions), transactional_id, steps)
         return
     bootstrap, topic, partitions, *codecs = sys.argv[1:]
     records = [parse(line) for line in sys.stdin.read().splitlines()]

@@ -43,6 +43,23 @@ func ReadMembership() (Membership, bool) {
 	return Membership{strings.Split(os.Args[2], ","), os.Args[3], os.Args[4], Must(strconv.Atoi(os.Args[6]))}, true
 }
 
+// Transactions is the job of the command line that starts with "transact".
+type Transactions struct {
+	Brokers              []string
+	Topic, Group, Output string
+	Partitions           int32
+	ID                   string
+	Steps                []string
+}
+
+func ReadTransactions() (Transactions, bool) {
+	if os.Args[1] != "transact" {
+		return Transactions{}, false
+	}
+	return Transactions{strings.Split(os.Args[2], ","), os.Args[3], os.Args[4], os.Args[5],
+		int32(Must(strconv.Atoi(os.Args[6]))), os.Args[7], os.Args[8:]}, true
+}
+
 func PrintValue(partition int32, offset int64, value []byte) {
 	fmt.Printf("%d,%d,%s\n", partition, offset, value)
 }

@@ -3,7 +3,12 @@ package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"log"
+	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"klog/interop/driver"
@@ -56,7 +61,8 @@ func read(job driver.Job) {
 
 func join(job driver.Membership) {
 	client := driver.Must(kgo.NewClient(kgo.SeedBrokers(job.Brokers...),
-		kgo.ConsumerGroup(job.Group), kgo.ConsumeTopics(job.Topic), kgo.DisableAutoCommit()))
+		kgo.ConsumerGroup(job.Group), kgo.ConsumeTopics(job.Topic), kgo.DisableAutoCommit(),
+		kgo.FetchIsolationLevel(kgo.ReadCommitted())))
 	defer client.Close()
 	for left := job.Count; left > 0; {
 		fetches := client.PollFetches(context.Background())
@@ -69,7 +75,46 @@ func join(job driver.Membership) {
 	driver.Check(client.CommitUncommittedOffsets(context.Background()))
 }
 
+// transact leaves the offsets, and going back after an abort, to franz-go's session.
+func transact(job driver.Transactions) {
+	ctx := context.Background()
+	session := driver.Must(kgo.NewGroupTransactSession(kgo.SeedBrokers(job.Brokers...), kgo.TransactionalID(job.ID),
+		kgo.ConsumerGroup(job.Group), kgo.ConsumeTopics(job.Topic), kgo.FetchMaxWait(50*time.Millisecond),
+		kgo.RecordPartitioner(kgo.ManualPartitioner())))
+	defer session.Close()
+	for _, step := range job.Steps {
+		var taken []*kgo.Record
+		for len(taken) == 0 {
+			fetches := session.PollRecords(ctx, 1)
+			driver.Check(fetches.Err())
+			taken = fetches.Records()
+		}
+		driver.Check(session.Begin())
+		for partition := range job.Partitions {
+			record := &kgo.Record{Topic: job.Output, Partition: partition, Value: taken[0].Value}
+			driver.Check(session.ProduceSync(ctx, record).FirstErr())
+		}
+		if step == "fence" {
+			second := driver.Must(kgo.NewClient(kgo.SeedBrokers(job.Brokers...), kgo.TransactionalID(job.ID)))
+			_, _, err := second.ProducerID(ctx)
+			driver.Check(err)
+			second.Close()
+		}
+		committed, err := session.End(ctx, step != "abort")
+		// The offsets go first, and TxnOffsetCommit has only the older code.
+		if step == "fence" && (errors.Is(err, kerr.ProducerFenced) || errors.Is(err, kerr.InvalidProducerEpoch)) {
+			fmt.Println("fenced")
+		} else if err != nil || committed != (step == "commit") {
+			log.Fatalf("%s: committed is %v, and the error %v", step, committed, err)
+		}
+	}
+}
+
 func main() {
+	if transactions, ok := driver.ReadTransactions(); ok {
+		transact(transactions)
+		return
+	}
 	if membership, ok := driver.ReadMembership(); ok {
 		join(membership)
 		return
