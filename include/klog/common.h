@@ -65,6 +65,16 @@ struct TopicPartition {
 // For each partition, the offset of the next record to read.
 using Offsets = std::map<TopicPartition, std::int64_t>;
 
+// A group's offsets, for a transaction to commit. GroupConsumer::progress() also fills in who has read up to them, so
+// that the group can refuse them once the partitions are another member's.
+struct GroupOffsets {
+  std::string group{};
+  Offsets offsets{};
+  std::optional<std::int32_t> generation{};
+  std::string member_id{};
+  std::optional<std::string> instance_id{};
+};
+
 }  // namespace klog::v1
 
 // Programs write klog::Producer. Inside the library, some of these names stand for its own types.

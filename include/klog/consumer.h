@@ -82,6 +82,12 @@ class KLOG_EXPORT GroupConsumer {
   void commit();
   void commit(const Offsets& offsets);
 
+  // For TransactionalProducer::send_offsets(): the offsets after all that poll() has given. It needs
+  // enable.auto.commit=false.
+  GroupOffsets progress() const;
+  // Goes back to the group's offsets, as is due after an aborted transaction.
+  void rewind();
+
   // Commits, unless enable.auto.commit is false, and leaves the group. After it, poll() and commit() throw.
   void close();
 

@@ -51,4 +51,34 @@ class KLOG_EXPORT Producer {
   std::unique_ptr<State> state_;
 };
 
+// Writes records and groups' offsets in transactions: consumers see all of one, or nothing of it.
+// When a call throws inside a transaction, call abort(). If that throws too, the producer is of no more use.
+// Threads: any number at once. They share the one transaction.
+class KLOG_EXPORT TransactionalProducer {
+ public:
+  // Takes the id over: it fences earlier producers with it, and waits until their last transaction has ended.
+  TransactionalProducer(std::string_view brokers, std::string_view transactional_id, const Settings& settings = {},
+                        OnWarning on_warning = {});
+  TransactionalProducer(TransactionalProducer&& other) noexcept;
+  TransactionalProducer& operator=(TransactionalProducer&& other) noexcept;
+  // Aborts an open transaction.
+  ~TransactionalProducer();
+
+  void begin();
+  // As Producer::send(). A record that fails makes commit() throw, whoever has heard of it.
+  void send(std::string_view topic, const Record& record, OnDelivery on_delivery = {});
+  // The offsets count once the transaction commits.
+  void send_offsets(const GroupOffsets& offsets);
+
+  // Waits for every record, and commits. If it throws, the transaction has not committed, unless the code is
+  // "COMMIT_OUTCOME_UNKNOWN". Then it cannot be aborted, and another commit() may find out.
+  void commit();
+  // Records that are not yet written fail. Without an open transaction it does nothing.
+  void abort();
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
 }  // namespace klog::v1

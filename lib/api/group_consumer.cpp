@@ -17,7 +17,10 @@ client::Settings without_auto_store(client::Settings settings) {
 class GroupConsumer::State {
  public:
   State(const client::Settings& settings, const std::vector<std::string>& topics)
-      : warn_{settings.on_warning}, auto_store_{settings.auto_store}, consumer_{thread_, without_auto_store(settings)} {
+      : warn_{settings.on_warning},
+        auto_store_{settings.auto_store},
+        auto_commit_{settings.auto_commit},
+        consumer_{thread_, without_auto_store(settings)} {
     consumer_.subscribe({.topics = {topics.begin(), topics.end()}});
   }
 
@@ -46,6 +49,24 @@ class GroupConsumer::State {
     require_open();
     if (unfinished_ && positions.contains(*unfinished_)) unfinished_.reset();
     or_throw(consumer_.commit(positions));
+  }
+
+  GroupOffsets progress() const {
+    require_open();
+    if (auto_commit_) {
+      throw_misuse("the consumer also commits by itself, outside any transaction", "set enable.auto.commit=false");
+    }
+    const client::GroupIdentity member = consumer_.identity();
+    // No generation at all would pass unchecked. No member has the first, so the group refuses one that it has dropped.
+    return {member.group_id, to_public(positions_), raw(member.generation.value_or(Generation{0})), member.member_id,
+            member.instance_id};
+  }
+
+  void rewind() {
+    require_open();
+    positions_.clear();
+    unfinished_.reset();
+    consumer_.rewind();
   }
 
   void close() {
@@ -107,7 +128,7 @@ class GroupConsumer::State {
 
   OnWarning warn_;
   std::shared_ptr<OnRebalance> on_rebalance_;
-  bool auto_store_;
+  bool auto_store_, auto_commit_;
   bool closed_ = false;
   std::optional<klog::Error> failure_;
   client::Positions positions_;                     // After all that poll() has given.
@@ -140,6 +161,8 @@ std::vector<ReceivedRecord> GroupConsumer::poll(std::chrono::milliseconds limit)
 
 void GroupConsumer::commit() { state_of(state_).commit_given(); }
 void GroupConsumer::commit(const Offsets& offsets) { state_of(state_).commit(to_inner(offsets)); }
+GroupOffsets GroupConsumer::progress() const { return state_of(state_).progress(); }
+void GroupConsumer::rewind() { state_of(state_).rewind(); }
 void GroupConsumer::close() { state_of(state_).close(); }
 
 }  // namespace klog::v1

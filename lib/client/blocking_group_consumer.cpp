@@ -60,6 +60,10 @@ Result<Positions> BlockingGroupConsumer::committed(PartitionSet partitions) {
   });
 }
 
+void BlockingGroupConsumer::rewind() {
+  thread_.run([this] { consumer_->rewind(); });
+}
+
 Status BlockingGroupConsumer::commit(Positions positions) {
   return see_through([&](Callback<Status> done) { consumer_->commit(std::move(positions), std::move(done)); });
 }

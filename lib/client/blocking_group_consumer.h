@@ -17,6 +17,7 @@ class BlockingGroupConsumer {
   Result<std::optional<GroupEvent>> poll(Duration limit = forever);
   void store(TopicPartition partition, Offset next);
   Result<Positions> committed(PartitionSet partitions);
+  void rewind();
   // These two cannot be interrupted, so that the caller always learns what was committed.
   Status commit(Positions positions);
   Status close();

@@ -59,6 +59,18 @@ class GroupConsumer::Engine {
     offsets_.fetch(std::move(partitions), std::move(done));
   }
 
+  void rewind() {
+    if (failure_ || closing_) return;
+    consumer_.assign({});
+    rest_.reset();
+    given_.reset();
+    for (auto& [partition, holding] : held_) {
+      holding.stored.reset();
+      if (!leaving_.contains(partition) && (!ends_ || ends_->contains(partition))) unstarted_.insert(partition);
+    }
+    find_starts();
+  }
+
   void close(Callback<Status> done) {
     store_given();
     closing_ = true;
@@ -343,6 +355,7 @@ void GroupConsumer::commit(Positions positions, Callback<Status> done) {
 void GroupConsumer::committed(PartitionSet partitions, Callback<Result<Positions>> done) {
   engine_->committed(std::move(partitions), std::move(done));
 }
+void GroupConsumer::rewind() { engine_->rewind(); }
 void GroupConsumer::close(Callback<Status> done) { engine_->close(std::move(done)); }
 GroupIdentity GroupConsumer::identity() const { return engine_->identity(); }
 PartitionSet GroupConsumer::assignment() const { return engine_->assignment(); }

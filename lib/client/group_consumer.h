@@ -71,6 +71,8 @@ class GroupConsumer {
   void commit(Positions positions, Callback<Status> done);
   // The group's offsets for those partitions that have one, once no transaction is changing them. It needs no joining.
   void committed(PartitionSet partitions, Callback<Result<Positions>> done);
+  // Drops what was fetched or stored, and reads its partitions again from the group's offsets, as after an abort.
+  void rewind();
   // Makes the last automatic commit, whose outcome `done` gets, and leaves. A static member keeps its place instead.
   void close(Callback<Status> done);
 

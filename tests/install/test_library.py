@@ -17,7 +17,8 @@ OUTSIDE = Path(__file__).parent / "outside"
 
 
 def manual_block(language):
-    return re.search(rf"```{language}\n(.*?)```", (ROOT / "docs" / "library.md").read_text(), re.DOTALL)[1]
+    """All blocks in that language, as one."""
+    return "".join(re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / "library.md").read_text(), re.DOTALL))
 
 
 def build(source, installation):
@@ -45,7 +46,9 @@ def test_the_manuals_project_round_trips_a_record(installed, dev_cluster, tmp_pa
     assert run(program, dev_cluster(1).bootstrap, timeout=PATIENCE) == "orders-0@0 c42: paid\n"
 
 
-@pytest.mark.parametrize("scenario", ["records", "threads", "failures", "admin", "group", "rebalance"])
+@pytest.mark.parametrize(
+    "scenario", ["records", "threads", "failures", "admin", "group", "rebalance", "transactions", "transform"]
+)
 def test_scenario(scenarios, cluster, scenario):
     assert run(scenarios / "shared", scenario, cluster.bootstrap, unique(), timeout=PATIENCE) == "passed\n"
 

@@ -226,6 +226,77 @@ void rebalance(const std::string& brokers, const std::string& topic) {
   EXPECT(client.group_offsets(topic) == client.end_offsets(topic));
 }
 
+void transactions(const std::string& brokers, const std::string& topic) {
+  klog::Admin{brokers}.create_topic({topic, 1});
+  klog::TransactionalProducer producer{brokers, topic, {{"max.request.size", "100"}}};
+  EXPECT_ERROR("INVALID_USAGE", producer.send(topic, {std::nullopt, "outside"}));
+  EXPECT_ERROR("INVALID_USAGE", producer.commit());
+
+  producer.begin();
+  producer.send(topic, {std::nullopt, "spoilt"});
+  producer.send(topic, {std::nullopt, std::string(200, 'x')}, [](const klog::Delivery&) {});
+  EXPECT_ERROR("MESSAGE_TOO_LARGE", producer.commit());
+  producer.abort();
+
+  producer.begin();
+  producer.send(topic, {std::nullopt, "first"});
+  producer.commit();
+  producer.abort();
+
+  producer.begin();
+  producer.send(topic, {std::nullopt, "fenced"});
+  {
+    klog::TransactionalProducer successor{brokers, topic};
+    successor.begin();
+    successor.send(topic, {std::nullopt, "dropped"});
+  }
+  EXPECT_ERROR("PRODUCER_FENCED", producer.commit());
+  EXPECT_ERROR("PRODUCER_FENCED", producer.abort());
+
+  klog::Producer{brokers, {{"transactional.id", topic}}}.send(topic, {std::nullopt, "last"});
+  klog::Consumer consumer{brokers};
+  consumer.assign_topic(topic);
+  const auto got = read(consumer, 2);
+  EXPECT(got.size() == 2 && got[0].value == "first" && got[1].value == "last");
+}
+
+void transform(const std::string& brokers, const std::string& topic) {
+  const std::string output = topic + "-out";
+  klog::Admin client{brokers};
+  client.create_topic({topic, 1});
+  client.create_topic({output, 1});
+  write(brokers, topic, 0, "a");
+  EXPECT_ERROR("INVALID_USAGE", klog::GroupConsumer(brokers, output, {topic}).progress());
+
+  klog::GroupConsumer consumer{brokers, topic, {topic}, {{"enable.auto.commit", "false"}}};
+  klog::TransactionalProducer producer{brokers, topic};
+  const auto copy_one = [&](const std::string& suffix) {
+    producer.begin();
+    producer.send(output, {std::nullopt, read(consumer, 1).at(0).value.value() + suffix});
+    return consumer.progress();
+  };
+  klog::GroupOffsets stale = copy_one("-stale");
+  stale.generation = *stale.generation + 1;
+  EXPECT_ERROR("ILLEGAL_GENERATION", producer.send_offsets(stale));
+  EXPECT_ERROR("ILLEGAL_GENERATION", producer.commit());
+  producer.abort();
+  consumer.rewind();
+
+  producer.send_offsets(copy_one("-aborted"));
+  producer.abort();
+  consumer.rewind();
+
+  producer.send_offsets(copy_one("-committed"));
+  producer.commit();
+  write(brokers, topic, 0, "b");
+  consumer.rewind();
+  EXPECT(read(consumer, 1).at(0).value == "b");
+
+  klog::Consumer reader{brokers};
+  reader.assign_topic(output);
+  EXPECT(read(reader, 1).at(0).value == "a-committed");
+}
+
 void guest(const std::string& brokers, const std::string& topic) {
   rlimit limit{};
   ::getrlimit(RLIMIT_NOFILE, &limit);
@@ -246,8 +317,10 @@ void guest(const std::string& brokers, const std::string& topic) {
 
 int main(int argc, char** argv) try {
   const std::map<std::string, void (*)(const std::string&, const std::string&)> scenarios{
-      {"records", records}, {"threads", threads}, {"failures", failures},   {"unreachable", unreachable},
-      {"admin", admin},     {"group", group},     {"rebalance", rebalance}, {"guest", guest}};
+      {"records", records},         {"threads", threads}, {"failures", failures},
+      {"unreachable", unreachable}, {"admin", admin},     {"group", group},
+      {"rebalance", rebalance},     {"guest", guest},     {"transactions", transactions},
+      {"transform", transform}};
   EXPECT(argc == 4);
   scenarios.at(argv[1])(argv[2], argv[3]);
   std::cout << "passed\n";
