@@ -146,6 +146,7 @@ Result<int> run_bench(const Arguments& args, Mode mode) {
   client::Settings defaults;
   if (mode == Mode::latency) defaults.linger = {};
   const client::Settings settings = KLOG_TRY(producer_settings(args, defaults));
+  if (settings.transactional_id) warn("client setting 'transactional.id' is ignored, as bench writes no transactions");
 
   bench::Benchmark benchmark{plan, settings};
   const StopWatcher watcher{[&benchmark] { benchmark.stop(); }};

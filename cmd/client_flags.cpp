@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include <fmt/ranges.h>
+
 #include "base/strings.h"
+#include "client/channel.h"
 #include "cmd/output.h"
 #include "cmd/profile_store.h"
 #include "cmd/properties_file.h"
@@ -169,6 +172,18 @@ Result<client::Settings> producer_settings(const Arguments& args, client::Settin
   // The time to deliver a record starts when it is handed over, and lingering must not use it up.
   settings.delivery_timeout = std::min(settings.delivery_timeout + settings.linger, forever);
   return checked(std::move(settings));
+}
+
+Result<client::Settings> with_transactional_id(client::Settings settings, const std::string& id) {
+  if (id.size() > client::max_wire_name)
+    return usage_error("the transactional id is too long", "use at most 32767 bytes");
+  settings.transactional_id = id;
+  return checked(std::move(settings));
+}
+
+Status confirm_on_cluster(const Arguments& args, const client::Settings& settings, std::string_view question) {
+  if (args.has("--yes") || is_dev_cluster(settings.bootstrap)) return {};
+  return confirm(fmt::format("{} the cluster at {}?", printable(question), fmt::join(settings.bootstrap, ",")));
 }
 
 bool is_dev_cluster(const std::vector<Address>& bootstrap) {

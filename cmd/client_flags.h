@@ -29,6 +29,12 @@ std::vector<Flag> producer_flags();
 // client_settings() for a command that has both lists of flags. A flag overrides -X.
 Result<client::Settings> producer_settings(const Arguments& args, client::Settings defaults = {});
 
+// Refuses an id that is unfit, and settings under which there are no transactions.
+Result<client::Settings> with_transactional_id(client::Settings settings, const std::string& id);
+
+// Before data is destroyed: asks `question` about the cluster, unless that is a dev cluster or --yes was given.
+Status confirm_on_cluster(const Arguments& args, const client::Settings& settings, std::string_view question);
+
 // Whether the addresses are those of a running dev cluster.
 bool is_dev_cluster(const std::vector<Address>& bootstrap);
 

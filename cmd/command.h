@@ -65,7 +65,8 @@ struct Command {
   std::vector<Positional> positionals;
   std::vector<Flag> flags;
   std::vector<ForeignFlag> foreign_flags;
-  std::string_view trailing;  // "CMD" if the command requires `-- CMD...` at its end.
+  std::string_view trailing;  // "CMD" if the command takes `-- CMD...` at its end.
+  bool trailing_is_optional = false;
   std::vector<Example> examples;
   std::vector<Command> subcommands;
   std::string_view default_subcommand;  // Runs when none is named.

@@ -9,8 +9,10 @@ Command root_command() {
   commands.push_back(dev_cluster_command());
   commands.push_back(produce_command());
   commands.push_back(consume_command());
+  commands.push_back(pipe_command());
   commands.push_back(topics_command());
   commands.push_back(groups_command());
+  commands.push_back(txns_command());
   commands.push_back(cluster_command());
   commands.push_back(profile_command());
   commands.push_back(dump_segment_command());

@@ -7,8 +7,10 @@ namespace klog::cmd {
 
 Command produce_command();
 Command consume_command();
+Command pipe_command();
 Command topics_command();
 Command groups_command();
+Command txns_command();
 Command cluster_command();
 Command profile_command();
 Command broker_command();

@@ -1,5 +1,5 @@
-// What Tab offers. The command table says it all: a value called TOPIC, GROUP or PROFILE is one of those names, FILE,
-// PATH and DIR are left to the shell, and one such as "lines|json|raw" lists its choices.
+// What Tab offers. The command table says it all: a value called TOPIC (or SOURCE or DEST), GROUP or PROFILE is one of
+// those names, FILE, PATH and DIR are left to the shell, and one such as "lines|json|raw" lists its choices.
 #pragma once
 
 #include <string>

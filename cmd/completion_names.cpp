@@ -46,11 +46,12 @@ Result<std::vector<std::string>> groups_to_offer(client::BlockingAdmin& admin) {
 std::vector<std::string> live_names(std::string_view value_name, const Command& command, Arguments::Values flags,
                                     std::string_view typed) {
   if (value_name == "PROFILE") return profile_names();
-  if (value_name != "TOPIC" && value_name != "GROUP") return {};
+  const bool is_topic = value_name == "TOPIC" || value_name == "SOURCE" || value_name == "DEST";
+  if (!is_topic && value_name != "GROUP") return {};
   Result<client::Settings> settings = settings_to_complete_with(command, std::move(flags));
   if (!settings) return {};
   tools::AdminSession session{*std::move(settings)};
-  const auto names = value_name == "TOPIC" ? topics_to_offer(session.admin, typed) : groups_to_offer(session.admin);
+  const auto names = is_topic ? topics_to_offer(session.admin, typed) : groups_to_offer(session.admin);
   return names.value_or(std::vector<std::string>{});
 }
 

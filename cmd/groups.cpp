@@ -28,8 +28,7 @@ int for_each_group(std::span<const std::string> names, const std::function<Statu
 }
 
 Status confirm_loss(const Arguments& args, const client::Settings& settings, std::string_view what) {
-  if (args.has("--yes") || is_dev_cluster(settings.bootstrap)) return {};
-  return confirm(fmt::format("Delete {} from the cluster at {}?", printable(what), fmt::join(settings.bootstrap, ",")));
+  return confirm_on_cluster(args, settings, fmt::format("Delete {} from", what));
 }
 
 // Kafka spells a state "PreparingRebalance" in its answers, and takes "preparing_rebalance" too.

@@ -44,7 +44,9 @@ std::string synopsis(const Command& command, std::string_view path) {
     text += positional.required() ? " " + name : " [" + name + "]";
   }
   text += " [FLAGS]";
-  if (!command.trailing.empty()) text += fmt::format(" -- {}...", command.trailing);
+  if (command.trailing.empty()) return text;
+  const std::string rest = fmt::format("-- {}...", command.trailing);
+  text += command.trailing_is_optional ? " [" + rest + "]" : " " + rest;
   return text;
 }
 

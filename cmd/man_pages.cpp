@@ -73,7 +73,10 @@ std::string man_synopsis(const Command& command, std::string_view path) {
     source += positional.required() ? " " + name : " [" + name + "]";
   }
   source += " [" + roff_italic("FLAGS") + "]";
-  if (!command.trailing.empty()) source += fmt::format(" {} {}...", roff_bold("--"), roff_italic(command.trailing));
+  if (!command.trailing.empty()) {
+    const std::string rest = fmt::format("{} {}...", roff_bold("--"), roff_italic(command.trailing));
+    source += command.trailing_is_optional ? " [" + rest + "]" : " " + rest;
+  }
   return source + "\n";
 }
 

@@ -73,10 +73,10 @@ Result<Arguments> parse_arguments(const Selection& selection) {
     return unknown_flag(selection, *stray);
   }
   if (!command.trailing.empty()) {
-    if (words.end() - dashes < 2) {
+    if (words.end() - dashes < 2 && (dashes != words.end() || !command.trailing_is_optional)) {
       return usage_error(fmt::format("{} is missing", command.trailing), "give it at the end, after --");
     }
-    values.emplace(command.trailing, std::vector(dashes + 1, words.end()));
+    values.emplace(command.trailing, std::vector(dashes == words.end() ? dashes : dashes + 1, words.end()));
     words.erase(dashes, words.end());
   } else if (dashes != words.end()) {
     words.erase(dashes);

@@ -83,10 +83,14 @@ void warn_of_odd_input(const text::Oddities& odd, const Arguments& args) {
 }
 
 Result<int> produce(const Arguments& args) {
-  tools::ProduceJob job{.topic = args.all("TOPIC").front(), .paths = args.all("FILE"), .write_acks = write_stdout};
+  tools::ProduceJob job{.topic = args.all("TOPIC").front(),
+                        .paths = args.all("FILE"),
+                        .write_acks = write_stdout,
+                        .signalled = StopWatcher::signalled};
   job.format = KLOG_TRY(input_format(args));
   // Input that has to wait stays in its file or pipe, so a larger buffer would only cost memory.
-  const client::Settings settings = KLOG_TRY(producer_settings(args, {.buffer_memory = 8 << 20}));
+  client::Settings settings = KLOG_TRY(producer_settings(args, {.buffer_memory = 8 << 20}));
+  if (const auto id = args.text("--transactional-id")) settings = KLOG_TRY(with_transactional_id(settings, *id));
   job.ack_format = KLOG_TRY(ack_format(args, settings));
   if (job.paths.empty()) job.paths = {"-"};
   const bool typed = std::ranges::count(job.paths, "-") > 0 && ::isatty(STDIN_FILENO) == 1;
@@ -98,6 +102,12 @@ Result<int> produce(const Arguments& args) {
   const Status status = run_with_progress(run, screen_is_free && may_show_progress(args));
   warn_of_odd_input(run.oddities(), args);
 
+  // After a commit, any other status than 0 would have the caller send the input again.
+  if (run.committed()) {
+    if (!status && status.error().code != ErrorCode::cancelled) warn(status.error().message());
+    if (::isatty(STDERR_FILENO) == 1) note(run.outcome());
+    return exit_done;
+  }
   const std::optional<int> stopped = watcher.exit_status();
   // Nobody reads the acknowledgements any more. That ends quietly, but not with 0, since input may be left unsent.
   if (!status && !stopped && status.error().code == ErrorCode::cancelled) return exit_on_signal(SIGPIPE);
@@ -121,6 +131,7 @@ Command produce_command() {
       {"--keep-empty", "", "Send empty lines too"},
       {"--repartition", "", "Ignore the partitions that record objects name"},
       {"--print-acks", "", "Print each acknowledged record with its partition and offset, in input order"},
+      {"--transactional-id", "ID", "Send all of the input in one transaction, or none of it"},
       no_progress_flag,
   };
   return {
@@ -128,7 +139,7 @@ Command produce_command() {
       .summary = "Write records to a topic",
       .details =
           "Exit status 0 means that every record was acknowledged. Otherwise the error says how many were, "
-          "and which line failed first.\n"
+          "and which line failed first. With --transactional-id, a failure or a signal leaves no record visible.\n"
           "Here --json also means --input json: the input is record objects, as 'klog consume --json' "
           "prints them. To send lines of your own JSON as values, leave it out.",
       .positionals = {{.name = "TOPIC", .help = "The topic to write to", .flag = "-t,--topic"},

@@ -17,12 +17,14 @@ namespace {
 // A signal handler may do next to nothing, so it passes the signal's number down this pipe.
 std::array<int, 2> signal_pipe{-1, -1};
 constexpr int watcher_destroyed = 0;
+std::atomic<int> last_signal = 0;
 
 // Programs such as timeout(1) send one signal twice, to the process and to its group. That is not asking twice.
 constexpr Duration echo_window = 250ms;
 
 void pass_on_signal(int signal) {
   const int saved_errno = errno;
+  last_signal = signal;
   const auto byte = static_cast<char>(signal);
   [[maybe_unused]] const ssize_t written = ::write(signal_pipe[1], &byte, 1);
   errno = saved_errno;
@@ -52,8 +54,11 @@ StopWatcher::~StopWatcher() {
 
 std::optional<int> StopWatcher::exit_status() const {
   const int status = exit_status_;
-  return status < 0 ? std::nullopt : std::optional{status};
+  if (status >= 0) return status;
+  return signalled() ? std::optional{exit_on_signal(last_signal)} : std::nullopt;
 }
+
+bool StopWatcher::signalled() { return last_signal != watcher_destroyed; }
 
 void StopWatcher::watch() {
   // With no events asked for, poll() still tells of a pipe that has lost its reader.

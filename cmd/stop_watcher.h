@@ -25,6 +25,8 @@ class StopWatcher {
 
   // Once a stop has come: 128 plus the signal's number, or 0 for a closed stdout.
   std::optional<int> exit_status() const;
+  // Whether a signal has come. It is true at once, while the watcher's thread may not have woken yet.
+  static bool signalled();
 
  private:
   void watch();

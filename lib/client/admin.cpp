@@ -90,6 +90,22 @@ void Admin::delete_group(std::string group, Done<void> done) {
   engine_->start(std::move(done), steps::delete_group, std::move(group));
 }
 
+void Admin::list_transactions(Done<std::vector<TransactionInfo>> done) {
+  engine_->start(std::move(done), steps::list_transactions);
+}
+
+void Admin::describe_transaction(std::string id, Done<TransactionInfo> done) {
+  engine_->start(std::move(done), steps::describe_transaction, std::move(id));
+}
+
+void Admin::list_open_writes(Done<std::vector<OpenWrite>> done) {
+  engine_->start(std::move(done), steps::list_open_writes);
+}
+
+void Admin::abort_open_write(OpenWrite write, Done<void> done) {
+  engine_->start(std::move(done), steps::abort_open_write, std::move(write));
+}
+
 void Admin::check_topic(NewTopic topic, Done<void> done) {
   engine_->start(std::move(done), steps::check_topic, std::move(topic));
 }

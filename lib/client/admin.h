@@ -12,6 +12,7 @@
 #include "client/offsets.h"
 #include "client/setting_changes.h"
 #include "client/settings.h"
+#include "client/transaction_descriptions.h"
 #include "runtime/runtime.h"
 
 namespace klog::client {
@@ -74,6 +75,15 @@ class Admin {
   void set_group_positions(std::string group, GroupPositions positions, Done<void> done);
   void delete_group_positions(std::string group, std::vector<TopicPartition> partitions, Done<void> done);
   void delete_group(std::string group, Done<void> done);
+
+  // By id.
+  void list_transactions(Done<std::vector<TransactionInfo>> done);
+  // A missing one is `transactional_id_not_found`.
+  void describe_transaction(std::string id, Done<TransactionInfo> done);
+  // On all partitions that have a leader, those of internal topics too.
+  void list_open_writes(Done<std::vector<OpenWrite>> done);
+  // Writes an abort marker behind the coordinator's back, which tears a transaction that does not hang.
+  void abort_open_write(OpenWrite write, Done<void> done);
 
   // These change nothing, and fail where create_topic(), grow_topic() and alter_settings() would.
   void check_topic(NewTopic topic, Done<void> done);

@@ -16,9 +16,6 @@
 namespace klog::client::steps {
 namespace {
 
-// After this, a silent coordinator has probably been replaced.
-constexpr Duration coordinator_patience = 3s;
-
 Error group_refusal(ErrorCode code, const std::string& group) {
   const std::string subject = "group " + quote(group);
   switch (code) {
@@ -56,18 +53,6 @@ bool group_accepts_all(Operation& operation, const auto& topics, const std::stri
     }
   }
   return true;
-}
-
-template <class Request>
-void ask_node(Operation& operation, NodeId node, Request request, Terms terms,
-              Callback<typename Request::Response> then) {
-  using Answer = Result<typename Request::Response>;
-  Callback<Answer> on_answer = [&operation, then = std::move(then)](Answer answer) mutable {
-    answer ? then(*std::move(answer)) : operation.setback(answer.error());
-  };
-  operation.brokers()
-      .channel(node, Brokers::Lane::questions)
-      .call(std::move(request), terms, operation.guard(std::move(on_answer)));
 }
 
 void at_coordinator(Operation& operation, const std::string& group, std::function<void(NodeId)> then) {

@@ -40,6 +40,12 @@ void delete_group_positions(Operation& operation, const Finish<void>& finish, co
                             const std::vector<TopicPartition>& partitions);
 void delete_group(Operation& operation, const Finish<void>& finish, const std::string& group);
 
+// admin_transactions.cpp
+void list_transactions(Operation& operation, const Finish<std::vector<TransactionInfo>>& finish);
+void describe_transaction(Operation& operation, const Finish<TransactionInfo>& finish, const std::string& id);
+void list_open_writes(Operation& operation, const Finish<std::vector<OpenWrite>>& finish);
+void abort_open_write(Operation& operation, const Finish<void>& finish, const OpenWrite& write);
+
 // admin_cleaning.cpp
 void delete_records(Operation& operation, const Finish<PartitionOffsets>& finish, const std::string& topic,
                     const PartitionOffsets& before);
@@ -54,10 +60,25 @@ void delete_topic(Operation& operation, const Finish<void>& finish, const std::s
 void elect_leaders(Operation& operation, const Finish<std::vector<ElectionOutcome>>& finish, Election kind,
                    const std::optional<std::vector<TopicPartition>>& partitions);
 
-// What both share.
+// What they share.
+// After this, a silent coordinator has probably been replaced.
+inline constexpr Duration coordinator_patience = 3s;
+
 Result<TopicInfo> find_topic(const protocol::MetadataResponse& metadata, const std::string& name);
 // Asks the leaders that `topics` names, which hold every partition asked about. Failures go to the operation.
 void ask_leaders(Operation& operation, const std::map<std::string, TopicInfo>& topics,
                  const std::vector<OffsetQuery>& queries, std::function<void(OffsetList)> then);
+
+template <class Request>
+void ask_node(Operation& operation, NodeId node, Request request, Terms terms,
+              Callback<typename Request::Response> then) {
+  using Answer = Result<typename Request::Response>;
+  Callback<Answer> on_answer = [&operation, then = std::move(then)](Answer answer) mutable {
+    answer ? then(*std::move(answer)) : operation.setback(answer.error());
+  };
+  operation.brokers()
+      .channel(node, Brokers::Lane::questions)
+      .call(std::move(request), terms, operation.guard(std::move(on_answer)));
+}
 
 }  // namespace klog::client::steps

@@ -73,6 +73,10 @@ class BlockingAdmin {
   Status set_group_positions(std::string group, GroupPositions positions);
   Status delete_group_positions(std::string group, std::vector<TopicPartition> partitions);
   Status delete_group(std::string group);
+  Result<std::vector<TransactionInfo>> list_transactions();
+  Result<TransactionInfo> describe_transaction(std::string id);
+  Result<std::vector<OpenWrite>> list_open_writes();
+  Status abort_open_write(OpenWrite write);
   Status check_topic(NewTopic topic);
   Status check_growth(std::string name, std::int32_t partitions);
   Status check_settings(SettingOwner owner, std::vector<SettingChange> changes);

@@ -81,6 +81,22 @@ Status BlockingAdmin::delete_group(std::string group) {
   return await_admin<void>(thread_, *admin_, &Admin::delete_group, std::move(group));
 }
 
+Result<std::vector<TransactionInfo>> BlockingAdmin::list_transactions() {
+  return await_admin<std::vector<TransactionInfo>>(thread_, *admin_, &Admin::list_transactions);
+}
+
+Result<TransactionInfo> BlockingAdmin::describe_transaction(std::string id) {
+  return await_admin<TransactionInfo>(thread_, *admin_, &Admin::describe_transaction, std::move(id));
+}
+
+Result<std::vector<OpenWrite>> BlockingAdmin::list_open_writes() {
+  return await_admin<std::vector<OpenWrite>>(thread_, *admin_, &Admin::list_open_writes);
+}
+
+Status BlockingAdmin::abort_open_write(OpenWrite write) {
+  return await_admin<void>(thread_, *admin_, &Admin::abort_open_write, std::move(write));
+}
+
 Status BlockingAdmin::check_topic(NewTopic topic) {
   return await_admin<void>(thread_, *admin_, &Admin::check_topic, std::move(topic));
 }

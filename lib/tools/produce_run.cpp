@@ -5,6 +5,7 @@
 
 #include "base/strings.h"
 #include "base/units.h"
+#include "tools/transaction_report.h"
 #include "tools/wall_time.h"
 
 namespace klog::tools {
@@ -35,6 +36,7 @@ ProduceRun::ProduceRun(const client::Settings& settings, ProduceJob job)
       input_size_{size_of_all(job_.paths)},
       ledger_{job_.topic, job_.ack_format},
       producer_{thread_, settings, [this](const client::Delivery& delivery) {
+                  if (failed_ && transactional()) return;  // These fail only because the first did.
                   ledger_.settle(delivery);
                   if (delivery.error) failed_ = true;
                   if (delivery.error || job_.ack_format != AckFormat::none) bell_.ring();
@@ -47,6 +49,16 @@ Status ProduceRun::run() {
   for (const std::string& path : job_.paths) {
     if (status && reading()) status = send_file(path);
   }
+  status = transactional() ? settle_transaction(std::move(status)) : settle_records(std::move(status));
+  if (!status && status.error().code != ErrorCode::commit_outcome_unknown) {
+    Error& error = status.error();
+    (error.fix.empty() ? error.cause : error.fix) += fmt::format(" ({})", outcome());
+  }
+  if (status && stops_ == 0) warn_of_expiry();
+  return status;
+}
+
+Status ProduceRun::settle_records(Status status) {
   const bool gave_up = !producer_.flush();
   if (Status printed = print_acks(true); status) status = std::move(printed);
 
@@ -57,12 +69,22 @@ Status ProduceRun::run() {
   } else if (gave_up && totals.acknowledged < totals.sent) {
     status = fail(ErrorCode::cancelled, "stopped waiting for acknowledgements");
   }
-  if (!status) {
-    Error& error = status.error();
-    (error.fix.empty() ? error.cause : error.fix) += fmt::format(" ({})", outcome());
-  }
-  if (status && stops_ == 0) warn_of_expiry();
   return status;
+}
+
+Status ProduceRun::settle_transaction(Status status) {
+  if (status && reading()) status = producer_.flush();
+  if (const auto first = ledger_.totals().first_failure) status = fail(explain(*first));
+  if (status && reading() && !job_.signalled()) {
+    status = producer_.commit();
+    committed_ = status.has_value();
+    if (!status && status.error().code == ErrorCode::cancelled) {
+      return fail(ErrorCode::commit_outcome_unknown, "stopped waiting for the commit", "see `klog txns describe`");
+    }
+  }
+  // A transaction that cannot be aborted never commits either, and its coordinator ends it in time.
+  if (committed_ || producer_.abort()) await_markers(thread_, settings_);
+  return committed_ ? print_acks(true) : status;
 }
 
 void ProduceRun::stop() {
@@ -85,6 +107,7 @@ std::string ProduceRun::outcome() const {
   const std::string_view fate = settings_.acks == client::Acks::none ? "sent" : "acknowledged";
   const std::string_view verb = totals.acknowledged == 1 || totals.sent == 1 ? "was" : "were";
   const std::string records = format_count(totals.sent, "record");
+  if (transactional()) return committed_ ? fmt::format("{} {} committed", records, verb) : "no record was committed";
   if (totals.acknowledged == totals.sent) return fmt::format("{} {} {}", records, verb, fate);
   const std::int64_t unknown = totals.sent - totals.acknowledged - totals.refused;
   return fmt::format("{} of {} {} {}{}", totals.acknowledged, records, verb, fate,
@@ -96,6 +119,10 @@ Status ProduceRun::connect() {
   for (const std::string& path : job_.paths) KLOG_TRY(InputFile::check(path));
   partition_count_ = KLOG_TRY(producer_.count_partitions(job_.topic));
   if (job_.format.partition) KLOG_TRY(check_partition(*job_.format.partition));
+  if (transactional()) {
+    KLOG_TRY(producer_.init_transactions());
+    KLOG_TRY(producer_.begin());
+  }
   connected_ = true;
   return {};
 }
@@ -112,7 +139,7 @@ Status ProduceRun::send_file(const std::string& path) {
 
 Status ProduceRun::pump(InputFile& file, text::InputParser& parser) {
   while (reading()) {
-    KLOG_TRY(print_acks(false));
+    if (!transactional()) KLOG_TRY(print_acks(false));
     const std::optional<std::string_view> block = KLOG_TRY(file.read(bell_));
     if (!block) continue;
     bytes_read_ += std::ssize(*block);
@@ -120,7 +147,7 @@ Status ProduceRun::pump(InputFile& file, text::InputParser& parser) {
     KLOG_TRY(send_records(parser.records()));
     if (!parsed) return fail(at_line(lines_read_ + parser.line(), parsed.error()));
     if (block->empty()) break;
-    if (ledger_.held_bytes() > max_held_ack_bytes) KLOG_TRY(producer_.flush());
+    if (ledger_.held_bytes() > max_held_ack_bytes && !transactional()) KLOG_TRY(producer_.flush());
   }
   return {};
 }

@@ -20,6 +20,8 @@ struct ProduceJob {
   text::InputFormat format;
   AckFormat ack_format = AckFormat::none;
   std::function<Status(std::string_view)> write_acks;
+  // Whether a signal has come, even if stop() has not been called yet. It may also have ended the input early.
+  std::function<bool()> signalled = [] { return false; };
 };
 
 // Threads: stop() and progress() from any, the rest from one.
@@ -29,6 +31,7 @@ class ProduceRun {
 
   // Reads until the end of the inputs, a failure or stop(), and then waits for what was sent. It succeeds only if all
   // of that was acknowledged. Otherwise the error names the first line that failed, and says how many records did not.
+  // With a transactional id, it commits if it has read all of the inputs, and else aborts.
   Status run();
   // The first call ends the reading. A second gives up waiting for acknowledgements.
   void stop();
@@ -38,6 +41,7 @@ class ProduceRun {
 
   // "3 records were acknowledged"
   std::string outcome() const;
+  bool committed() const { return committed_; }
   const text::Oddities& oddities() const { return oddities_; }
 
  private:
@@ -46,7 +50,10 @@ class ProduceRun {
     std::uint64_t lines_before = 0;  // In all earlier inputs.
   };
 
+  bool transactional() const { return settings_.transactional_id.has_value(); }
   Status connect();
+  Status settle_records(Status status);
+  Status settle_transaction(Status status);
   Status send_file(const std::string& path);
   Status pump(InputFile& file, text::InputParser& parser);
   Status send_records(std::span<client::OutgoingRecord> records);
@@ -65,6 +72,7 @@ class ProduceRun {
   std::vector<Source> sources_;
   std::uint64_t lines_read_ = 0;  // In the inputs that are done.
   std::uint64_t last_token_ = 0;
+  bool committed_ = false;
   text::Oddities oddities_;
   std::optional<Timestamp> oldest_;  // Of the timestamps that the input gave.
 
