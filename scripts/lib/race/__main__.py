@@ -19,11 +19,12 @@ from race.client import Client
 from race.command_line import CommandLineRace
 from race.systems import Kafka, Klog, System
 from race.trials import Trials
-from race.workloads import WORKLOADS
+from race.workloads import WORKLOADS, Transactions
 from toolbox import ROOT, Failure, assignment, build_go
 
 SYSTEMS = ["klog", "kafka"]
-TRIALS = [*(workload.name for workload in WORKLOADS), "join", "idle", "compaction", "failover", "command", "kcat"]
+TRIALS = [workload.name for workload in WORKLOADS]
+TRIALS += ["transactions", "join", "idle", "compaction", "failover", "command", "kcat"]
 IDLE_SECONDS = 5
 
 
@@ -34,9 +35,9 @@ def parse_arguments() -> argparse.Namespace:
     add("--systems", nargs="+", choices=SYSTEMS, default=SYSTEMS)
     add("--workloads", nargs="+", choices=TRIALS, default=TRIALS, help="start and memory are always measured")
     add("--rounds", type=int, default=2, help="how often each system gets a new cluster (2)")
-    add("--runs", type=int, default=3, help="measured runs of each throughput workload in a round (3)")
+    add("--runs", type=int, default=3, help="measured runs of each workload in a round (3)")
     add("--warm-ups", type=int, default=5, help="the most runs of each before those, to warm the JVM (5)")
-    add("--scale", type=float, default=1, help="multiplies the number of records in a run")
+    add("--scale", type=float, default=1, help="multiplies the number of records in a run, or its length")
     for system in SYSTEMS:
         add(f"--{system}-set", metavar="KEY=VALUE", type=assignment, action="append", default=[], help="a setting")
     add("--klog", metavar="BINARY", type=Path, help="race this binary, and build none")
@@ -62,6 +63,8 @@ def run_trials(trials: Trials, options: argparse.Namespace) -> None:
         trials.throughput(workload)
     if workloads:
         trials.memory("loaded_memory")
+    if "transactions" in options.workloads:
+        trials.transactions(Transactions(Transactions.seconds * options.scale), options.runs, options.warm_ups)
     if "idle" in options.workloads:
         trials.idle(IDLE_SECONDS)
     if "command" in options.workloads:

@@ -64,11 +64,17 @@ class System(ABC):
 class Kafka(System):
     # Kafka keeps a deleted topic's files for a minute, and the next run would pay for writing them to disk.
     _PROMPT_DELETION = (("log.segment.delete.delay.ms", "1000"), ("log.initial.task.delay.ms", "1000"))
+    # As few partitions as a dev cluster has, since Kafka's followers pay for each in every fetch. And a transaction's
+    # first write, if it comes before the last one's markers, would sleep in the broker for 20 ms.
+    _QUICK_TRANSACTIONS = (
+        ("transaction.state.log.num.partitions", "3"),
+        ("add.partitions.to.txn.retry.backoff.ms", "2"),
+    )
 
     def __init__(self, directory: Path, settings: Mapping[str, str]) -> None:
         self.directory = directory
         self._cluster = apache_kafka.Cluster(directory, apache_kafka.SERVER_JVM)
-        self._cluster.format(len(NODE_IDS), {**dict(self._PROMPT_DELETION), **settings})
+        self._cluster.format(len(NODE_IDS), {**dict(self._PROMPT_DELETION + self._QUICK_TRANSACTIONS), **settings})
         self.bootstrap = self._cluster.bootstrap
 
     def launch(self) -> None:

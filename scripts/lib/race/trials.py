@@ -1,5 +1,6 @@
 """The measurements, which know nothing of the system that they measure."""
 
+import dataclasses
 import itertools
 import os
 import signal
@@ -11,7 +12,7 @@ from collections.abc import Callable
 from race import procfs
 from race.client import Client, Report
 from race.systems import NODE_IDS, System
-from race.workloads import Workload
+from race.workloads import Transactions, Workload
 from toolbox import Failure
 
 WARM_JIT_PERCENT = 5
@@ -59,12 +60,11 @@ class Trials:
                 return
 
     def throughput(self, workload: Workload, prefix: str = "") -> dict[str, float]:
-        pids, disk_bytes = self._system.pids(), self._system.disk_bytes()
+        disk_bytes = self._system.disk_bytes()
         topic = self._create(partitions=workload.partitions)
         os.sync()
 
-        jit_before, before = procfs.jit_seconds(pids), procfs.cpu_seconds(pids)
-        written = self._client.run(
+        written, cpu, jit_percent = self._run_and_meter(
             "produce",
             topic=topic,
             partitions=workload.partitions,
@@ -72,13 +72,11 @@ class Trials:
             record_size=workload.record_size,
             batch_size=workload.batch_size,
         )
-        cpu = procfs.cpu_seconds(pids) - before
-        jit = sum(seconds - jit_before.get(thread, 0) for thread, seconds in procfs.jit_seconds(pids).items())
         read = self._read_back(topic, workload.partitions, written)
         figures = {
             "rate": workload.records / written["seconds"],
             "cpu": 1e6 * cpu / workload.records,
-            "jit": 100 * jit / cpu if cpu else 0,
+            "jit": jit_percent,
             "client_cpu": 1e6 * written["cpu_seconds"] / workload.records,
             "batch": workload.records / written["batches"],
             "read_rate": workload.records / read["seconds"],
@@ -89,6 +87,15 @@ class Trials:
         self._client.run("delete", topic=topic)
         self._system.await_deletion(topic, disk_bytes)
         return figures
+
+    def transactions(self, workload: Transactions, runs: int, most_warm_ups: int) -> None:
+        """Has a warm-up of its own, in ever longer runs: the JVM takes minutes to compile this path."""
+        for number in range(most_warm_ups):
+            longer = dataclasses.replace(workload, seconds=workload.seconds * min(4**number, 16))
+            if self._transact(longer, prefix="warm_up.")["jit"] < WARM_JIT_PERCENT:
+                break
+        for _ in range(runs):
+            self._transact(workload)
 
     def failover(self) -> None:
         """Kills a leader, brings it back, and kills one that is also the controller. That one stays down."""
@@ -107,6 +114,41 @@ class Trials:
             subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
             times.append(time.perf_counter() - started)
         self._record("command", 1000 * statistics.median(times))
+
+    def _run_and_meter(self, verb: str, **options: object) -> tuple[Report, float, float]:
+        """Also gives the brokers' CPU seconds meanwhile, and the JIT compilers' percentage of them."""
+        pids = self._system.pids()
+        jit_before, before = procfs.jit_seconds(pids), procfs.cpu_seconds(pids)
+        report = self._client.run(verb, **options)
+        cpu = procfs.cpu_seconds(pids) - before
+        jit = sum(seconds - jit_before.get(thread, 0) for thread, seconds in procfs.jit_seconds(pids).items())
+        return report, cpu, 100 * jit / cpu if cpu else 0
+
+    def _transact(self, workload: Transactions, prefix: str = "") -> dict[str, float]:
+        topic = self._create(partitions=workload.partitions)
+        shape = {"topic": topic, "partitions": workload.partitions, "producers": workload.producers}
+        written, cpu, jit_percent = self._run_and_meter(
+            "transact",
+            duration=f"{workload.seconds:f}s",
+            records=workload.records,
+            record_size=workload.record_size,
+            backoff="10ms",
+            **shape,
+        )
+        read = self._client.run("read-committed", records=written["records"], **shape)
+        if any(read[field] != written[field] for field in ("records", "checksum")):
+            raise Failure(f"{topic} does not hold what was committed: wrote {written}, read {read}")
+        count = written["transactions"]
+        figures = {
+            "rate": count / written["seconds"],
+            "cpu": 1e6 * cpu / count,
+            "jit": jit_percent,
+            "client_cpu": 1e6 * written["cpu_seconds"] / count,
+        }
+        for name, value in figures.items():
+            self._record(f"{prefix}transactions.{name}", value)
+        self._client.run("delete", topic=topic)
+        return figures
 
     def _controller(self) -> int:
         return int(self._client.run("controller")["id"])

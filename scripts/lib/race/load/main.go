@@ -27,35 +27,41 @@ type options struct {
 	records    int
 	recordSize int
 	batchSize  int
+	producers  int
+	duration   time.Duration
 	backoff    time.Duration
 }
 
 type result map[string]any
 
 var verbs = map[string]func(options) result{
-	"create":     create,
-	"delete":     remove,
-	"controller": controller,
-	"produce":    produce,
-	"consume":    consume,
-	"first-ack":  firstAck,
-	"first-join": firstJoin,
-	"stall":      stall,
+	"create":         create,
+	"delete":         remove,
+	"controller":     controller,
+	"produce":        produce,
+	"consume":        consume,
+	"first-ack":      firstAck,
+	"first-join":     firstJoin,
+	"stall":          stall,
+	"transact":       transact,
+	"read-committed": readCommitted,
 }
 
 func main() {
 	log.SetFlags(0)
 	if len(os.Args) < 2 || verbs[os.Args[1]] == nil {
-		log.Fatal("usage: load create|delete|controller|produce|consume|first-ack|first-join|stall [options]")
+		log.Fatal("usage: load create|delete|controller|produce|consume|first-ack|first-join|stall|transact|read-committed [options]")
 	}
 	var o options
 	flag.StringVar(&o.brokers, "brokers", "", "addresses, separated by commas")
 	flag.StringVar(&o.topic, "topic", "", "the topic")
 	flag.IntVar(&o.partitions, "partitions", 1, "its number of partitions")
 	flag.IntVar(&o.leader, "leader", 0, "create: the leader of its one partition, of brokers 1 to 3")
-	flag.IntVar(&o.records, "records", 0, "how many records to write or read")
+	flag.IntVar(&o.records, "records", 0, "how many records to write or read; transact: in each transaction")
 	flag.IntVar(&o.recordSize, "record-size", 100, "the bytes of each value")
 	flag.IntVar(&o.batchSize, "batch-size", 1_000_000, "the most bytes in a batch")
+	flag.IntVar(&o.producers, "producers", 1, "how many transactional producers write at once")
+	flag.DurationVar(&o.duration, "duration", 0, "for how long")
 	flag.DurationVar(&o.backoff, "backoff", 50*time.Millisecond, "the retry backoff and the metadata minimum age")
 	check(flag.CommandLine.Parse(os.Args[2:]))
 	if o.brokers == "" {

@@ -89,7 +89,16 @@ func produce(o options) result {
 		"batches": batches.Load()}
 }
 
-// consume reads the records asked for, and fails if they stop coming.
+// poll fails if records stop coming.
+func poll(client *kgo.Client) kgo.Fetches {
+	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
+	defer cancel()
+	fetches := client.PollFetches(ctx)
+	check(fetches.Err())
+	return fetches
+}
+
+// consume reads the records asked for.
 // The high watermarks that it saw tell whether the topic holds more.
 func consume(o options) result {
 	client := o.connect(kgo.ConsumeTopics(o.topic), kgo.FetchMaxPartitionBytes(4<<20))
@@ -98,11 +107,7 @@ func consume(o options) result {
 	records := 0
 	start := time.Now()
 	for records < o.records {
-		ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
-		fetches := client.PollFetches(ctx)
-		cancel()
-		check(fetches.Err())
-		fetches.EachPartition(func(p kgo.FetchTopicPartition) {
+		poll(client).EachPartition(func(p kgo.FetchTopicPartition) {
 			ends[p.Partition] = p.HighWatermark
 			records += len(p.Records)
 			for _, record := range p.Records {
