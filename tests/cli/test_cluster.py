@@ -87,7 +87,7 @@ def test_health_follows_a_cluster_through_failures_and_waits_for_its_recovery(de
         return {(each["kind"], each.get("topic", each.get("broker"))) for each in problems(cluster)}
 
     expected = {("broker_down", lost), ("offline", "frail")}
-    expected |= {("under_replicated", "safe"), ("under_replicated", "__consumer_offsets")}
+    expected |= {("under_replicated", topic) for topic in ("safe", "__consumer_offsets", "__transaction_state")}
     wait_until(lambda: summary() == expected, "the loss to show")
     brokers = cluster.klog("cluster", "describe", "--json").object["brokers"]
     assert [broker["id"] for broker in brokers if not broker["live"]] == [lost]

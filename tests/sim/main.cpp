@@ -61,14 +61,16 @@ class Batch {
     ++passed_;
     total_.activity += summary->activity;
     total_.acknowledged += summary->acknowledged;
+    total_.transactions += summary->transactions;
     total_.events += summary->events;
   }
 
   bool report() const {
     const auto& [elections, isr_changes, truncations] = total_.activity;
     fmt::print(
-        "{} passed, {} failed: {} events, {} acknowledged records, {} elections, {} ISR changes, {} truncations\n",
-        passed_, failed_, total_.events, total_.acknowledged, elections, isr_changes, truncations);
+        "{} passed, {} failed: {} events, {} acknowledged records, {} committed transactions, {} elections, "
+        "{} ISR changes, {} truncations\n",
+        passed_, failed_, total_.events, total_.acknowledged, total_.transactions, elections, isr_changes, truncations);
     const bool too_calm = passed_ > 1 && (elections == 0 || isr_changes == 0 || truncations == 0);
     if (too_calm) fmt::print(stderr, "a batch must see an election, an ISR change and a truncation; run more seeds\n");
     return failed_ == 0 && !too_calm;

@@ -29,6 +29,11 @@ client::Settings newest_versions(SimCluster& cluster) {
   return settings;
 }
 
+const Auditor& cleaned_partition(SimCluster& cluster, std::string_view topic) {
+  return *std::ranges::find(cluster.cleaned_partitions(), topic,
+                            [](const Auditor& each) -> std::string_view { return each.name().topic; });
+}
+
 }  // namespace
 
 Janitor::Janitor(SimCluster& cluster)
@@ -74,7 +79,7 @@ void Janitor::keep_ordering() {
   order_timer_.after(cluster_.world().between(1s, 15s), [this] {
     keep_ordering();
     if (random_.one_in(2)) return compactor_.compact_topic(compacted_topic, [](const auto&) {});
-    const Offset committed = cluster_.cleaned_partitions().back().committed();
+    const Offset committed = cleaned_partition(cluster_, retained_topic).committed();
     const Offset before = std::max(Offset{0}, committed - random_.between(0, 10));
     cluster_.admin().delete_records(retained_topic, {{PartitionId{0}, before}},
                                     lifetime_.guard([this, before](const auto& starts) {
@@ -133,7 +138,7 @@ Result<std::map<Offset, Janitor::Entry>> Janitor::read_replica(const Auditor& pa
 }
 
 Status Janitor::check_tables(bool must_be_bare) {
-  const Auditor& partition = cluster_.cleaned_partitions().front();
+  const Auditor& partition = cleaned_partition(cluster_, compacted_topic);
   for (const NodeId replica : partition.state().replicas) {
     const auto entries = KLOG_TRY(read_replica(partition, replica));
     Table table;
@@ -152,7 +157,7 @@ Status Janitor::check_tables(bool must_be_bare) {
 }
 
 Status Janitor::check_retained() {
-  const Auditor& partition = cluster_.cleaned_partitions().back();
+  const Auditor& partition = cleaned_partition(cluster_, retained_topic);
   const auto log_of = [&](NodeId replica) -> const log::Log& {
     return cluster_.node(replica).replica(partition.key())->log();
   };

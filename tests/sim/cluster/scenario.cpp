@@ -6,6 +6,7 @@
 #include "sim/cluster/group_workload.h"
 #include "sim/cluster/janitor.h"
 #include "sim/cluster/nemesis.h"
+#include "sim/cluster/transaction_workload.h"
 #include "sim/cluster/workload.h"
 
 namespace klog::sim {
@@ -59,9 +60,13 @@ Result<Summary> run_scenario(std::uint64_t seed) {
   topic.configs.emplace_back("min.insync.replicas", std::to_string(min_in_sync));
   if (synced) topic.configs.emplace_back("flush.messages", "1");
   if (random.one_in(5)) topic.configs.emplace_back("message.timestamp.type", "LogAppendTime");
-  // Offsets are as safe as the records, so that the same faults must spare them.
+  // Offsets and transactions are as safe as the records, so that the same faults must spare them.
   plan.settings.insert({{"offsets.topic.num.partitions", "2"},
                         {"offsets.topic.replication.factor", std::to_string(replicas)},
+                        {"transaction.state.log.num.partitions", "2"},
+                        {"transaction.state.log.replication.factor", std::to_string(replicas)},
+                        {"transaction.state.log.min.isr", std::to_string(min_in_sync)},
+                        {"transactional.id.expiration.ms", random.one_in(2) ? "10000" : "604800000"},
                         {"min.insync.replicas", std::to_string(min_in_sync)},
                         {"group.min.session.timeout.ms", "1000"},
                         {"group.initial.rebalance.delay.ms", random.one_in(2) ? "0" : "500"},
@@ -80,6 +85,8 @@ Result<Summary> run_scenario(std::uint64_t seed) {
   KLOG_TRY(cluster.create_topic(topic));
   Janitor janitor{cluster};
   KLOG_TRY(janitor.start(topic));
+  TransactionWorkload transactions{cluster};
+  KLOG_TRY(transactions.start(topic));
   Workload workload{cluster};
   GroupWorkload groups{cluster};
   ClassicWorkload classic_group{cluster};
@@ -91,14 +98,17 @@ Result<Summary> run_scenario(std::uint64_t seed) {
     KLOG_TRY(workload.finish());
     KLOG_TRY(groups.finish());
     KLOG_TRY(classic_group.finish());
+    KLOG_TRY(transactions.finish());
   }
   if (random.one_in(2)) KLOG_TRY(restart_cleanly(cluster));
   KLOG_TRY(workload.read_back());
+  KLOG_TRY(transactions.read_back());
   KLOG_TRY(groups.finish());
   KLOG_TRY(janitor.check());
   KLOG_TRY(classic_group.finish());
   return Summary{.activity = cluster.activity(),
                  .acknowledged = workload.acknowledged(),
+                 .transactions = transactions.committed(),
                  .events = cluster.world().event_count(),
                  .trace = cluster.world().trace()};
 }
