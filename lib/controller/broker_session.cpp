@@ -21,7 +21,8 @@ void BrokerSession::follow(std::optional<net::Dialer::Target> controller) {
   if (dialer_ && dialer_->target().node == controller->node) return dialer_->retry_now();
   lose_link();
   dialer_.emplace(runtime_, self_, *std::move(controller),
-                  net::Dialer::Handlers{.on_message = [this](const Bytes& bytes) { receive(bytes); },
+                  net::Dialer::Handlers{.on_up = [this] { await_ready(); },
+                                        .on_message = [this](const Bytes& bytes) { receive(bytes); },
                                         .on_down = [this](const Error&) { lose_link(); }});
 }
 
@@ -78,6 +79,11 @@ void BrokerSession::note_leaderless(const metadata::Changes& changes) {
   for (const auto& [id, topic] : image_.topics()) {
     for (PartitionId index{}; topic.partition(index); index = successor(index)) note({id, index});
   }
+}
+
+// Nothing is sent until then, so nothing else would show that the other end has lost power and forgotten the link.
+void BrokerSession::await_ready() {
+  heartbeat_timer_.after(config_.session_timeout, [this] { dialer_->redial(); });
 }
 
 void BrokerSession::receive(const Bytes& bytes) {

@@ -39,6 +39,7 @@ class BrokerSession {
   Wish wish() const;
   void note_leaderless(const metadata::Changes& changes);
 
+  void await_ready();
   void receive(const Bytes& bytes);
   void lose_link();
   void schedule_tick();
