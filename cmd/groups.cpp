@@ -222,7 +222,9 @@ Command groups_wait_command() {
       {"--lag", "N", "How many records may be left, in all (default: 0)"}};
   return {.name = "wait",
           .summary = "Wait until a group has committed all that its topics hold now",
-          .details = "It exits with 4 if --timeout passes first. A group without commits has not caught up.",
+          .details =
+              "It exits with 4 if --timeout passes first. A group without commits has not caught up. Records behind an "
+              "open transaction are not waited for.",
           .positionals = group_arguments("Its name", Arity::one),
           .flags = flags + client_flags(),
           .examples = {{"klog groups wait billing --topic orders --timeout 1m",

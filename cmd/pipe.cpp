@@ -20,6 +20,10 @@ Result<client::Settings> pipe_settings(const Arguments& args) {
   if (settings.transactional_id.value_or(id) != id) {
     return usage_error("a pipe's transactional id follows from its group", "leave transactional.id out");
   }
+  if (!settings.read_committed) {
+    return usage_error("a pipe reads only what is committed, or it would commit what was aborted",
+                       "leave isolation.level out");
+  }
   return with_transactional_id(std::move(settings), id);
 }
 

@@ -111,7 +111,7 @@ Result<int> list_txns(const Arguments& args) {
 // Gives the producer id, if that is what names the transaction.
 Result<std::optional<std::int64_t>> check_transaction_is_named(const Arguments& args) {
   if (args.has("ID") != args.has("--producer-id")) return args.integer<std::int64_t>("--producer-id");
-  return usage_error("which transaction is meant is not clear", "give its transactional id, or else --producer-id");
+  return usage_error("which transaction is meant is not clear", "give either its transactional id or --producer-id");
 }
 
 Result<TransactionReport> named_transaction(client::BlockingAdmin& admin, const Arguments& args) {
@@ -141,9 +141,10 @@ Result<int> abort_txn(const Arguments& args) {
   const bool fenced = report.info && report.info->open();
   const bool aborted = fenced || !report.hanging.empty();
   if (args.json()) print_line(transaction_json(report, aborted));
-  if (!aborted) note(fmt::format("No transaction of {} is open.", owner));
-  if (aborted)
-    note(fmt::format("The transaction of {} was aborted{}.", owner, fenced ? ", and its producer fenced" : ""));
+  // A producer that still runs may have committed between the look and the fence.
+  note(fenced    ? fmt::format("The producer of {} is fenced, and what it still had open was aborted.", owner)
+       : aborted ? fmt::format("The transaction of {} was aborted.", owner)
+                 : fmt::format("No transaction of {} is open.", owner));
   return exit_done;
 }
 

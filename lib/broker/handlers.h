@@ -93,7 +93,7 @@ void handle(Broker& broker, const SyncGroupRequest& request, Reply<SyncGroupResp
 
 // Transactions.
 void handle(Broker& broker, const AddOffsetsToTxnRequest& request, Reply<AddOffsetsToTxnResponse> reply);
-void handle(Broker& broker, const AddPartitionsToTxnRequest& request, Reply<AddPartitionsToTxnResponse> reply);
+void handle(Broker& broker, AddPartitionsToTxnRequest request, Reply<AddPartitionsToTxnResponse> reply);
 void handle(Broker& broker, const DescribeProducersRequest& request, Reply<DescribeProducersResponse> reply);
 void handle(Broker& broker, DescribeTransactionsRequest request, Reply<DescribeTransactionsResponse> reply);
 void handle(Broker& broker, const EndTxnRequest& request, Reply<EndTxnResponse> reply);

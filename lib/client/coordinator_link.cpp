@@ -15,6 +15,8 @@ std::string_view group_fix_for(ErrorCode code) {
     case inconsistent_group_protocol:
       return "offer an assignor that its members have; if they speak KIP-848 (see `klog groups describe`), choose "
              "another group";
+    case unstable_offset_commit:
+      return "an open transaction holds offsets for it; see `klog txns list --open`";
     case invalid_session_timeout:
       return "set session.timeout.ms between the broker's group.min.session.timeout.ms and "
              "group.max.session.timeout.ms";

@@ -240,7 +240,7 @@ Status Settings::check() const {
   if (transactional_id == "") return fail(ErrorCode::invalid_config, "the transactional id is empty", "give it a name");
   if (transactional_id && !idempotent()) {
     return fail(ErrorCode::invalid_config, "a transaction needs acks=all, idempotence and at most 5 requests in flight",
-                "leave those settings at their defaults");
+                "leave acks, enable.idempotence and max.in.flight.requests.per.connection at their defaults");
   }
   if (linger >= delivery_timeout) {
     return fail(ErrorCode::invalid_config, "records would time out while they linger",

@@ -24,8 +24,8 @@ void Host::follow(const metadata::Changes& changes) {
 void Host::take_up(metadata::PartitionKey key) {
   std::shared_ptr<replication::Partition> partition = parts_.replicas.find(key);
   if (!partition || !partition->leads()) return;
-  tenures_.try_emplace(key.partition, parts_.runtime, std::move(partition), parts_.commit_timeout, parts_.make_machine,
-                       [this] { retry_parked(); });
+  tenures_.try_emplace(key.partition, parts_.runtime, parts_.control, std::move(partition), parts_.commit_timeout,
+                       parts_.make_machine, [this] { retry_parked(); });
 }
 
 Result<Machine*> Host::find(std::string_view key) const {

@@ -8,9 +8,11 @@ constexpr Duration pause_after_failed_load = 5s;
 
 }  // namespace
 
-Tenure::Tenure(Runtime runtime, std::shared_ptr<replication::Partition> partition, const Duration& commit_timeout,
+Tenure::Tenure(Runtime runtime, const controller::ControlPlane& control,
+               std::shared_ptr<replication::Partition> partition, const Duration& commit_timeout,
                const MachineFactory& make_machine, Callback<> on_loaded)
     : runtime_{runtime},
+      control_{control},
       partition_{std::move(partition)},
       epoch_{partition_->leader_epoch()},
       commit_timeout_{commit_timeout},
@@ -116,15 +118,22 @@ void Tenure::when_committed(Callback<ErrorCode> done) {
   release_.request();
 }
 
+// With too few replicas in sync, one outside the ISR may be elected, but not while this broker's session lasts.
+bool Tenure::may_release(const Waiter& waiter) const {
+  if (waiter.end > partition_->log().high_watermark()) return false;
+  return waiter.roll_call <= confirmed_ ||
+         (partition_->has_answered(waiter.roll_call) && (partition_->has_enough_replicas() || control_.in_touch()));
+}
+
 void Tenure::release_waiters() {
   if (!loaded_ || is_over()) return;
   while (!waiters_.empty()) {
-    const bool committed = waiters_.front().end <= partition_->log().high_watermark() &&
-                           partition_->has_answered(waiters_.front().roll_call);
+    const bool committed = may_release(waiters_.front());
     if (const Instant deadline = waiters_.front().deadline; !committed && runtime_.clock.now() < deadline) {
       if (timer_.deadline() != deadline) timer_.at(deadline, [this] { release_waiters(); });
       return;
     }
+    if (committed) confirmed_ = waiters_.front().roll_call;
     Callback<ErrorCode> done = std::move(waiters_.front().done);
     waiters_.pop_front();
     done(committed ? ErrorCode::none : ErrorCode::coordinator_not_available);

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 
+#include "controller/control_plane.h"
 #include "coordinator/machine.h"
 #include "replication/partition.h"
 #include "runtime/runtime.h"
@@ -21,8 +22,8 @@ using MachineFactory = std::function<std::unique_ptr<Machine>(Journal&)>;
 class Tenure final : public Journal {
  public:
   // Loads a short log at once, and a long one over many turns of the loop, after which it calls `on_loaded`.
-  Tenure(Runtime runtime, std::shared_ptr<replication::Partition> partition, const Duration& commit_timeout,
-         const MachineFactory& make_machine, Callback<> on_loaded);
+  Tenure(Runtime runtime, const controller::ControlPlane& control, std::shared_ptr<replication::Partition> partition,
+         const Duration& commit_timeout, const MachineFactory& make_machine, Callback<> on_loaded);
   // Whoever waits for a commit hears `not_coordinator`.
   ~Tenure() override;
 
@@ -48,9 +49,11 @@ class Tenure final : public Journal {
   Status load_some();
   Status replay(record::BatchView batch);
   void replay_appended(record::BatchView batch);
+  bool may_release(const Waiter& waiter) const;
   void release_waiters();
 
   Runtime runtime_;
+  const controller::ControlPlane& control_;
   std::shared_ptr<replication::Partition> partition_;
   Epoch epoch_;
   const Duration& commit_timeout_;
@@ -58,6 +61,7 @@ class Tenure final : public Journal {
   Offset replayed_;
   bool loaded_ = false;
   std::int64_t roll_call_ = 0;  // The last that was called for confirm_leadership().
+  std::int64_t confirmed_ = 0;
   std::deque<Waiter> waiters_;
   Timer timer_;  // For the next turn of loading, and later for the first waiter.
   Deferred release_;

@@ -26,7 +26,7 @@ void Partition::update(const metadata::Partition& state) {
   }
   upkeep_->lead(state.replicas);
   advance_high_watermark();
-  if (!leadership_->has_enough_replicas(log_->config().min_insync_replicas)) {
+  if (!has_enough_replicas()) {
     commit_waiters_.fail_all(ErrorCode::not_enough_replicas_after_append);
   }
   context_.isr_keeper.review(*this);

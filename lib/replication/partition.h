@@ -71,8 +71,10 @@ class Partition {
   Result<log::Appended> append_marker(ProducerId producer, ProducerEpoch epoch, record::Marker marker, Timestamp now);
   // `watcher` sees each of those as soon as it is in the log. There is one at a time.
   void watch_markers(Callback<record::BatchView> watcher) { on_marker_ = std::move(watcher); }
-  // Whether every replica that could succeed this one has answered that call of Upkeep::call_roll().
+  // Whether every in-sync replica has answered that call of Upkeep::call_roll(). While there are enough of them, no
+  // other can succeed this one.
   bool has_answered(std::int64_t roll_call) const;
+  bool has_enough_replicas() const { return leadership_->has_enough_replicas(log_->config().min_insync_replicas); }
 
   // As leader, for followers and the controller.
 

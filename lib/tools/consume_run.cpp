@@ -112,6 +112,9 @@ class ConsumeRun {
       return assignments;
     }
     const std::vector<Stretch> stretches = KLOG_TRY(locate_range());
+    if (job_.range.end == text::log_end) {
+      if (const auto words = tell_of_open_transaction(thread_, settings_, stretches)) job_.warn(*words);
+    }
     if (job_.range.end) return assignments_for(stretches);
     for (const Stretch& stretch : stretches) assignments.push_back({stretch.partition, stretch.start});
     return assignments;

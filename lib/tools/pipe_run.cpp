@@ -10,6 +10,8 @@ namespace {
 
 constexpr int attempts_for_a_batch = 5;
 constexpr std::size_t records_per_send = 2048;
+// Half of the shortest offsets.retention.minutes.
+constexpr Duration renewal_interval = 30s;
 
 // The transaction is lost, but through no fault of its records or of the producer.
 bool is_worth_another_transaction(ErrorCode code) {
@@ -36,12 +38,13 @@ PipeRun::PipeRun(client::Settings settings, PipeJob job)
       job_{std::move(job)},
       source_{reading_, settings_, job_.source, job_.stop_at_end},
       transform_{job_.command, job_.json},
-      producer_{writing_, settings_, [](const client::Delivery&) {}} {}
+      producer_{writing_, settings_, [](const client::Delivery&) {}},
+      writers_admin_{writing_, settings_} {}
 
 Status PipeRun::run() {
   if (Status connected = connect(); !connected) return stops_ > 0 ? Status{} : connected;
   Status status = pump();
-  if (transactions_ > 0 && (status || !is_retriable(status.error().code))) await_markers(writing_, settings_);
+  if (status || !is_retriable(status.error().code)) await_markers(writing_, settings_);
   return status;
 }
 
@@ -67,17 +70,23 @@ Status PipeRun::connect() {
 
 // The command runs before the transaction begins, so a slow one holds up no reader and meets no timeout.
 Status PipeRun::pump() {
-  while (stops_ == 0) {
+  for (client::Deadline renewal{Duration{}}; stops_ == 0;) {
+    // A group without members loses the offsets of quiet partitions, which the next run would then read again.
+    if (renewal.left() == Duration{} && !source_.positions().empty()) {
+      KLOG_TRY(deliver({}, source_.positions()));
+      renewal = client::Deadline{renewal_interval};
+    }
     const Result<std::optional<InputBatch>> input = source_.next();
     if (stops_ > 0 || (input && !*input)) break;
     if (!input) return fail(input.error());
     const InputBatch& batch = **input;
+    if (batch.next.empty()) continue;
     const auto output = transform_.apply(batch);
     const Status delivered = output ? deliver(*output, batch.next) : fail(output.error());
     if (!delivered) return fail(about_batch(batch, delivered.error()));
     read_ += static_cast<std::int64_t>(batch.records);
     written_ += std::ssize(*output);
-    ++transactions_;
+    if (batch.records > 0) ++transactions_;
   }
   return {};
 }
@@ -101,6 +110,7 @@ Status PipeRun::transact(std::span<const client::OutgoingRecord> records, const 
     records = records.subspan(count);
   }
   KLOG_TRY(producer_.send_offsets({settings_.group_id}, next));
+  KLOG_TRY(source_.check_same_topic(writers_admin_));
   Status committed = producer_.commit();
   if (committed || committed.error().code != ErrorCode::cancelled) return committed;
   return fail(ErrorCode::commit_outcome_unknown, "stopped waiting for the commit",

@@ -44,6 +44,7 @@ class PipeRun {
   PipeSource source_;
   PipeTransform transform_;
   client::BlockingProducer producer_;
+  client::BlockingAdmin writers_admin_;
 };
 
 }  // namespace klog::tools

@@ -24,7 +24,8 @@ PipeSource::PipeSource(client::LoopThread& thread, const client::Settings& setti
       consumer_{thread, settings} {}
 
 Status PipeSource::check() {
-  KLOG_TRY(find_topics(admin_, {&topic_, 1}));
+  const std::vector<client::TopicInfo> found = KLOG_TRY(find_topics(admin_, {&topic_, 1}));
+  topic_id_ = found.front().id;
   const Result<client::GroupInfo> group = admin_.describe_group(settings_.group_id);
   if (!group) return group.error().code == ErrorCode::group_id_not_found ? Status{} : fail(group.error());
   if (group->members.empty()) return {};
@@ -35,6 +36,13 @@ Status PipeSource::check() {
 }
 
 Status PipeSource::start() { return add_new_partitions(); }
+
+Status PipeSource::check_same_topic(client::BlockingAdmin& admin) const {
+  const client::TopicInfo topic = KLOG_TRY(admin.describe_topic(topic_));
+  if (topic.id == topic_id_) return {};
+  return fail(ErrorCode::unknown_topic_id, fmt::format("topic {} was deleted and created again", quote(topic_)),
+              "run the pipe again to read the new one");
+}
 
 Status PipeSource::add_new_partitions() {
   next_look_ = client::Deadline{stop_at_end_ ? forever : settings_.metadata_max_age};
@@ -48,12 +56,14 @@ Status PipeSource::add_new_partitions() {
   client::BlockingGroupConsumer onlooker{thread_, settings_};
   const client::Positions committed = KLOG_TRY(onlooker.committed({added.begin(), added.end()}));
   const std::vector<Stretch> logs = KLOG_TRY(locate(admin_, added, text::log_start, text::log_end));
+  if (const auto words = stop_at_end_ ? tell_of_open_transaction(thread_, settings_, logs) : std::nullopt)
+    settings_.on_warning(*words);
   // All that is in a partition which came later was written after the pipe began.
   const client::OffsetReset reset = places_.empty() ? settings_.offset_reset : client::OffsetReset::earliest;
   for (const auto& [partition, start, end] : logs) {
     client::Assignment place{partition, client::Earliest{}, stop_at_end_ ? std::optional{end} : std::nullopt, true};
     if (const auto found = committed.find(partition); found != committed.end()) {
-      place.start = found->second;
+      place.start = positions_[partition] = found->second;
       place.tell_start = false;
     } else if (reset == client::OffsetReset::latest) {
       place.start = client::Latest{};
@@ -77,12 +87,8 @@ Result<std::optional<InputBatch>> PipeSource::next() {
     if (!rest_) {
       const Duration limit = batch.next.empty() ? next_look_.left() : behind_.empty() ? Duration{} : backlog_patience;
       rest_ = KLOG_TRY(consumer_.poll(limit));
-      if (!rest_ && !batch.next.empty()) break;
-      if (!rest_ && consumer_.finished()) return std::nullopt;
-      if (!rest_) {
-        KLOG_TRY(add_new_partitions());
-        continue;
-      }
+      if (!rest_ && batch.next.empty() && consumer_.finished()) return std::nullopt;
+      if (!rest_) break;
       client::Assignment& place = places_.at(rest_->partition);
       place.start = rest_->next;
       place.tell_start = false;
@@ -107,7 +113,7 @@ void PipeSource::take_rest(InputBatch& batch, std::size_t& bytes) {
     for (const auto& [key, value] : record.headers) bytes += key.size() + value.value_or("").size();
   }
   batch.records += part.records.size();
-  batch.next[part.partition] = part.next;
+  batch.next[part.partition] = positions_[part.partition] = part.next;
   batch.parts.push_back(std::move(part));
 }
 

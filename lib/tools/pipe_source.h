@@ -24,8 +24,14 @@ class PipeSource {
   Status check();
   // Only once the pipe's last transaction has ended.
   Status start();
-  // Waits for input, and gives what is at hand, up to `max_poll_records`. Nothing at the end.
+  // Waits for input, and gives what is at hand, up to `max_poll_records`. Every few seconds without any it gives an
+  // empty batch, and at the end nothing.
   Result<std::optional<InputBatch>> next();
+  // Call it after a transaction has taken its offsets: those of a topic that is gone would skip records of its
+  // successor.
+  Status check_same_topic(client::BlockingAdmin& admin) const;
+  // The group's offsets, once all batches that were given are committed.
+  const client::Positions& positions() const { return positions_; }
 
  private:
   Status add_new_partitions();
@@ -34,13 +40,15 @@ class PipeSource {
   client::LoopThread& thread_;
   const client::Settings& settings_;
   std::string topic_;
+  TopicId topic_id_;
   bool stop_at_end_;
   client::BlockingAdmin admin_;
   client::BlockingConsumer consumer_;
   std::map<TopicPartition, client::Assignment> places_;  // Each start is past all that poll() has given.
-  client::Deadline next_look_{Duration{}};               // For new partitions.
-  std::optional<client::Fetched> rest_;                  // What no batch has taken yet.
-  std::set<TopicPartition> behind_;                      // More of these is on its way.
+  client::Positions positions_;
+  client::Deadline next_look_{Duration{}};  // For new partitions.
+  std::optional<client::Fetched> rest_;     // What no batch has taken yet.
+  std::set<TopicPartition> behind_;         // More of these is on its way.
 };
 
 }  // namespace klog::tools

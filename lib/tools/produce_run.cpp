@@ -83,7 +83,13 @@ Status ProduceRun::settle_transaction(Status status) {
     }
   }
   // A transaction that cannot be aborted never commits either, and its coordinator ends it in time.
-  if (committed_ || producer_.abort()) await_markers(thread_, settings_);
+  if (committed_ || producer_.abort()) {
+    await_markers(thread_, settings_);
+  } else if (!status && is_retriable(status.error().code)) {
+    settings_.on_warning(
+        "the transaction could not be aborted, and may hold up readers until it times out; see `klog txns list "
+        "--open`");
+  }
   return committed_ ? print_acks(true) : status;
 }
 

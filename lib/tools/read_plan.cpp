@@ -115,4 +115,27 @@ Result<std::vector<Stretch>> locate(client::BlockingAdmin& admin, std::span<cons
   return stretches;
 }
 
+// The high watermark may have moved since, so the last stable offset is looked up again after it.
+std::optional<std::string> tell_of_open_transaction(client::LoopThread& thread, const client::Settings& settings,
+                                                    std::span<const Stretch> logs) {
+  if (!settings.read_committed) return std::nullopt;
+  std::vector<TopicPartition> partitions;
+  for (const Stretch& log : logs) partitions.push_back(log.partition);
+  const auto ends_of = [&](bool committed) {
+    client::Settings changed = settings;
+    changed.read_committed = committed;
+    client::BlockingAdmin admin{thread, changed};
+    return offsets_at(admin, partitions, client::Latest{}).value_or(Offsets{});
+  };
+  const Offsets ends = ends_of(false);
+  if (std::ranges::equal(ends, logs, {}, {}, &Stretch::end)) return std::nullopt;
+  const Offsets stable = ends_of(true);
+  for (std::size_t i = 0; i < std::min(ends.size(), stable.size()); ++i) {
+    if (stable[i] != logs[i].end || ends[i] <= stable[i]) continue;
+    return fmt::format("an open transaction holds back {} from offset {} on; see `klog txns list --open`",
+                       partitions[i], logs[i].end);
+  }
+  return std::nullopt;
+}
+
 }  // namespace klog::tools

@@ -34,4 +34,8 @@ struct Stretch {
 Result<std::vector<Stretch>> locate(client::BlockingAdmin& admin, std::span<const TopicPartition> partitions,
                                     text::Bound start, text::Bound end);
 
+// For a reader of committed records that stops at the ends of `logs`: a sentence, if an open transaction hides more.
+std::optional<std::string> tell_of_open_transaction(client::LoopThread& thread, const client::Settings& settings,
+                                                    std::span<const Stretch> logs);
+
 }  // namespace klog::tools

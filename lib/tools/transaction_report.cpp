@@ -5,11 +5,14 @@
 
 #include "base/strings.h"
 #include "client/errors.h"
+#include "metadata/topic_name.h"
 
 namespace klog::tools {
 namespace {
 
 using client::OpenWrite, client::TransactionInfo;
+
+constexpr Duration time_for_a_coordinator_to_move = 1s;
 
 // A partition joins its transaction before the first write, and leaves after the marker. So a write that was open
 // both before and after the coordinators were asked, and that none of them counts, hangs.
@@ -33,7 +36,7 @@ Result<std::vector<TransactionInfo>> rule_out_live_writes(client::BlockingAdmin&
 
 // The transactions of a coordinator that is away would seem to hang.
 Status check_all_coordinators_answer(client::BlockingAdmin& admin) {
-  const Result<client::TopicInfo> topic = admin.describe_topic("__transaction_state");
+  const Result<client::TopicInfo> topic = admin.describe_topic(std::string{metadata::transactions_topic});
   if (!topic) return topic.error().code == ErrorCode::unknown_topic_or_partition ? Status{} : fail(topic.error());
   for (const client::PartitionInfo& partition : topic->partitions) {
     if (partition.leader) continue;
@@ -51,6 +54,7 @@ Result<std::vector<TransactionReport>> report_transactions(client::BlockingAdmin
   std::vector<OpenWrite> hanging = KLOG_TRY(admin.list_open_writes());
   std::vector<TransactionInfo> known = KLOG_TRY(rule_out_live_writes(admin, hanging));
   if (!hanging.empty()) {  // A coordinator that was moving is in neither broker's list, so look twice.
+    std::this_thread::sleep_for(time_for_a_coordinator_to_move);
     KLOG_TRY(check_all_coordinators_answer(admin));
     known = KLOG_TRY(rule_out_live_writes(admin, hanging));
   }

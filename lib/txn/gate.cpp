@@ -23,6 +23,8 @@ Status explain(ErrorCode answer, const Gate::Write& write) {
                                 write.producer.epoch));
     case ErrorCode::invalid_producer_id_mapping:
       return refuse(answer, fmt::format("has expired, or does not belong to producer {}", write.producer.id));
+    case ErrorCode::not_leader_or_follower:
+      return fail(answer);
     case ErrorCode::invalid_request:
       return refuse(answer, "is not valid");
     default:
@@ -39,9 +41,7 @@ void Gate::admit(Write write, Callback<std::vector<Status>> done) {
   review({.write = std::move(write), .entrants = std::vector<Entrant>(count), .done = std::move(done)});
 }
 
-// A partition that this broker no longer leads needs no check either, as it will refuse the append.
 std::optional<Gate::Seal> Gate::seal_unless_open(const replication::Partition& partition, Producer producer) {
-  if (!partition.leads()) return std::nullopt;
   const log::Producers::Producer* known = partition.log().producers().find(producer.id);
   if (known != nullptr && known->transaction_start && known->epoch == producer.epoch) return std::nullopt;
   return Seal{partition.leader_epoch(), known != nullptr ? known->last_marker : none_of<Offset>};
@@ -54,8 +54,10 @@ void Gate::review(Admission admission) {
   std::vector<std::size_t> asked;
   for (std::size_t i = 0; i < write.partitions.size(); ++i) {
     Entrant& entrant = admission.entrants[i];
+    if (!write.partitions[i]->leads()) entrant.answer = ErrorCode::not_leader_or_follower;
+    if (entrant.answer != ErrorCode::none) continue;
     const std::optional<Seal> seal = seal_unless_open(*write.partitions[i], write.producer);
-    if (entrant.answer != ErrorCode::none || !seal || seal == entrant.seal) continue;
+    if (!seal || seal == entrant.seal) continue;
     entrant = {.seal = seal, .answer = ErrorCode::coordinator_not_available};
     question.partitions.push_back(write.partitions[i]->key());
     asked.push_back(i);

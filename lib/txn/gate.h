@@ -17,8 +17,8 @@ class Gate {
   struct Write {
     std::string transactional_id;
     Producer producer;
-    bool adds = false;                                                // As in Enlist.
-    std::vector<std::shared_ptr<replication::Partition>> partitions;  // That this broker leads.
+    bool adds = false;  // As in Enlist.
+    std::vector<std::shared_ptr<replication::Partition>> partitions;
   };
 
   // All of these outlive it.
@@ -28,7 +28,7 @@ class Gate {
   // Gives an outcome for each partition, at once if the transaction is open on all. It holds only during that call, so
   // `done` must append right away. Refusals are `transaction_abortable` for a partition that is not in the transaction,
   // `invalid_producer_epoch`, `invalid_producer_id_mapping`, `invalid_request`, and the retriable
-  // `coordinator_not_available`.
+  // `not_leader_or_follower` and `coordinator_not_available`.
   void admit(Write write, Callback<std::vector<Status>> done);
 
  private:

@@ -6,6 +6,7 @@ namespace klog::txn {
 namespace {
 
 constexpr Duration first_pause = 5ms, longest_pause = 250ms;
+constexpr Duration notable_delay = 10s;
 
 ErrorCode check_marker(const log::Log& log, const Verdict& verdict) {
   const log::Producers::Producer* known = log.producers().find(verdict.producer.id);
@@ -35,6 +36,7 @@ Delivery::Delivery(const Parts& parts, Verdict verdict, const std::set<TopicPart
       verdict_{verdict},
       done_{std::move(done)},
       pause_{first_pause},
+      warn_at_{parts.runtime.clock.now() + notable_delay},
       retry_{parts.runtime.clock},
       review_{parts.runtime.clock, [this] { go_on(); }} {
   for (const auto& [name, index] : partitions) {
@@ -51,7 +53,7 @@ void Delivery::send_unsent() {
     if (partition->leader) {
       by_leader[*partition->leader].emplace_back(key, partition->leader_epoch);
     } else {
-      unsent_.push_back(key);
+      put_off(key, ErrorCode::leader_not_available);
     }
   }
   for (const auto& [leader, targets] : by_leader) {
@@ -67,9 +69,18 @@ void Delivery::hear(const std::vector<Mark::Target>& targets, const Outcomes& ou
   for (std::size_t i = 0; i < targets.size(); ++i) {
     // Where the producer has gone on to a later epoch, this transaction is over.
     const bool is_over = outcomes[i] == ErrorCode::none || outcomes[i] == ErrorCode::invalid_producer_epoch;
-    if (!is_over) unsent_.push_back(targets[i].first);
+    if (!is_over) put_off(targets[i].first, outcomes[i]);
   }
   review_.request();
+}
+
+void Delivery::put_off(metadata::PartitionKey key, ErrorCode why) {
+  unsent_.push_back(key);
+  const metadata::Topic* topic = parts_.control.image().topic(key.topic);
+  if (topic == nullptr || parts_.runtime.clock.now() < warn_at_) return;
+  warn_at_ += forever;
+  parts_.runtime.logger.warn("the transaction of producer {} cannot end until {}-{} takes its marker: {}",
+                             verdict_.producer.id, topic->name, key.partition, why);
 }
 
 void Delivery::go_on() {

@@ -30,6 +30,7 @@ class Delivery {
  private:
   void send_unsent();
   void hear(const std::vector<Mark::Target>& targets, const Outcomes& outcomes);
+  void put_off(metadata::PartitionKey key, ErrorCode why);
   void go_on();
 
   Parts parts_;
@@ -38,6 +39,7 @@ class Delivery {
   std::vector<metadata::PartitionKey> unsent_;
   int under_way_ = 0;
   Duration pause_;
+  Instant warn_at_;
   Timer retry_;
   Deferred review_;
   Lifetime lifetime_;

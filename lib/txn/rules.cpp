@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "base/assert.h"
+
 namespace klog::txn {
 namespace {
 
@@ -18,6 +20,7 @@ Status check_producer(const Transaction& current, Producer sender) {
 }
 
 Transaction prepare(Transaction next, bool commit, bool bump, const Moment& moment) {
+  KLOG_ASSERT(!next.is_ending(), next.producer.id);
   if (next.phase != Phase::ongoing) next.start_time = moment.now;
   next.phase = commit ? Phase::prepare_commit : Phase::prepare_abort;
   next.update_time = moment.now;
@@ -77,7 +80,8 @@ Result<Transaction> apply(const Transaction& current, const End& request, const 
   if (request.bumps && request.producer == current.previous && current.phase != Phase::empty) {
     return confirm_outcome(current, request.commit);
   }
-  if (request.bumps && current.is_ending() && request.producer == current.holder()) {
+  if (request.bumps && current.is_ending() &&
+      (request.producer == current.holder() || request.producer == current.producer)) {
     return fail(ErrorCode::concurrent_transactions);
   }
   KLOG_TRY(check_producer(current, request.producer));
@@ -108,7 +112,9 @@ bool must_wait(const Transaction* current, const Request& request) {
 
 bool may_need_fresh_id(const Transaction* current, const Request& request) {
   if (current == nullptr) return is_one_of<Initialize>(request);
-  return is_exhausted(*current) && !current->is_ending() && is_one_of<Initialize, End, TimeOut>(request);
+  const auto* end = std::get_if<End>(&request);
+  const bool bumps = end != nullptr ? end->bumps : is_one_of<Initialize, TimeOut>(request);
+  return bumps && is_exhausted(*current) && !current->is_ending();
 }
 
 Result<Transaction> decide(const Transaction* current, const Request& request, const Moment& moment) {

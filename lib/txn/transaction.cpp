@@ -12,8 +12,6 @@ namespace {
 constexpr auto phase_names = std::to_array<std::string_view>(
     {"Empty", "Ongoing", "PrepareCommit", "PrepareAbort", "CompleteCommit", "CompleteAbort"});
 
-constexpr std::int16_t version_with_bumps = 2;
-
 // Field for field Kafka's record, but for the last tag. Kafka keeps that epoch in memory only, so a failover there
 // fences a producer that merely asks again.
 struct StoredTransaction {

@@ -27,6 +27,9 @@ struct Producer {
   }
 };
 
+// The transaction version in which each end starts a new epoch (KIP-890).
+inline constexpr std::int16_t version_with_bumps = 2;
+
 // Numbered as in Kafka's log.
 enum class Phase : std::int8_t { empty, ongoing, prepare_commit, prepare_abort, complete_commit, complete_abort };
 

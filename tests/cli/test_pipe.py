@@ -54,6 +54,43 @@ def content(records):
     return [(each["key"], each["value"], each["headers"], each["timestamp"]) for each in records]
 
 
+def test_a_run_commits_the_offsets_of_quiet_partitions_again_so_that_they_do_not_expire(ours):
+    ours.feed("a\n")
+
+    def commits():
+        ours.run()
+        stored = ours.klog("consume", "__consumer_offsets", "-e", "-f", "%k\n").stdout
+        return stored.count(ours.group.encode())
+
+    assert commits() + 1 == commits()
+    assert (ours.output(), ours.offsets()) == (["a"], [1])
+
+
+def test_offsets_of_a_deleted_source_are_not_committed_for_its_successor(ours):
+    ours.feed("old\n")
+    klog = f"klog -b {ours.cluster.bootstrap}"
+    replace = f"cat; {klog} topics delete {ours.source} --yes >&2; echo new | {klog} produce {ours.source}"
+    assert "deleted and created again" in ours.run("--", "sh", "-c", replace, status=1).stderr
+    ours.run()
+    assert ours.output() == ["new"]
+
+
+def test_a_pipe_reads_only_what_is_committed(ours):
+    assert "isolation.level" in ours.run("-X", "isolation.level=read_uncommitted", status=2).stderr
+
+
+def test_a_reader_that_stops_at_an_open_transaction_says_so(ours):
+    ours.feed("before\n")
+    holder = ours.klog.spawn("produce", ours.source, "--transactional-id", unique("x"))
+    holder.stdin.write(b"open\n")
+    wait_until(lambda: len(ours.klog("consume", ours.source, "-e", "--read-uncommitted").lines) == 2, "its write")
+    for reader in (ours.klog("consume", ours.source, "-e"), ours.run()):
+        assert "klog txns list --open" in reader.stderr
+    holder.stdin.close()
+    assert holder.wait(PATIENCE) == 0
+    assert "transaction" not in ours.klog("consume", ours.source, "-e").stderr
+
+
 def test_values_change_and_all_else_is_kept(pipeline):
     now = int(time.time() * 1000)
     headers = [{"key": "h", "value": "1"}, {"key": "h", "value": None}]

@@ -46,7 +46,7 @@ void add_partitions(Broker& broker, const AddPartitionsToTxnRequest::Transaction
 
 }  // namespace
 
-void handle(Broker& broker, const AddPartitionsToTxnRequest& request, Reply<AddPartitionsToTxnResponse> reply) {
+void handle(Broker& broker, AddPartitionsToTxnRequest request, Reply<AddPartitionsToTxnResponse> reply) {
   const Version version = reply.version();
   const auto all = gather(broker, std::move(reply));
   if (version < first_with_several_transactions) {
@@ -57,6 +57,7 @@ void handle(Broker& broker, const AddPartitionsToTxnRequest& request, Reply<AddP
                            .topics = request.v3_and_below_topics},
                           version, all->response.results_by_topic_v3_and_below, all);
   }
+  drop_repeats(request.transactions, &AddPartitionsToTxnRequest::Transaction::transactional_id);
   all->response.results_by_transaction.reserve(request.transactions.size());
   for (const AddPartitionsToTxnRequest::Transaction& wanted : request.transactions) {
     auto& result = all->response.results_by_transaction.emplace_back(wanted.transactional_id);

@@ -1,5 +1,5 @@
-// DescribeProducers: what a partition remembers of each, and where its open transaction starts.
-#include "broker/cluster_view.h"
+// DescribeProducers: what a replica remembers of each, and where its open transaction starts. Followers answer too.
+#include "broker/broker.h"
 #include "broker/handlers.h"
 
 namespace klog::broker {
@@ -22,18 +22,19 @@ DescribeProducersResponse::Producer describe_producer(ProducerId id, const log::
 }  // namespace
 
 void handle(Broker& broker, const DescribeProducersRequest& request, Reply<DescribeProducersResponse> reply) {
-  const ClusterView view{broker, reply.caller()};
   DescribeProducersResponse response;
   std::set<const replication::Partition*> given;  // Naming a partition many times must not make a huge response.
   for (const DescribeProducersRequest::Topic& topic : request.topics) {
     auto& results = response.topics.emplace_back(topic.name).partitions;
+    const metadata::Topic* found = broker.image().topic(topic.name);
     for (const PartitionId index : topic.partition_indexes) {
-      const auto partition = view.led_partition({.name = topic.name}, index);
+      const bool exists = found != nullptr && found->partition(index) != nullptr;
+      const auto partition = exists ? broker.replicas()->find({found->id, index}) : nullptr;
       if (!partition) {
-        results.push_back({.partition_index = index, .error = partition.error()});
-      } else if (given.insert(partition->get()).second) {
+        results.push_back({index, exists ? ErrorCode::not_leader_or_follower : ErrorCode::unknown_topic_or_partition});
+      } else if (given.insert(partition.get()).second) {
         auto& producers = results.emplace_back(index).active_producers;
-        for (const auto& [id, known] : (*partition)->log().producers().table())
+        for (const auto& [id, known] : partition->log().producers().table())
           producers.push_back(describe_producer(id, known));
       }
     }

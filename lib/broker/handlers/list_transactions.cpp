@@ -45,6 +45,7 @@ Result<TransactionFilter> filter_of(const ListTransactionsRequest& request, Time
 }  // namespace
 
 void handle(Broker& broker, const ListTransactionsRequest& request, Reply<ListTransactionsResponse> reply) {
+  if (broker.replicas()->is_cut_off()) return reply.send({.error = ErrorCode::coordinator_not_available});
   if (broker.transactions()->is_loading()) return reply.send({.error = ErrorCode::coordinator_load_in_progress});
   Result<TransactionFilter> filter = filter_of(request, broker.runtime().clock.wall_time());
   if (!filter) return reply.send({.error = filter.error().code});

@@ -76,6 +76,7 @@ class TransactionalCommit : public std::enable_shared_from_this<TransactionalCom
   }
 
   void refuse(ErrorCode error) {
+    if (error == ErrorCode::not_leader_or_follower) error = ErrorCode::not_coordinator;
     const bool is_outdated = error == ErrorCode::stale_member_epoch || error == ErrorCode::group_id_not_found;
     if (is_outdated && reply_.version() < first_txn_commit_with_topic_ids) error = ErrorCode::illegal_generation;
     reply_.send(refuse_commit<TxnOffsetCommitResponse>(

@@ -175,7 +175,7 @@ TEST_CASE("late markers are fenced, also after a restart") {
   REQUIRE(deal.write() == ErrorCode::none);
   const ProducerEpoch first = deal.epoch;
   REQUIRE(deal.end(true) == ErrorCode::none);
-  REQUIRE(deal.mark(deal.epoch, 5, 2) == ErrorCode::none);
+  REQUIRE(deal.mark(deal.epoch, 5, 2) == ErrorCode::none);  // A tool's, which must not fence the coordinator.
   REQUIRE(deal.write() == ErrorCode::none);
   std::optional<Status> stopped;
   deal.cluster.nodes.at(deal.leader)->stop([&](const Status& status) { stopped = status; });
@@ -186,8 +186,11 @@ TEST_CASE("late markers are fenced, also after a restart") {
 
   CHECK(deal.mark(first, 5) == ErrorCode::invalid_producer_epoch);
   CHECK(deal.mark(deal.epoch, 5, 2) == ErrorCode::invalid_producer_epoch);
-  CHECK(deal.mark(successor(deal.epoch), 4, 2) == ErrorCode::transaction_coordinator_fenced);
+  CHECK(deal.mark(successor(deal.epoch), -1, 2) == ErrorCode::transaction_coordinator_fenced);
   CHECK(deal.read().last_stable_offset == Offset{3});
+  deal.coordinator = deal.find(CoordinatorType::transaction);
+  CHECK(deal.end(true) == ErrorCode::none);
+  CHECK(deal.read().last_stable_offset == Offset{5});
 }
 
 TEST_CASE("a transaction ends though its topic was deleted, and its id is forgotten in time") {

@@ -1,5 +1,8 @@
 #include "txn/rules.h"
 
+#include <array>
+
+#include "base/random.h"
 #include "record/record.h"
 #include "support/test.h"
 
@@ -124,6 +127,7 @@ TEST_CASE("after its last epoch a producer gets a new id, and the markers still 
     id.open(old);
     CHECK(must(id.take(End{old, true, true})) == fresh);
     CHECK(id.state->producer == Producer{old.id, successor(last_epoch)});
+    CHECK(id.refusal(End{id.state->producer, false, true}) == ErrorCode::concurrent_transactions);
     id.write_markers();
     CHECK(must(id.take(End{old, true, true})) == fresh);
   }
@@ -135,6 +139,30 @@ TEST_CASE("after its last epoch a producer gets a new id, and the markers still 
   }
   id.open(fresh);
   CHECK(id.refusal(Add{old, {}}) == ErrorCode::invalid_producer_id_mapping);
+}
+
+TEST_CASE("whatever is asked in whatever order, an outcome stands and no epoch is given out twice") {
+  Random random{GENERATE(range(std::uint64_t{1}, std::uint64_t{40}))};
+  OneId id;
+  id.start();
+  id.state->producer.epoch = ProducerEpoch{32760};
+  for (int step = 0; step < 300; ++step) {
+    const Transaction before = *id.state;
+    const std::array senders{before.producer, before.holder(), before.previous.value_or(Producer{})};
+    const Producer sender = random.pick(senders);
+    const std::array<Request, 5> requests{Initialize{{}, 1min}, Initialize{sender, 1min}, Add{sender, {}},
+                                          End{sender, random.one_in(2), random.one_in(2)}, TimeOut{}};
+    const Request& request = random.pick(requests);
+    if (must_wait(&before, request)) {
+      id.write_markers();
+      continue;
+    }
+    std::ignore = id.take(request);
+    if (before.is_ending()) REQUIRE(id.state == before);
+    const Producer was = before.holder(), is = id.state->holder();
+    REQUIRE(std::pair{is.id, is.epoch} >= std::pair{was.id, was.epoch});
+    REQUIRE(is.epoch <= last_epoch);
+  }
 }
 
 }  // namespace
