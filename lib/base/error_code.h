@@ -118,7 +118,8 @@
   X(invalid_input, -106, false)                       \
   X(cancelled, -107, false)                           \
   X(transaction_timed_out, -108, false)               \
-  X(commit_outcome_unknown, -109, false)
+  X(commit_outcome_unknown, -109, false)              \
+  X(no_space, -110, false)
 
 namespace klog {
 

@@ -74,6 +74,9 @@ Status Broker::open_storage() {
                             .producer_expiry = config_.producer_expiry,
                             .retention_interval = config_.retention_check_interval,
                             .cleaner_backoff = config_.cleaner_backoff,
+                            .scrub_interval = config_.scrub_interval,
+                            .scrub_bytes_per_second = config_.scrub_bytes_per_second,
+                            .most_kept_free = static_cast<std::uint64_t>(config_.min_free_bytes),
                             .max_cleaner_bytes = static_cast<std::size_t>(config_.cleaner_buffer_bytes)};
   store_ = KLOG_TRY(log::Store::open(runtime_, std::move(options)));
   if (clean_stop && store_->is_whole()) {
@@ -88,22 +91,21 @@ Status Broker::open_storage() {
 Status Broker::join_cluster() {
   controller::ControlPlane::BrokerStart start{.endpoints = advertised_endpoints(), .clean_epoch = clean_epoch_};
   controller::ControlPlane::Handlers handlers{
-      .on_change =
-          [this](const metadata::Changes& changes) {
-            if (const Status followed = follow_metadata(changes); !followed) fail_fatally(followed.error());
-          },
+      .on_change = [this](const metadata::Changes& changes) { follow_or_fail(changes); },
       .log_end = [this](TopicId topic, PartitionId partition) { return log_end(topic, partition); },
       .on_fatal = [this](const Error& error) { fail_fatally(error); }};
   control_ = KLOG_TRY(
       controller::ControlPlane::open(runtime_, config_, identity_, *peers_, std::move(start), std::move(handlers)));
   if (!config_.is_broker) return {};
   producer_ids_.emplace(*control_);
-  replicas_ = std::make_unique<replication::Replicas>(replication::Replicas::Parts{.runtime = runtime_,
-                                                                                   .config = config_,
-                                                                                   .self = identity_,
-                                                                                   .server = *peers_,
-                                                                                   .control = *control_,
-                                                                                   .store = *store_});
+  replicas_ = std::make_unique<replication::Replicas>(
+      replication::Replicas::Parts{.runtime = runtime_,
+                                   .config = config_,
+                                   .self = identity_,
+                                   .server = *peers_,
+                                   .control = *control_,
+                                   .store = *store_,
+                                   .on_return = [this](const metadata::Changes& changes) { follow_or_fail(changes); }});
   groups_ = std::make_unique<group::Coordinator>(runtime_, config_.groups, *control_, *replicas_);
   transactions_ = std::make_unique<txn::Coordinator>(txn::Coordinator::Parts{
       .runtime = runtime_,
@@ -124,6 +126,10 @@ std::vector<metadata::Endpoint> Broker::advertised_endpoints() const {
     if (advertised.port != 0) endpoints[i].address.port = advertised.port;
   }
   return endpoints;
+}
+
+void Broker::follow_or_fail(const metadata::Changes& changes) {
+  if (const Status followed = follow_metadata(changes); !followed) fail_fatally(followed.error());
 }
 
 Status Broker::follow_metadata(const metadata::Changes& changes) {

@@ -67,6 +67,7 @@ class Broker {
   Status open_storage();
   Status join_cluster();
   std::vector<metadata::Endpoint> advertised_endpoints() const;
+  void follow_or_fail(const metadata::Changes& changes);
   Status follow_metadata(const metadata::Changes& changes);
   controller::LogEnd log_end(TopicId topic, PartitionId partition) const;
   void close_storage(Callback<Status> done);

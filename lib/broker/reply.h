@@ -59,6 +59,7 @@ bool names_too_many(const auto& topics, auto partitions, auto& reply) {
 // Puts an error into any part of a response that has `error` and `error_message`.
 void set_error(auto& part, const Error& error) {
   part.error = is_local(error.code) ? ErrorCode::invalid_request : error.code;
+  if (error.code == ErrorCode::no_space) part.error = ErrorCode::kafka_storage_error;
   if (!error.cause.empty()) part.error_message = error.message();
 }
 

@@ -70,6 +70,9 @@ struct BrokerConfig {
   Duration retention_check_interval{};
   Duration cleaner_backoff{};
   std::int64_t cleaner_buffer_bytes{};
+  Duration scrub_interval{};
+  std::int64_t scrub_bytes_per_second{};
+  std::int64_t min_free_bytes{};
 
   GroupConfig groups;
   TransactionConfig transactions;

@@ -75,6 +75,19 @@ constexpr Setting cleaning_table[] = {
      .min = 1024,
      .target = into<&BrokerConfig::cleaner_buffer_bytes>,
      .description = "The most memory that the cleaner uses for keys."},
+    {.name = "log.scrub.interval.ms",
+     .default_value = "86400000",
+     .min = 1,
+     .target = into<&BrokerConfig::scrub_interval>,
+     .description = "klog's own. The rest between two checks of all segments. The first starts within 10 s."},
+    {.name = "log.scrub.bytes.per.second",
+     .default_value = "8388608",
+     .target = into<&BrokerConfig::scrub_bytes_per_second>,
+     .description = "klog's own. How fast that check reads; 0 turns it off."},
+    {.name = "log.disk.min.free.bytes",
+     .default_value = "268435456",
+     .target = into<&BrokerConfig::min_free_bytes>,
+     .description = "klog's own. Records are refused while less is free, or less than a tenth of a small file system."},
 };
 
 }  // namespace

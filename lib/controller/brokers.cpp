@@ -15,6 +15,8 @@ metadata::Records with_partitions(const View& view, metadata::Record record, con
       PartitionChange change{view, topic, index, &next};
       change.drop_inactive();
       if (may_have_lost_data) change.distrust(next.id);
+      if (may_have_lost_data && next.directory != view.image.broker(next.id)->directory)
+        change.doubt_sole_heir(next.id);
       change.elect();
       change.finish(records);
     }

@@ -73,6 +73,18 @@ metadata::Records restore_preferred(const View& view, const std::set<metadata::P
   });
 }
 
+// The new leader epoch makes the leader forget how far that replica was, so it cannot rejoin on its old showing.
+Decision<DisownReplica::Response> decide(const View& view, const DisownReplica& request) {
+  Decision<DisownReplica::Response> decision;
+  const metadata::Partition* partition = view.image.partition(request.key);
+  if (partition == nullptr) return decision;
+  PartitionChange change{view, *view.image.topic(request.key.topic), request.key.partition};
+  decision.reply.released = change.disown(request.broker);
+  if (decision.reply.released || (request.salvages && partition->leader == request.broker)) change.renew_leadership();
+  change.finish(decision.records);
+  return decision;
+}
+
 Decision<ElectLeaders::Response> decide(const View& view, const ElectLeaders& request) {
   Decision<ElectLeaders::Response> decision;
   std::set<TopicPartition> elected;  // A partition that is named twice has one election.

@@ -55,6 +55,21 @@ void PartitionChange::distrust(NodeId node) {
       those_of(next_.replicas, [&](NodeId each) { return each == node || contains(next_.last_known, each); });
 }
 
+void PartitionChange::doubt_sole_heir(NodeId node) {
+  if (next_.isr.empty() && next_.eligible.empty() && next_.last_known == Nodes{node}) next_.last_known = next_.replicas;
+}
+
+bool PartitionChange::disown(NodeId node) {
+  const auto is_another = [node](NodeId each) { return each != node; };
+  const Nodes isr = those_of(next_.isr, is_another);
+  if (isr.empty() && those_of(active_among(next_.eligible), is_another).empty()) return false;
+  set_isr(isr);
+  std::erase(next_.eligible, node);
+  std::erase(next_.last_known, node);
+  elect();
+  return true;
+}
+
 void PartitionChange::elect() {
   if (next_.leader) return;
   if (!next_.isr.empty()) {

@@ -23,6 +23,12 @@ class PartitionChange {
   void drop_inactive();
   // The node may have lost the end of its log, so it cannot lead unless its log is compared with the others'.
   void distrust(NodeId node);
+  // The node has another directory. If it alone was left to lead, all logs are compared: its own may be empty.
+  void doubt_sole_heir(NodeId node);
+  // The node's log is no longer to be counted on. False, and nothing changes, unless a live replica can lead instead.
+  bool disown(NodeId node);
+  // Starts a new leader epoch, even under the same leader.
+  void renew_leadership() { next_.leader_epoch = successor(last_.leader_epoch); }
 
   // If there is no leader, picks the best that the topic's settings allow, which may be none.
   void elect();

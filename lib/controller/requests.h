@@ -320,11 +320,32 @@ struct AlterSettings {
   }
 };
 
+// A replica has found damage in its files, and asks to be counted on no longer.
+struct DisownReplica {
+  struct Response {
+    // Another replica has all that is committed, and leads in a new epoch. This one may start afresh.
+    bool released = false;
+
+    static void fields(auto& self, auto& visit) { visit("released", self.released); }
+  };
+
+  NodeId broker{};
+  metadata::PartitionKey key;
+  bool salvages = false;  // Unless it is released, it will drop what is damaged, and needs a new epoch for that.
+
+  static void fields(auto& self, auto& visit) {
+    visit("broker", self.broker);
+    visit("key", self.key);
+    visit("salvages", self.salvages);
+  }
+};
+
 // The place in these lists is the type's number between nodes: add at the end.
 using Request = std::variant<AlterPartitions, AllocateProducerIds, CreateTopics, CreatePartitions, DeleteTopics,
-                             ElectLeaders, DescribeQuorum, AlterSettings>;
-using Response = std::variant<AlterPartitions::Response, AllocateProducerIds::Response, TopicsResponse,
-                              ElectLeaders::Response, DescribeQuorum::Response, AlterSettings::Response>;
+                             ElectLeaders, DescribeQuorum, AlterSettings, DisownReplica>;
+using Response =
+    std::variant<AlterPartitions::Response, AllocateProducerIds::Response, TopicsResponse, ElectLeaders::Response,
+                 DescribeQuorum::Response, AlterSettings::Response, DisownReplica::Response>;
 
 // How far a replica's log goes. The later epoch wins, then the longer log; a replica without batches has the defaults.
 struct LogEnd {

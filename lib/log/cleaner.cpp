@@ -81,6 +81,7 @@ Result<Compaction::Source> Cleaner::take_source() {
 
 // The file loses its name at once, so its space comes back however the pass ends.
 Status Cleaner::open_scratch() {
+  KLOG_TRY(context_.space.check(Space::Need::copies));
   const std::string path = join(pass_->log.directory_, scratch_name);
   auto scratch = KLOG_TRY(context_.runtime.disk.open(path, Disk::Open::fresh));
   KLOG_TRY(context_.runtime.disk.remove(path));
@@ -196,6 +197,7 @@ void Cleaner::end(const Status& outcome) {
   }
   if (!outcome) {
     context_.runtime.logger.error("cannot compact {}: {}", pass->log.name(), outcome.error());
+    pass->log.suspect(outcome.error());
     cleaning.rest_until = now + rest_after_failure;
   }
   if (pass->order) pass->order->done(outcome);

@@ -58,7 +58,15 @@ Context::Context(Runtime runtime, StoreOptions options, Callback<Agenda::Chore> 
       options{std::move(options)},
       files{this->options.max_open_files > 0 ? this->options.max_open_files : runtime.disk.descriptor_limit() / 4},
       indexes{this->options.max_index_bytes},
-      agenda{runtime.clock, std::move(run_chore)} {}
+      agenda{runtime.clock, std::move(run_chore)},
+      space{runtime, this->options.directory, this->options.most_kept_free} {}
+
+void Context::note_damage(LogKey key, Damage damage) {
+  const auto [noted, is_first] = damaged.try_emplace(key, std::move(damage));
+  if (!is_first) return;
+  runtime.logger.error("{}", noted->second.error.cause);
+  runtime.clock.defer(lifetime.guard([this] { on_damage(); }));
+}
 
 std::unexpected<Error> Context::fatal(Error error) {
   if (!failure) {

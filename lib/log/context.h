@@ -4,11 +4,14 @@
 
 #include <array>
 #include <deque>
+#include <map>
 #include <optional>
 #include <string>
 
+#include "base/uuid.h"
 #include "log/cache.h"
 #include "log/index.h"
+#include "log/space.h"
 #include "runtime/runtime.h"
 
 namespace klog::log {
@@ -25,6 +28,9 @@ struct StoreOptions {
   Duration producer_expiry = 24h;
   Duration retention_interval = 5min;
   Duration cleaner_backoff = 15s;
+  Duration scrub_interval = 24h;
+  std::int64_t scrub_bytes_per_second = 0;  // 0 never scrubs.
+  std::uint64_t most_kept_free = 0;
 
   std::size_t max_open_files = 0;  // 0 takes a quarter of the process's descriptors.
   std::size_t max_index_bytes = 32 << 20;
@@ -75,11 +81,21 @@ class Turnstile {
   std::deque<std::move_only_function<bool()>> waiting_;
 };
 
+using LogKey = std::pair<TopicId, PartitionId>;
+
+// The first that was found in a log.
+struct Damage {
+  TopicPartition name;
+  Error error;  // Names the file and the position.
+  Offset high_watermark{};
+};
+
 struct Context {
   Context(Runtime runtime, StoreOptions options, Callback<Agenda::Chore> run_chore);
 
   // Records an error after which the disk cannot be trusted, and returns it.
   std::unexpected<Error> fatal(Error error);
+  void note_damage(LogKey key, Damage damage);
   // The last close of a deleted file can take long, so a worker does it.
   void close_later(std::shared_ptr<File> file) {
     runtime.workers.submit(Workers::Lane::disk, [file = std::move(file)] {}, [] {});
@@ -93,6 +109,9 @@ struct Context {
   std::size_t tail_bytes = 0;
   Agenda agenda;
   Turnstile commits{16}, checkpoints{2};
+  Space space;
+  std::map<LogKey, Damage> damaged;
+  Callback<> on_damage = [] {};
   std::optional<Error> failure;
   Callback<> after_flush;  // For a Store that is closing: a flush has ended, or the disk has failed.
   Lifetime lifetime;

@@ -48,6 +48,7 @@ void AbortEntry::append_to(std::string& index) const {
 
 void Indexer::add(const BatchInfo& batch, Offset segment_base, std::int64_t interval, PerIndex<std::string>& entries) {
   const Offset last_offset = batch.end_offset - 1;
+  gapless_end = batch.base_offset == (size == 0 ? segment_base : gapless_end) ? batch.end_offset : none_of<Offset>;
   if (batch.max_timestamp > max_timestamp) {
     max_timestamp = batch.max_timestamp;
     offset_of_max_timestamp = last_offset;

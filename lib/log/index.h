@@ -8,6 +8,7 @@
 
 #include "log/batch_info.h"
 #include "log/types.h"
+#include "protocol/fields.h"
 
 namespace klog::log {
 
@@ -92,6 +93,7 @@ struct Indexer {
   Timestamp last_indexed_timestamp = none_of<Timestamp>;
   Timestamp max_timestamp = none_of<Timestamp>;
   Offset offset_of_max_timestamp{};
+  Offset gapless_end = none_of<Offset>;  // Set while each batch has started where the one before ended.
 
   static void fields(auto& self, auto& visit) {
     visit("size", self.size);
@@ -99,6 +101,7 @@ struct Indexer {
     visit("last_indexed_timestamp", self.last_indexed_timestamp);
     visit("max_timestamp", self.max_timestamp);
     visit("offset_of_max_timestamp", self.offset_of_max_timestamp);
+    visit("gapless_end", self.gapless_end, protocol::Tag{0});
   }
 };
 

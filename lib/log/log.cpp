@@ -112,6 +112,7 @@ Result<Appended> Log::append_as_leader(Epoch epoch, record::ValidBatch batch) {
   if (!has_room(view, 0, now)) KLOG_TRY(roll());
   const BatchInfo info = BatchInfo::of(view, active().size());
   KLOG_TRY(active().write(bytes.view()));
+  context_.space.spend(bytes.size());
   add_batch(info, std::move(bytes), now);
   watch_flush_time();
   return Appended{.base_offset = info.base_offset, .end_offset = info.end_offset, .log_append_time = if_stamped(now)};
@@ -119,6 +120,7 @@ Result<Appended> Log::append_as_leader(Epoch epoch, record::ValidBatch batch) {
 
 Status Log::append_as_follower(const Bytes& batches) {
   if (context_.failure) return fail(*context_.failure);
+  KLOG_TRY(context_.space.check(Space::Need::copies));
   KLOG_TRY(check_replicated(batches.view()));
 
   const Timestamp now = wall_time();
@@ -160,6 +162,7 @@ Status Log::check_replicated(std::string_view bytes) const {
 Status Log::write_replicated(std::string_view batches, Timestamp now) {
   if (batches.empty()) return {};
   KLOG_TRY(active().write(batches));
+  context_.space.spend(batches.size());
   for (const record::BatchView batch : record::Batches{batches}) {
     add_batch(BatchInfo::of(batch, active().size()), {}, now);
   }
@@ -191,7 +194,7 @@ Status Log::roll() {
 // The batch is in the active segment's file.
 void Log::add_batch(const BatchInfo& batch, Bytes bytes, Timestamp now) {
   if (batch.position == 0) active().index().set_first_timestamp(time_for_rolling(batch.max_timestamp, now));
-  active().grow(batch.size);
+  active().grow(batch.size, now);
   epochs_.add_batch(batch.leader_epoch, batch.base_offset);
   producers_.apply(batch, now);
   if (raw(batch.producer) >= 0)

@@ -25,6 +25,7 @@ class Manifest;
 struct Checkpoint;
 struct Flush;
 struct IndexLoad;
+struct Inspection;
 struct RebuiltIndex;
 struct SegmentSummary;
 
@@ -70,6 +71,8 @@ class Log {
   // `watcher` takes note that the start offset, its durable value or cleaning() has changed. It may run inside a call.
   void watch_upkeep(Callback<> watcher) { on_upkeep_ = std::move(watcher); }
 
+  // Whether the disk has room for a client's records. The broker's own are written below that floor too.
+  Status check_space() { return context_.space.check(Space::Need::records); }
   // Stamps offset, epoch and, if the topic asks for it, the time into the batch, and writes it. Refusals are
   // `out_of_order_sequence_number`, `invalid_producer_epoch` and `invalid_txn_state`. A failed append changes nothing.
   Result<Appended> append_as_leader(Epoch epoch, record::ValidBatch batch);
@@ -81,6 +84,7 @@ class Log {
 
   // Fails with `offset_out_of_range` outside [start_offset, end_offset], though a read up to the `end` may start at
   // first_held_offset(). `on_ready` is called if and only if the result is pending.
+  // Bytes that have been at rest are checked first. A read ends before damage, or fails with `corrupt_message`.
   Result<Read> read(const ReadRequest& request, Callback<> on_ready);
   // The first committed record at or after `time`, if there is one.
   void find_by_time(Timestamp time, Callback<Result<std::optional<TimedOffset>>> done);
@@ -112,6 +116,7 @@ class Log {
  private:
   friend class Cleaner;
   friend class Retention;
+  friend class Scrubber;
   friend class Store;
 
   // A transaction whose marker is settled, but not yet below the high watermark.
@@ -147,6 +152,10 @@ class Log {
   void expire_producers();
 
   // log_read.cpp
+  Result<Read> read_below(Offset limit, const ReadRequest& request, Callback<> on_ready, bool inspects);
+  Result<Inspection> plan_inspection(Segment& segment, std::uint64_t position, Offset next, std::uint64_t stop);
+  // Tells the Store, if the error is one of damage.
+  void suspect(const Error& error);
   std::vector<AbortedTransaction> aborted_between(Offset from, Offset end) const;
   void find_by_time_from(Offset from, Timestamp time, Callback<Result<std::optional<TimedOffset>>> done);
 
@@ -181,6 +190,7 @@ class Log {
   void renew_checkpoint();
   void after_checkpoint(Callback<> done);
   void schedule_checkpoint();
+  void retry_checkpoint();
   void checkpoint_if_due();
   void watch_flush_time();
   void flush_if_due();

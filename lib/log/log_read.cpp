@@ -1,6 +1,7 @@
 // Reading a log by offset and by time, and loading the indexes that this needs.
 #include <algorithm>
 
+#include "log/inspection.h"
 #include "log/log.h"
 #include "log/scanner.h"
 #include "log/segment.h"
@@ -19,6 +20,8 @@ class Gatherer {
   Status add(Segment& segment, std::uint64_t position, std::size_t length, bool committed) {
     if (committed != committed_) KLOG_TRY(finish());
     if (length_ == 0) position_ = position;
+    if (size() == 0) from_file = {&segment, position};
+    from_file.stop = position + length;
     length_ += length;
     segment_ = &segment;
     committed_ = committed;
@@ -44,6 +47,12 @@ class Gatherer {
     }
     return {};
   }
+
+  // Set if it starts with bytes from the file. What follows some that are still in memory is as fresh as they are.
+  struct {
+    Segment* segment = nullptr;
+    std::uint64_t position = 0, stop = 0;
+  } from_file;
 
  private:
   Payload& out_;
@@ -153,9 +162,14 @@ Result<Read> Log::read(const ReadRequest& request, Callback<> on_ready) {
   const Offset limit = request.up_to == UpTo::end           ? end_offset()
                        : request.up_to == UpTo::last_stable ? last_stable_
                                                             : high_watermark_;
-  Read read{.next = request.from};
-  if (request.from >= limit) return read;
+  if (request.from >= limit) return Read{.next = request.from};
+  Result<Read> read = read_below(limit, request, std::move(on_ready), true);
+  if (!read) suspect(read.error());
+  return read;
+}
 
+Result<Read> Log::read_below(Offset limit, const ReadRequest& request, Callback<> on_ready, bool inspects) {
+  Read read{.next = request.from};
   Gatherer gatherer{read.batches};
   if (request.from < tail_.start()) {
     const std::size_t number = segment_number(request.from);
@@ -179,9 +193,40 @@ Result<Read> Log::read(const ReadRequest& request, Callback<> on_ready) {
   }
   KLOG_TRY(gatherer.finish());
 
+  const auto [segment, position, stop] = gatherer.from_file;
+  if (inspects && segment != nullptr && (segment != &active() || !segment->is_fresh(position, wall_time()))) {
+    Inspection inspection = KLOG_TRY(plan_inspection(*segment, position, request.from, stop));
+    if (const Status sound = inspection.run(); !sound) {
+      if (inspection.next == request.from) return fail(sound.error());
+      suspect(sound.error());
+      return read_below(inspection.next, request, nullptr, false);
+    }
+  }
+
   if (request.up_to == UpTo::last_stable && read.next > request.from)
     read.aborted = aborted_between(request.from, read.next);
   return read;
+}
+
+Result<Inspection> Log::plan_inspection(Segment& segment, std::uint64_t position, Offset next, std::uint64_t stop) {
+  const SegmentIndex& index = segment.index();
+  const bool is_indexed = stop < index.covered() || index.covered() == segment.size();
+  auto file = KLOG_TRY(segment.file());
+  return Inspection{.file = std::move(file),
+                    .path = segment.path(),
+                    .base = segment.base(),
+                    .end = segment_end(segment_number(segment.base())),
+                    .size = segment.size(),
+                    .gapless = is_indexed && if_set(index.summary().indexer.gapless_end),
+                    .epochs = epochs_,
+                    .position = position,
+                    .next = next,
+                    .stop = stop};
+}
+
+void Log::suspect(const Error& error) {
+  if (error.code == ErrorCode::corrupt_message)
+    context_.note_damage({topic_id_, name_.partition}, {name_, error, high_watermark_});
 }
 
 // A transaction is listed in the segment of its marker, which may be far after its records.

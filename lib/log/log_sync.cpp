@@ -28,7 +28,10 @@ struct Flush {
     for (const auto& [file, position, bytes] : std::exchange(writes, {})) {
       if (file->size() > position) KLOG_TRY(file->truncate(position));
       if (bytes.empty()) continue;
-      KLOG_TRY(file->append(bytes));
+      const Status written = file->append(bytes);
+      lacks_space = !written && written.error().code == ErrorCode::no_space;
+      if (lacks_space) break;
+      KLOG_TRY(written);
       KLOG_TRY(file->sync());
     }
     for (const std::string& directory : directories) KLOG_TRY(disk.sync_directory(directory));
@@ -42,6 +45,7 @@ struct Flush {
   // What it will have achieved.
   std::uint64_t changes = 0, generation = 0;
   bool partial = false;
+  bool lacks_space = false;  // For the checkpoint. The batches are synced all the same.
   std::vector<SegmentSummary> indexed;
   std::optional<Offset> recovery_point;
   // With a recovery point: more of what its checkpoint says.
@@ -80,7 +84,7 @@ bool Log::start_flush(Workers::Lane lane) {
     std::ranges::move(std::exchange(next_sync_waiters_, {}), std::back_inserter(sync_waiters_));
   } else if (const Status planned = plan_checkpoint(*flush); !planned) {
     context_.runtime.logger.warn("cannot write the checkpoint of {} now: {}", name_, planned.error());
-    schedule_checkpoint();
+    retry_checkpoint();
   }
   if (lane == Workers::Lane::disk && flush->empty()) {
     if (context_.after_flush) context_.after_flush();
@@ -170,9 +174,14 @@ void Log::finish_flush(Workers::Lane lane, const Flush& flush) {
   if (synced_changes_ == changes_ && std::exchange(unsynced_cut_, std::nullopt)) {
     context_.agenda.within(Agenda::Chore::save_high_watermarks, context_.options.high_watermark_interval);
   }
-  if (flush.generation == generation_) adopt_checkpoint(flush);
+  if (flush.lacks_space) {
+    retry_checkpoint();
+  } else if (flush.generation == generation_) {
+    adopt_checkpoint(flush);
+  }
 
-  progress.wanted |= flush.partial || (lane == Workers::Lane::disk && count_droppable() > 0);
+  progress.wanted |= (flush.partial && (!flush.lacks_space || synced_ < end_offset())) ||
+                     (lane == Workers::Lane::disk && count_droppable() > 0);
   if (progress.wanted) queue_flush(lane);
   if (lane != Workers::Lane::commit || flush.partial) return;
   schedule_checkpoint();
@@ -233,6 +242,11 @@ void Log::after_checkpoint(Callback<> done) {
 void Log::schedule_checkpoint() {
   checkpoint_due_ = true;
   context_.agenda.within(Agenda::Chore::checkpoint, context_.options.checkpoint_interval);
+}
+
+void Log::retry_checkpoint() {
+  checkpoint_due_ = true;
+  context_.agenda.by(Agenda::Chore::checkpoint, context_.runtime.clock.now() + 1s);
 }
 
 void Log::checkpoint_if_due() {

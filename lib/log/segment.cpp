@@ -4,6 +4,11 @@
 #include "log/scanner.h"
 
 namespace klog::log {
+namespace {
+
+constexpr std::int64_t millis_between_marks = 60'000;
+
+}  // namespace
 
 Segment::Segment(Context& context, std::string_view directory, SegmentSummary summary)
     : context_{context},
@@ -25,6 +30,10 @@ void Segment::set_staged(bool staged) {
 Result<std::shared_ptr<File>> Segment::open(Disk::Open mode) {
   if (const auto& file = file_.get()) return file;
   auto file = context_.runtime.disk.open(path_, mode);
+  if (!file && file.error().code == ErrorCode::not_found && mode == Disk::Open::existing) {
+    return fail(ErrorCode::corrupt_message, fmt::format("{} is missing", path_));
+  }
+  if (!file && file.error().code == ErrorCode::no_space) return file;
   if (!file) return fail(ErrorCode::kafka_storage_error, file.error().cause, file.error().fix);
   file_.set(*file, 1);
   return file;
@@ -41,7 +50,19 @@ Status Segment::write(std::string_view bytes) {
   if (written) [[likely]]
     return {};
   if (const Status undone = target->truncate(size_); !undone) return context_.fatal(undone.error());
-  return written;
+  return fail(ErrorCode::kafka_storage_error, written.error().cause, written.error().fix);
+}
+
+void Segment::grow(std::size_t bytes, Timestamp now) {
+  if (raw(now) - raw(latest_.time) >= millis_between_marks) earlier_ = std::exchange(latest_, {size_, now});
+  size_ += bytes;
+}
+
+bool Segment::is_fresh(std::uint64_t position, Timestamp now) const {
+  const auto vouches = [&](const Mark& mark) {
+    return position >= mark.position && raw(now) - raw(mark.time) < 2 * millis_between_marks;
+  };
+  return vouches(latest_) || vouches(earlier_);
 }
 
 Status Segment::truncate(std::uint64_t size) {

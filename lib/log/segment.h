@@ -34,10 +34,14 @@ class Segment {
   void set_staged(bool staged);
 
   Result<std::shared_ptr<File>> file() { return open(Disk::Open::existing); }
+  // Whoever holds the file keeps it open.
+  void close() { file_.reset(); }
   Status create();
   // Writes bytes that become part of the segment with grow(). A write that fails is taken back.
   Status write(std::string_view bytes);
-  void grow(std::size_t bytes) { size_ += bytes; }
+  void grow(std::size_t bytes, Timestamp now);
+  // Whether this run checked all from `position` on within the last minute or two. Other bytes have been at rest.
+  bool is_fresh(std::uint64_t position, Timestamp now) const;
   Status truncate(std::uint64_t size);
 
   // The settled batches that `request` asks for and that end by `limit`. The segment must hold `request.from`.
@@ -48,6 +52,12 @@ class Segment {
   std::optional<Error> load_failure;
 
  private:
+  // All from `position` on came at `time` or later.
+  struct Mark {
+    std::uint64_t position = 0;
+    Timestamp time{};
+  };
+
   Result<std::shared_ptr<File>> open(Disk::Open mode);
 
   Context& context_;
@@ -55,6 +65,7 @@ class Segment {
   std::string path_;
   SegmentIndex index_;
   std::uint64_t size_;
+  Mark earlier_, latest_;
   Cache<File>::Slot file_;
 };
 

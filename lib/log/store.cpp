@@ -6,15 +6,22 @@
 #include "log/cleaner.h"
 #include "log/names.h"
 #include "log/retention.h"
+#include "log/salvage.h"
+#include "log/scrubber.h"
 #include "log/state_files.h"
 
 namespace klog::log {
 namespace {
 
-constexpr std::string_view deleted_suffix = ".deleted";
+constexpr std::string_view deleted_suffix = ".deleted", damaged_suffix = ".damaged";
 
 bool is_deleted(std::string_view name) {
   return name.ends_with(deleted_suffix) && Uuid::parse(name.substr(0, name.size() - deleted_suffix.size()));
+}
+
+// A name beside the partition's own, that fits however long that is.
+std::string name_beside(const TopicPartition& name, Uuid mark, std::string_view suffix) {
+  return fmt::format("{:.200}-{}.{}{}", name.topic, name.partition, mark, suffix);
 }
 
 Error with_way_out(Error error, std::string_view directory) {
@@ -29,6 +36,7 @@ Error with_way_out(Error error, std::string_view directory) {
 Store::Store(Runtime runtime, StoreOptions options)
     : context_{runtime, std::move(options), [this](Agenda::Chore chore) { run(chore); }},
       cleaner_{std::make_unique<Cleaner>(context_)},
+      scrubber_{std::make_unique<Scrubber>(context_, logs_)},
       check_closing_{runtime.clock, [this] { continue_closing(); }} {}
 
 Store::~Store() = default;
@@ -53,6 +61,7 @@ Status Store::load() {
   for (const Disk::Entry& entry : entries) {
     if (!entry.is_directory) continue;
     if (is_deleted(entry.name)) delete_later(path_of(entry.name));
+    if (entry.name.ends_with(damaged_suffix)) quarantined_.insert(entry.name);
     const auto name = parse_directory_name(entry.name);
     if (!name) continue;
     if (const Status loaded = load_partition(*name, *saved); !loaded) {
@@ -76,9 +85,13 @@ Status Store::load_partition(const TopicPartition& name, const HighWatermarks& s
         "move the copy out of the data directory");
   }
   auto log = std::make_unique<Log>(context_, *topic, name, config::TopicConfig{});
-  const auto high_watermark = saved.offsets.find(key);
-  KLOG_TRY(log->open(high_watermark == saved.offsets.end() ? Offset{0} : high_watermark->second));
-  add(std::move(log));
+  const Offset high_watermark = saved.offsets.contains(key) ? saved.offsets.at(key) : Offset{0};
+  Status opened = log->open(high_watermark);
+  if (opened) add(std::move(log));
+  if (opened || opened.error().code != ErrorCode::corrupt_message) return opened;
+  context_.note_damage(key, {name, opened.error(), high_watermark});
+  keys_.emplace(name, key);
+  whole_ = false;
   return {};
 }
 
@@ -147,28 +160,73 @@ Result<Log*> Store::create(TopicId topic, const TopicPartition& name, const conf
 
 Status Store::remove(TopicId topic, PartitionId partition) {
   if (context_.failure) return fail(*context_.failure);
+  const Key key{topic, partition};
   const Log* const log = find(topic, partition);
-  if (!log) return {};
-  cleaner_->forget(*log);
-  KLOG_TRY(discard(log->name()));
-  keys_.erase(log->name());
-  logs_.erase({topic, partition});
+  if (!log && !context_.damaged.contains(key)) return {};
+  const TopicPartition name = log ? log->name() : context_.damaged.at(key).name;
+  if (log) end_quarantine(*log);
+  destroy(key);
+  KLOG_TRY(discard(name));
+  keys_.erase(name);
+  context_.damaged.erase(key);
+  return {};
+}
+
+void Store::destroy(Key key) {
+  if (const auto log = logs_.extract(key)) cleaner_->forget(*log.mapped());
   context_.agenda.within(Agenda::Chore::save_high_watermarks, context_.options.high_watermark_interval);
+}
+
+// If one is kept already, this is its unfinished replacement, and of less use.
+Status Store::quarantine(Key key) {
+  const TopicPartition name = context_.damaged.at(key).name;
+  const std::string kept = name_beside(name, key.first, damaged_suffix);
+  destroy(key);
+  KLOG_TRY(quarantined_.contains(kept) ? discard(name) : context_.runtime.disk.rename(path_of(name), path_of(kept)));
+  quarantined_.insert(kept);
+  keys_.erase(name);
+  context_.damaged.erase(key);
+  return {};
+}
+
+void Store::end_quarantine(const Log& log) {
+  if (quarantined_.empty()) return;
+  const std::string kept = name_beside(log.name(), log.topic_id(), damaged_suffix);
+  if (quarantined_.contains(kept) && discard_path(path_of(kept))) quarantined_.erase(kept);
+}
+
+Status Store::salvage(Key key) {
+  Disk& disk = context_.runtime.disk;
+  const Damage damage = context_.damaged.at(key);
+  const std::string path = path_of(damage.name), staged = path_of(name_beside(damage.name, key.first, ".salvaging"));
+  const std::string original = path_of(name_beside(damage.name, Uuid::random(context_.runtime.random), ".original"));
+  destroy(key);
+  const Salvaged salvaged = KLOG_TRY(log::salvage(context_, key.first, path, staged));
+  KLOG_TRY(disk.rename(path, original));
+  KLOG_TRY(disk.rename(staged, path));
+  KLOG_TRY(disk.sync_directory(context_.options.directory));
+  context_.runtime.logger.warn("{} goes on without {} damaged bytes, and ends at offset {}; its old files are in {}",
+                               damage.name, salvaged.lost_bytes, salvaged.end, original);
+  auto log = std::make_unique<Log>(context_, key.first, damage.name, config::TopicConfig{});
+  KLOG_TRY(log->open(std::min(damage.high_watermark, salvaged.end)));
+  add(std::move(log));
+  context_.damaged.erase(key);
   return {};
 }
 
 // One rename frees the name, so a crash never leaves half of an old topic where a new one will look.
-Status Store::discard(const TopicPartition& name) {
+Status Store::discard(const TopicPartition& name) { return discard_path(path_of(name)); }
+
+Status Store::discard_path(const std::string& doomed) {
   std::string path = path_of(fmt::format("{}{}", Uuid::random(context_.runtime.random), deleted_suffix));
-  KLOG_TRY(context_.runtime.disk.rename(path_of(name), path));
+  KLOG_TRY(context_.runtime.disk.rename(doomed, path));
   delete_later(std::move(path));
   return {};
 }
 
 // For files whose owner is unknown, which are not ours to delete.
 Status Store::set_aside(const TopicPartition& name) {
-  const std::string path =
-      path_of(fmt::format("{:.200}-{}.{}.stray", name.topic, name.partition, Uuid::random(context_.runtime.random)));
+  const std::string path = path_of(name_beside(name, Uuid::random(context_.runtime.random), ".stray"));
   KLOG_TRY(context_.runtime.disk.rename(path_of(name), path));
   context_.runtime.logger.warn("{} did not say which topic it belongs to, and is now {}", path_of(name), path);
   return {};
@@ -207,6 +265,9 @@ HighWatermarks Store::high_watermarks() const {
     const Offset offset = log->high_watermark_to_save();
     if (offset > Offset{0}) all.offsets.emplace_hint(all.offsets.end(), key, offset);
   }
+  for (const auto& [key, damage] : context_.damaged) {
+    if (!logs_.contains(key) && damage.high_watermark > Offset{0}) all.offsets.emplace(key, damage.high_watermark);
+  }
   return all;
 }
 
@@ -216,8 +277,12 @@ void Store::save_high_watermarks(Callback<> done) {
       [&disk = context_.runtime.disk, path = path_of(high_watermarks_name), all = high_watermarks()] {
         return disk.replace_file(path, encode_state(all));
       },
-      context_.lifetime.guard([this, done = std::move(done)](const Status& status) mutable {
-        if (!status) context_.fatal(status.error());
+      context_.lifetime.guard([this, closing = !scrubber_, done = std::move(done)](const Status& status) mutable {
+        if (!status && status.error().code == ErrorCode::no_space && !closing) {
+          context_.agenda.within(Agenda::Chore::save_high_watermarks, context_.options.high_watermark_interval);
+        } else if (!status) {
+          context_.fatal(status.error());
+        }
         done();
       }));
 }
@@ -225,6 +290,7 @@ void Store::save_high_watermarks(Callback<> done) {
 void Store::close(Callback<Status> done) {
   on_closed_ = std::move(done);
   context_.agenda.stop();
+  scrubber_.reset();
   context_.after_flush = [this] { check_closing_.request(); };
   for (const auto& [key, log] : logs_) {
     cleaner_->forget(*log);

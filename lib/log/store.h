@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "log/log.h"
@@ -9,15 +10,16 @@
 namespace klog::log {
 
 class Cleaner;
+class Scrubber;
 struct HighWatermarks;
 
-// The partitions of one data directory, each in `TOPIC-PARTITION/`. It also keeps `high-watermarks` there, and for a
-// moment `*.deleted`. All other names are left alone. The caller holds the directory's lock.
+// The partitions of one data directory, each in `TOPIC-PARTITION/`. It also keeps `high-watermarks` there, `*.damaged`,
+// and for a moment `*.deleted`. All other names are left alone. The caller holds the directory's lock.
 // Destroying it without close() is like a crash: nothing is lost but the proof of it.
 // Threads: the loop only.
 class Store {
  public:
-  // Recovers every partition, and blocks meanwhile. Damage is an error that names file and position.
+  // Recovers every partition, and blocks meanwhile. One that is too damaged to open is among damaged(), without a Log.
   // Logs have the default settings until they are configured, and are not cleaned before that.
   static Result<std::unique_ptr<Store>> open(Runtime runtime, StoreOptions options);
   ~Store();
@@ -37,11 +39,21 @@ class Store {
   // the Store removes the logs that it does not want.
   Status remove(TopicId topic, PartitionId partition);
 
+  // The partitions in whose files damage was found, and that are not dealt with yet. `watcher` hears of each new one.
+  const std::map<LogKey, Damage>& damaged() const { return context_.damaged; }
+  void watch_damage(Callback<> watcher) { context_.on_damage = std::move(watcher); }
+  // These two destroy a damaged partition's Log, and keep its files under another name. The first leaves room for a new
+  // one. The second makes one of the batches that are sound, and blocks meanwhile.
+  Status quarantine(LogKey key);
+  Status salvage(LogKey key);
+  // Deletes what quarantine() kept, if anything.
+  void end_quarantine(const Log& log);
+
   // Makes everything durable. If `done` is told of no error, the stop was clean. No log may be changed after this.
   void close(Callback<Status> done);
 
  private:
-  using Key = std::pair<TopicId, PartitionId>;
+  using Key = LogKey;
 
   Store(Runtime runtime, StoreOptions options);
 
@@ -49,7 +61,9 @@ class Store {
   Status load_partition(const TopicPartition& name, const HighWatermarks& saved);
   Result<std::optional<TopicId>> identify(const TopicPartition& name);
   Log* add(std::unique_ptr<Log> log);
+  void destroy(Key key);
   Status discard(const TopicPartition& name);
+  Status discard_path(const std::string& doomed);
   Status set_aside(const TopicPartition& name);
   void delete_later(std::string path);
   void run(Agenda::Chore chore);
@@ -63,6 +77,8 @@ class Store {
   std::map<Key, std::unique_ptr<Log>> logs_;
   std::map<TopicPartition, Key> keys_;
   std::unique_ptr<Cleaner> cleaner_;
+  std::unique_ptr<Scrubber> scrubber_;
+  std::set<std::string> quarantined_;
   bool whole_ = true;
   Callback<Status> on_closed_;
   std::vector<Key> closing_;  // The logs that close() still waits for.

@@ -147,12 +147,18 @@ Result<Journal::Opened> Journal::open(Disk& disk, const std::string& data_direct
   return opened;
 }
 
+Result<std::string> Journal::set_aside(Disk& disk, const std::string& data_directory, Random& random) {
+  const Journal journal{disk, data_directory};
+  std::string path = fmt::format("{}.{}.damaged", journal.path_, Uuid::random(random));
+  KLOG_TRY(disk.rename(journal.path_, path));
+  return path;
+}
+
 Status Journal::replay(const Bytes& content, Opened& opened) {
   JournalScan scan = KLOG_TRY(scan_journal(path_, content));
   if (scan.damage) {
-    return fail(ErrorCode::kafka_storage_error,
-                fmt::format("{} is damaged at byte {}: {}", path_, scan.good_size, *scan.damage),
-                fmt::format("if most voters are healthy, move {} away, and this node will fetch it anew", directory_));
+    return fail(ErrorCode::corrupt_message,
+                fmt::format("{} is damaged at byte {}: {}", path_, scan.good_size, *scan.damage));
   }
   owner_ = scan.owner;
   size_ = scan.good_size;
@@ -203,10 +209,12 @@ Status Journal::rewrite(const Write& write) {
 
 Status Journal::append(const Write& write) {
   const Bytes body = KLOG_TRY(protocol::encode_own(write).flatten());
+  if (file_->size() > size_) KLOG_TRY(file_->truncate(size_));  // What did not fit the last time.
   KLOG_TRY(file_->append(frame_at(size_, synced_size_, body.view())));
   KLOG_TRY(file_->sync());
-  synced_size_ = file_->size();
-  KLOG_TRY(file_->append(seal_at(synced_size_)));
+  size_ = synced_size_ = file_->size();
+  const Status sealed = file_->append(seal_at(synced_size_));
+  if (!sealed) return sealed.error().code == ErrorCode::no_space ? Status{} : sealed;
   size_ = file_->size();
   return {};
 }

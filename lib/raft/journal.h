@@ -23,10 +23,13 @@ class Journal {
 
   // Only reads. Where there is no journal this draws a new directory id, and the first write() makes the file.
   static Result<Opened> open(Disk& disk, const std::string& data_directory, NodeId node, Random& random);
+  // For one that open() found damaged, with `corrupt_message`. Gives its new path. The next open() starts afresh.
+  static Result<std::string> set_aside(Disk& disk, const std::string& data_directory, Random& random);
 
   const Replica& owner() const { return owner_; }
 
-  // Blocks until this, and all that open() found, is durable. Do not call it again after a failure.
+  // Blocks until this, and all that open() found, is durable. After `no_space` the same write may be tried again,
+  // and after any other failure nothing.
   Status write(const Write& write);
 
  private:

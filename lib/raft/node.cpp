@@ -91,10 +91,17 @@ class Driver final : public Node, private Mesh::Observer {
     stop({error.code, fmt::format("{} holds the data of another cluster: {}", options_.data_directory, error.cause),
           error.fix});
   }
-  void on_written(const Status& status) {
+  // On a full disk the node stays up, and neither votes nor commits until the write fits.
+  void on_written(const std::shared_ptr<const Write>& write, const Status& status) {
+    if (!status && status.error().code == ErrorCode::no_space) {
+      if (!std::exchange(lacks_space_, true))
+        runtime_.logger.error("the metadata log waits for room: {}", status.error());
+      return write_retry_.after(250ms, [this, write] { store(write); });
+    }
+    lacks_space_ = false;
     if (!status) {
       return stop({status.error().code, fmt::format("cannot store the metadata log: {}", status.error().cause),
-                   "repair the disk or free some space, and start the node again"});
+                   "repair the disk, and start the node again"});
     }
     quorum_.synced();
     after_event();
@@ -117,13 +124,14 @@ class Driver final : public Node, private Mesh::Observer {
 
   void carry_out(Effects effects) {
     for (const std::string& note : effects.notes) runtime_.logger.info("{}", note);
-    if (effects.write) {
-      runtime_.workers.run(
-          Workers::Lane::raft,
-          [journal = journal_, write = *std::move(effects.write)] { return journal->write(write); },
-          lifetime_.guard(std::bind_front(&Driver::on_written, this)));
-    }
+    if (effects.write) store(std::make_shared<const Write>(*std::move(effects.write)));
     for (const auto& [to, message] : effects.messages) mesh_.send(to, message);
+  }
+
+  void store(const std::shared_ptr<const Write>& write) {
+    runtime_.workers.run(
+        Workers::Lane::raft, [journal = journal_, write] { return journal->write(*write); },
+        lifetime_.guard(std::bind_front(&Driver::on_written, this, write)));
   }
 
   // Tells the state machine what has changed.
@@ -217,14 +225,31 @@ class Driver final : public Node, private Mesh::Observer {
   std::size_t weight_since_snapshot_ = 0;
   bool followed_ = false;  // At some time since the links were last checked.
   bool handing_over_ = false;
+  bool lacks_space_ = false;
   Callback<> retired_;
 
   Deferred flush_{runtime_.clock, [this] { flush(); }};
   Timer deadline_{runtime_.clock};
+  Timer write_retry_{runtime_.clock};
   Timer link_watch_{runtime_.clock};
   Timer retire_deadline_{runtime_.clock};
   Lifetime lifetime_;
 };
+
+// With a new journal comes a new directory id, so the node cannot vote as the one that it was.
+Result<Journal::Opened> open_or_replace_journal(Runtime runtime, const Options& options, NodeId self) {
+  const auto open = [&] { return Journal::open(runtime.disk, options.data_directory, self, runtime.random); };
+  Result<Journal::Opened> opened = open();
+  if (opened || opened.error().code != ErrorCode::corrupt_message) return opened;
+  if (options.voters.contains(self) && options.voters.size() < 3) {
+    return fail(ErrorCode::kafka_storage_error, opened.error().cause + ", and no majority of voters is left without it",
+                "restore it from a copy, or save the records with `klog dump-segment --records --json` and start a new "
+                "cluster");
+  }
+  const std::string kept = KLOG_TRY(Journal::set_aside(runtime.disk, options.data_directory, runtime.random));
+  runtime.logger.error("{}; it is kept as {}, and this node fetches the metadata anew", opened.error().cause, kept);
+  return open();
+}
 
 }  // namespace
 
@@ -238,7 +263,7 @@ Options Options::from(const config::BrokerConfig& config) {
 
 Result<std::unique_ptr<Node>> Node::open(Runtime runtime, Options options, net::Identity& self, net::PeerServer& server,
                                          StateMachine& machine) {
-  Journal::Opened opened = KLOG_TRY(Journal::open(runtime.disk, options.data_directory, self.node, runtime.random));
+  Journal::Opened opened = KLOG_TRY(open_or_replace_journal(runtime, options, self.node));
   if (opened.torn_bytes > 0) {
     runtime.logger.info("dropping the last {} bytes of the metadata log, which were never synced", opened.torn_bytes);
   }

@@ -92,7 +92,11 @@ class Partition {
   Status replicate(const Bytes& batches, Offset leader_high_watermark);
   Status cut_back(const Push::Divergence& divergence);
   // Not while a power cut could bring back the batches of a dead epoch: they would make this log look the latest.
-  bool may_follow() const { return unsynced_dead_epochs_ == 0; }
+  bool may_follow() const {
+    return unsynced_dead_epochs_ == 0 && leader_epoch_ <= last_followed_.value_or(leader_epoch_);
+  }
+  // For one that is damaged. The first call counts.
+  void stop_following_after_this_epoch() { last_followed_ = last_followed_.value_or(leader_epoch_); }
 
  private:
   void step_down();
@@ -106,6 +110,7 @@ class Partition {
   Epoch leader_epoch_ = none_of<Epoch>;
   std::optional<Leadership> leadership_;
   int unsynced_dead_epochs_ = 0;
+  std::optional<Epoch> last_followed_;
   Waiters commit_waiters_, sync_waiters_;
   Signal committed_, changed_;
   Callback<record::BatchView> on_marker_ = [](record::BatchView) {};

@@ -3,13 +3,31 @@
 #include "metadata/overrides.h"
 
 namespace klog::replication {
+namespace {
+
+constexpr Duration pause_for_room = 1s;
+
+}  // namespace
 
 Replicas::Replicas(const Parts& parts)
     : parts_{parts},
       clock_{parts.runtime.clock, std::min(parts.config.replica_lag_time, parts.config.session_timeout) / 4},
       isr_keeper_{parts.runtime, clock_, parts.control, parts.config.replica_lag_time,
                   [this](metadata::PartitionKey key) { return find(key).get(); }},
-      context_{.self = parts.self.node, .logger = parts.runtime.logger, .clock = clock_, .isr_keeper = isr_keeper_} {
+      context_{.self = parts.self.node, .logger = parts.runtime.logger, .clock = clock_, .isr_keeper = isr_keeper_},
+      healer_{{.runtime = parts.runtime,
+               .self = parts.self.node,
+               .control = parts.control,
+               .store = parts.store,
+               .find = [this](metadata::PartitionKey key) { return find(key).get(); },
+               .may_lose_records =
+                   [this](metadata::PartitionKey key) {
+                     const auto config = config_of(*parts_.control.image().topic(key.topic));
+                     return config && config->unclean_leader_election;
+                   },
+               .take_down = [this](metadata::PartitionKey key) { take_down(key); },
+               .bring_up = [this](metadata::PartitionKey key) { bring_up(key); }}},
+      retry_{parts.runtime.clock} {
   parts.server.serve(net::Service::replication,
                      lifetime_.guard([this](std::unique_ptr<net::Link> link) { accept_follower(std::move(link)); }));
 }
@@ -36,6 +54,7 @@ Status Replicas::apply(const metadata::Changes& changes) {
   }
   std::erase_if(pullers_, [](const auto& entry) { return entry.second.is_idle(); });
   for (auto& [follower, feed] : feeds_) feed.retry_early_streams();
+  healer_.review();
   return {};
 }
 
@@ -44,6 +63,9 @@ Status Replicas::apply_everything() {
   for (const log::Log* log : parts_.store.logs()) {
     const metadata::PartitionKey key{log->topic_id(), log->name().partition};
     if (image.partition(key) == nullptr) KLOG_TRY(drop(key));
+  }
+  for (const auto& [key, damage] : std::map{parts_.store.damaged()}) {
+    if (image.partition(key.first, key.second) == nullptr) KLOG_TRY(drop({key.first, key.second}));
   }
   for (const auto& [id, topic] : image.topics()) {
     for (std::int32_t index = 0; index < std::ssize(topic.partitions); ++index) {
@@ -59,20 +81,28 @@ Status Replicas::reconcile(metadata::PartitionKey key) {
   const metadata::Partition* state = image.partition(key);
   if (state == nullptr || !metadata::contains(state->replicas, context_.self)) return drop(key);
 
-  Partition& partition = *KLOG_TRY(host(*image.topic(key.topic), key.partition));
+  if (healer_.holds_down(key)) return {};
+
+  const Result<Partition*> hosted = host(*image.topic(key.topic), key.partition);
+  if (!hosted && hosted.error().code != ErrorCode::no_space) return fail(hosted.error());
+  if (!hosted) {
+    put_off(key, hosted.error());
+    return {};
+  }
+  Partition& partition = **hosted;
   // Even under the same leader, a new epoch means that the logs must be compared again.
   const bool new_epoch = partition.leader_epoch() != state->leader_epoch;
   if (new_epoch) unfollow(partition);
   partition.update(*state);
   if (new_epoch) follow(partition);
+  if (!partition.leads() && metadata::contains(state->isr, context_.self)) parts_.store.end_quarantine(partition.log());
   return {};
 }
 
 // Settings apply before the state does: the controller chose the eligible replicas by the new min.insync.replicas.
 Result<Partition*> Replicas::host(const metadata::Topic& topic, PartitionId index) {
   const metadata::PartitionKey key{topic.id, index};
-  const metadata::Configs overrides = metadata::overrides_of(parts_.control.image(), context_.self, topic.configs);
-  const config::TopicConfig config = KLOG_TRY(parts_.config.topic_defaults.with(overrides));
+  const config::TopicConfig config = KLOG_TRY(config_of(topic));
   log::Log* log = parts_.store.find(topic.id, index);
   if (log != nullptr) {
     if (log->config() != config) log->configure(config);
@@ -83,15 +113,34 @@ Result<Partition*> Replicas::host(const metadata::Topic& topic, PartitionId inde
   return partitions_.emplace(key, std::make_shared<Partition>(context_, *log)).first->second.get();
 }
 
+Result<config::TopicConfig> Replicas::config_of(const metadata::Topic& topic) const {
+  return parts_.config.topic_defaults.with(
+      metadata::overrides_of(parts_.control.image(), context_.self, topic.configs));
+}
+
 Status Replicas::drop(metadata::PartitionKey key) {
-  if (const auto hosted = partitions_.extract(key)) {
-    unfollow(*hosted.mapped());
-    hosted.mapped()->retire();
+  take_down(key);
+  if (const log::Log* log = parts_.store.find(key.topic, key.partition)) {
+    context_.logger.info("deleting {}, which this broker no longer holds", log->name());
   }
-  const log::Log* log = parts_.store.find(key.topic, key.partition);
-  if (log == nullptr) return {};
-  context_.logger.info("deleting {}, which this broker no longer holds", log->name());
   return parts_.store.remove(key.topic, key.partition);
+}
+
+void Replicas::take_down(metadata::PartitionKey key) {
+  const auto hosted = partitions_.extract(key);
+  if (!hosted) return;
+  unfollow(*hosted.mapped());
+  hosted.mapped()->retire();
+}
+
+// As if its metadata had changed, so that all who use the partition take note.
+void Replicas::bring_up(metadata::PartitionKey key) { parts_.on_return({.partitions = {key}}); }
+
+void Replicas::put_off(metadata::PartitionKey key, const Error& why) {
+  if (put_off_.empty() && !retry_.pending()) context_.logger.warn("a partition waits for room: {}", why);
+  put_off_.insert(key);
+  if (!retry_.pending())
+    retry_.after(pause_for_room, [this] { parts_.on_return({.partitions = std::exchange(put_off_, {})}); });
 }
 
 void Replicas::follow(Partition& partition) {

@@ -2,10 +2,12 @@
 
 #include <map>
 #include <memory>
+#include <set>
 
 #include "controller/control_plane.h"
 #include "log/store.h"
 #include "replication/feed.h"
+#include "replication/healer.h"
 #include "replication/isr_keeper.h"
 #include "replication/partition.h"
 #include "replication/puller.h"
@@ -24,6 +26,8 @@ class Replicas {
     net::PeerServer& server;
     controller::ControlPlane& control;
     log::Store& store;
+    // Partitions can be hosted again. Answer with apply(), as for a change of their metadata.
+    std::function<void(const metadata::Changes&)> on_return;
   };
 
   explicit Replicas(const Parts& parts);
@@ -42,7 +46,11 @@ class Replicas {
   Status apply_everything();
   Status reconcile(metadata::PartitionKey key);
   Result<Partition*> host(const metadata::Topic& topic, PartitionId index);
+  Result<config::TopicConfig> config_of(const metadata::Topic& topic) const;
   Status drop(metadata::PartitionKey key);
+  void take_down(metadata::PartitionKey key);
+  void bring_up(metadata::PartitionKey key);
+  void put_off(metadata::PartitionKey key, const Error& why);
   void follow(Partition& partition);
   void unfollow(const Partition& partition);
   void accept_follower(std::unique_ptr<net::Link> link);
@@ -55,6 +63,9 @@ class Replicas {
   std::map<NodeId, Puller> pullers_;  // By leader.
   std::map<NodeId, Feed> feeds_;      // By follower.
   std::optional<Instant> heard_follower_;
+  Healer healer_;
+  std::set<metadata::PartitionKey> put_off_;  // Their logs could not be created.
+  Timer retry_;
   Lifetime lifetime_;
 };
 

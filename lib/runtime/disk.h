@@ -1,5 +1,6 @@
 // Files are only appended to, truncated, renamed or deleted: never mapped, overwritten or grown ahead of their content.
-// Errors name the path. Their code is `not_found`, `in_use` for a held lock, and otherwise `kafka_storage_error`.
+// Errors name the path. Their code is `not_found`, `in_use` for a held lock, `no_space`, and otherwise
+// `kafka_storage_error`. A sync never fails with `no_space`, which may be tried again.
 #pragma once
 
 #include <cstdint>

@@ -25,7 +25,7 @@ void write_marker(replication::Partition& partition, const Verdict& verdict, Tim
   const record::Marker marker{.commit = verdict.commit, .coordinator_epoch = raw(verdict.coordinator_epoch)};
   const Result<log::Appended> appended =
       partition.append_marker(verdict.producer.id, verdict.producer.epoch, marker, now);
-  if (!appended) return done(appended.error().code);
+  if (!appended) return done(is_local(appended.error().code) ? ErrorCode::kafka_storage_error : appended.error().code);
   if (partition.is_acknowledged(appended->end_offset, replication::Acks::all)) return done(ErrorCode::none);
   partition.await_acknowledgement(appended->end_offset, replication::Acks::all, std::move(done));
 }

@@ -188,6 +188,7 @@ class Production : public std::enable_shared_from_this<Production> {
     if (!led) return fail(led.error());
     replication::Partition& partition = **led;
 
+    KLOG_TRY(partition.log().check_space());
     const record::BatchView batch = (*delivery.checked)->view();
     if (Refusals& refusals = reply_.caller().refusals; !refusals.empty()) {
       KLOG_TRY(refusals.admit(refusal_key(topic, result, batch), batch, partition.log()));

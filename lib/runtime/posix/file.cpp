@@ -25,7 +25,10 @@ int open_flags(Disk::Open mode) {
 }  // namespace
 
 std::unexpected<Error> disk_failure(std::string_view verb, std::string_view path, int error) {
-  return fail(error == ENOENT ? ErrorCode::not_found : ErrorCode::kafka_storage_error,
+  const bool is_full = (error == ENOSPC || error == EDQUOT) && verb != "sync";
+  return fail(error == ENOENT ? ErrorCode::not_found
+              : is_full       ? ErrorCode::no_space
+                              : ErrorCode::kafka_storage_error,
               fmt::format("cannot {} {}: {}", verb, printable(path), describe_errno(error)), fix_for_disk_error(error));
 }
 

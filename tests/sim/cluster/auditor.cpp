@@ -24,10 +24,18 @@ Status Auditor::inspect(const Node& node) {
   if (std::exchange(progress.log_end, log.end_offset()) > log.end_offset()) ++activity_.truncations;
   committed_ = std::max(committed_, log.high_watermark());
   if (log.start_offset() > log.high_watermark()) return broken("it starts above its high watermark");
+  if (excused_ == node.id()) return {};
   if (cleaned_) progress.verified = std::max(progress.verified, log.high_watermark());
   while (progress.verified < log.high_watermark()) KLOG_TRY(check_next_batch(node, progress));
   if (progress.verified == log.high_watermark()) return {};
   return broken("its high watermark went back from {} to {}", progress.verified, log.high_watermark());
+}
+
+void Auditor::excuse(std::optional<NodeId> node) {
+  if (const std::optional<NodeId> healed = std::exchange(excused_, node)) {
+    Progress& progress = progress_[*healed];
+    progress = {.run = progress.run, .state = progress.state, .led = progress.led};
+  }
 }
 
 Status Auditor::check_state(const metadata::Partition& seen) {

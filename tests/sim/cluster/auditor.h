@@ -40,6 +40,8 @@ class Auditor {
 
   // The error describes the broken invariant.
   Status inspect(const Node& node);
+  // While that node's files are damaged on purpose they are not read. Afterwards they are, from the start.
+  void excuse(std::optional<NodeId> node);
 
   metadata::PartitionKey key() const { return key_; }
   const TopicPartition& name() const { return name_; }
@@ -75,6 +77,7 @@ class Auditor {
   metadata::PartitionKey key_;
   TopicPartition name_;
   bool cleaned_;
+  std::optional<NodeId> excused_;
   Offset committed_{};
   std::map<PartitionEpoch, metadata::Partition> states_;
   std::map<Epoch, NodeId> leaders_;

@@ -123,7 +123,9 @@ void SimCluster::inspect() {
   for (Node& each : nodes_) {
     each.reap();
     const std::optional<Error> failure = each.take_failure();
-    if (failure && !failure->message().contains("input/output error")) {  // That one is always injected.
+    // Those are always injected. A full disk can stop a start, a clean stop or a deep truncation.
+    if (failure && !failure->message().contains("input/output error") &&
+        !failure->message().contains("no space left")) {
       check(broken("node {} gave up: {}", each.id(), *failure));
     }
     for (const auto& holds : invariants_) check(holds(each));

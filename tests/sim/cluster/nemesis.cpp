@@ -13,6 +13,7 @@ Nemesis::Nemesis(SimCluster& cluster, std::size_t max_lossy)
       random_{world_.random()},
       max_lossy_{max_lossy},
       longest_calm_{world_.between(1s, 6s)},
+      mix_{pick_mix()},
       next_strike_{world_.host("admin").runtime().clock},
       next_round_{world_.host("admin").runtime().clock} {
   keep_striking();
@@ -26,23 +27,36 @@ void Nemesis::relent() {
   for (Node& node : cluster_.nodes()) node.host().files().crash_after(std::nullopt);
 }
 
+// Half the seeds leave kinds out, so that the others meet more often than they would in the whole mix.
+std::vector<Nemesis::Fault> Nemesis::pick_mix() {
+  using N = Nemesis;
+  static constexpr std::pair<Fault, std::size_t> weights[] = {
+      {&N::crash, 2},         {&N::crash_in_a_write, 2},  {&N::stop, 2},
+      {&N::cut_power, 3},     {&N::strike_all, 1},        {&N::pause, 1},
+      {&N::isolate, 2},       {&N::cut_link, 2},          {&N::slow_link, 2},
+      {&N::slow_disk, 1},     {&N::reset_connections, 2}, {&N::fail_disk, 1},
+      {&N::fill_disk, 1},     {&N::damage_segment, 2},    {&N::shift_clock, 1},
+      {&N::churn_metadata, 2}};
+  std::vector<Fault> mix;
+  for (const bool takes_all = random_.one_in(2); mix.empty();) {
+    for (const auto& [fault, weight] : weights) {
+      if (takes_all || random_.one_in(2)) mix.insert(mix.end(), weight, fault);
+    }
+  }
+  return mix;
+}
+
 // A fault that lands while the cluster is still reacting to the last finds the most.
 void Nemesis::keep_striking() {
-  using N = Nemesis;
-  static constexpr std::array faults{
-      &N::crash,     &N::crash,       &N::crash_in_a_write, &N::crash_in_a_write,  &N::stop,
-      &N::stop,      &N::cut_power,   &N::cut_power,        &N::cut_power,         &N::strike_all,
-      &N::pause,     &N::isolate,     &N::isolate,          &N::cut_link,          &N::cut_link,
-      &N::slow_link, &N::slow_link,   &N::slow_disk,        &N::reset_connections, &N::reset_connections,
-      &N::fail_disk, &N::shift_clock, &N::churn_metadata,   &N::churn_metadata};
   next_strike_.after(world_.between(0s, random_.one_in(3) ? 50ms : longest_calm_), [this] {
     Node& victim = pick_victim();
-    (this->*random_.pick(faults))(victim);
+    (this->*random_.pick(mix_))(victim);
     keep_striking();
   });
 }
 
 void Nemesis::supervise() {
+  if (rot_ && rot_->has_healed()) rot_.reset();
   for (Node& node : cluster_.nodes()) {
     if (!node.is_up() && world_.now() >= down_until_[node.id()]) {
       paused_.erase(node.id());
@@ -55,7 +69,7 @@ void Nemesis::supervise() {
 
 // Its own image tells, because that has replayed the registration which took it out of the ISRs.
 bool Nemesis::has_recovered(Node& node) {
-  if (!node.is_ready()) return false;
+  if (!node.is_ready() || (rot_ && rot_->node() == node.id())) return false;
   const auto lags = [&](const metadata::Partition& partition) {
     return metadata::contains(partition.replicas, node.id()) && !metadata::contains(partition.isr, node.id());
   };
@@ -193,6 +207,18 @@ void Nemesis::fail_disk(Node& node) {
   const bool syncs = random_.one_in(2);
   syncs ? files.fail_syncs(place) : files.fail_appends(place);
   for_a_while(node, fmt::format("{} of *{}* fail", syncs ? "syncs" : "appends", place), [&files] { files.repair(); });
+}
+
+void Nemesis::fill_disk(Node& node) {
+  FileSystem& files = node.host().files();
+  files.room = random_.one_in(2) ? 0 : random_.below(5000);
+  for_a_while(node, "disk full", [&files] { files.room.reset(); });
+}
+
+void Nemesis::damage_segment(Node& node) {
+  if (rot_ || (lossy_.size() >= max_lossy_ && !lossy_.contains(node.id()))) return;
+  rot_ = Rot::strike(cluster_, node, random_.pick(cluster_.partitions()));
+  if (rot_) lossy_.insert(node.id());
 }
 
 void Nemesis::shift_clock(Node& node) {

@@ -2,21 +2,26 @@
 
 #include <map>
 #include <set>
+#include <vector>
 
-#include "sim/cluster/cluster.h"
+#include "sim/cluster/rot.h"
 
 namespace klog::sim {
 
 // Strikes a cluster with seeded faults, which overlap, and each of which ends by itself.
 class Nemesis {
  public:
-  // At most `max_lossy` nodes at a time have lost power and are not yet back in all their ISRs.
+  // At most `max_lossy` nodes at a time have lost power or data and are not yet back in all their ISRs.
   Nemesis(SimCluster& cluster, std::size_t max_lossy);
 
   // Ends every fault, starts every node, and strikes no more.
   void relent();
+  bool has_left_damage() const { return rot_.has_value(); }
 
  private:
+  using Fault = void (Nemesis::*)(Node&);
+
+  std::vector<Fault> pick_mix();
   void keep_striking();
   void supervise();
   Node& pick_victim();
@@ -38,6 +43,8 @@ class Nemesis {
   void reset_connections(Node& node);
   void slow_disk(Node& node);
   void fail_disk(Node& node);
+  void fill_disk(Node& node);
+  void damage_segment(Node& node);
   void shift_clock(Node& node);
   void churn_metadata(Node& node);
 
@@ -46,6 +53,8 @@ class Nemesis {
   Random& random_;
   std::size_t max_lossy_;
   Duration longest_calm_;
+  std::vector<Fault> mix_;
+  std::optional<Rot> rot_;
   Timer next_strike_, next_round_;
   std::map<NodeId, Instant> down_until_;
   std::set<NodeId> lossy_, paused_;

@@ -29,6 +29,7 @@ ClusterPlan plan_cluster(std::uint64_t seed, Random& random) {
                        {"log.retention.check.interval.ms", one_of({"200", "3000"})},
                        {"log.cleaner.backoff.ms", one_of({"200", "3000"})},
                        {"log.cleaner.dedupe.buffer.size", one_of({"1024", "134217728"})},
+                       {"log.scrub.interval.ms", one_of({"5000", "30000"})},
                        {"replica.lag.time.max.ms", one_of({"1000", "3000", "30000"})},
                        {"replica.fetch.max.bytes", one_of({"500", "1048576"})},
                        {"replica.fetch.response.max.bytes", one_of({"2000", "10485760"})},
@@ -94,6 +95,7 @@ Result<Summary> run_scenario(std::uint64_t seed) {
     Nemesis nemesis{cluster, synced ? cluster.nodes().size() : static_cast<std::size_t>(min_in_sync - 1)};
     cluster.run_for(time_under_faults);
     nemesis.relent();
+    KLOG_TRY(cluster.await("the damaged replica has started afresh", [&] { return !nemesis.has_left_damage(); }));
     KLOG_TRY(janitor.stop());
     KLOG_TRY(workload.finish());
     KLOG_TRY(groups.finish());

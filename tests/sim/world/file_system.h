@@ -63,6 +63,7 @@ class FileSystem {
   // Durably, and making its directories: for damaging or planting a file.
   void write(std::string_view path, std::string content);
 
+  std::optional<std::uint64_t> room;  // How many more bytes fit. Deleting gives none back.
   std::size_t descriptor_limit = 65536;
   std::size_t open_files = 0;
 

@@ -44,7 +44,12 @@ class SimFile final : public File {
     if (!status && content.size() > before) {
       content.resize(before + process_.host().world().random().below(content.size() - before));
     }
-    return status;
+    std::optional<std::uint64_t>& room = process_.host().files().room;
+    if (!status || !room) return status;
+    const std::uint64_t wanted = content.size() - before, taken = std::min(wanted, *room);
+    content.resize(before + taken);
+    *room -= taken;
+    return taken == wanted ? Status{} : fail(ErrorCode::no_space, fmt::format("{}: no space left on device", path_));
   }
 
   Result<std::size_t> read(std::uint64_t position, std::span<char> into) const override {
@@ -160,10 +165,9 @@ class SimDisk final : public Disk {
     return std::make_unique<SimLock>(process_, std::move(file));
   }
 
-  // A simulated disk fills up only when a test makes it fail.
   Result<Space> space(const std::string& path) override {
     if (!files_.exists(path)) return no_such_path(path);
-    return Space{.total = std::uint64_t{1} << 40, .usable = std::uint64_t{1} << 40};
+    return Space{.total = std::uint64_t{1} << 40, .usable = files_.room.value_or(std::uint64_t{1} << 40)};
   }
 
   std::size_t descriptor_limit() const override { return files_.descriptor_limit; }

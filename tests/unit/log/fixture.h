@@ -92,6 +92,7 @@ class Fixture {
     if (tune) tune(options);
     store = KLOG_TRY(Store::open(host.runtime(), std::move(options)));
     log = store->find(orders_id, orders.partition);
+    if (!store->damaged().empty()) return fail(store->damaged().begin()->second.error);
     if (!log) log = KLOG_TRY(store->create(orders_id, orders, config));
     log->configure(config);
     return {};

@@ -253,26 +253,6 @@ TEST_CASE_METHOD(Fixture, "a segment that lost its tail takes the later ones wit
   CHECK((log->last_batch_epoch() == Epoch{0} && !log->producers().table().contains(ProducerId{7})));
 }
 
-TEST_CASE_METHOD(Fixture, "damage to what was synced stops the start, and is named") {
-  append(25);
-  log->set_high_watermark(Offset{22});
-  must(close());
-  SECTION("a shortened segment") {
-    files.write(segment_path(10), files.read(segment_path(10)).substr(0, 300));
-    CHECK_THAT(start(false).error().message(),
-               Contains(segment_path(10) + " is damaged at position 300") && Contains("move data/orders-0 away"));
-    CHECK(files.exists(segment_path(20)));
-  }
-  SECTION("a missing segment") {
-    must(host.runtime().disk.remove(segment_path(10)));
-    CHECK_THAT(start(false).error().cause, Contains(segment_path(10) + " is missing"));
-  }
-  SECTION("a torn tail after a clean stop") {
-    flip_bit(segment_path(20), 3 * batch_size + 80);
-    CHECK_THAT(start(true).error().cause, Contains(segment_path(20) + " is damaged at position 300"));
-  }
-}
-
 TEST_CASE_METHOD(Fixture, "what can be worked out from the batches is rebuilt when it is damaged") {
   must(try_append({.time = 0, .producer = stamp(7, 0, 0)}));
   append(24);
@@ -318,15 +298,6 @@ TEST_CASE_METHOD(Fixture, "a log that changes gets a checkpoint in time, without
   world.run_for(61s);
   cut_power_and_restart();
   CHECK(log->end_offset() == Offset{3});
-}
-
-TEST_CASE_METHOD(Fixture, "a flipped base offset at rest is an error for its reader, not a wait") {
-  append(5);
-  commit();
-  must(close());
-  flip_bit(segment_path(0), 3);
-  must(start(true));
-  CHECK(code_of(try_read({.max_bytes = 1000})) == ErrorCode::corrupt_message);
 }
 
 }  // namespace klog::log

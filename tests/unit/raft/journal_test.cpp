@@ -111,7 +111,7 @@ TEST_CASE_METHOD(JournalOnDisk, "a flipped bit in anything that was synced is da
     damaged[position] ^= 0x10;
     host.files().write(path, damaged);
     const auto result = try_open();
-    REQUIRE(code_of(result) == ErrorCode::kafka_storage_error);
+    REQUIRE(code_of(result) == ErrorCode::corrupt_message);
     REQUIRE_THAT(result.error().cause, Catch::StartsWith(path + " is damaged at byte"));
   }
 }
@@ -119,7 +119,7 @@ TEST_CASE_METHOD(JournalOnDisk, "a flipped bit in anything that was synced is da
 TEST_CASE_METHOD(JournalOnDisk, "an emptied journal is damage, not a fresh start") {
   store(entries(1, 1, "a"));
   host.files().write(path, content().substr(0, GENERATE(0U, 34U, 40U)));
-  CHECK(code_of(try_open()) == ErrorCode::kafka_storage_error);
+  CHECK(code_of(try_open()) == ErrorCode::corrupt_message);
 }
 
 TEST_CASE_METHOD(JournalOnDisk, "the journal of another node or a later format is refused") {

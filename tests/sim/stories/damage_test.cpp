@@ -1,0 +1,138 @@
+// Disks that rot and disks that fill.
+#include "sim/stories/story.h"
+
+namespace klog::sim {
+namespace {
+
+constexpr const char* first_segment = "/data/orders-0/00000000000000000000.log";
+
+struct DiskStory : Story {
+  explicit DiskStory(config::Properties settings = {}) : Story{with_scrubbing(std::move(settings))} {
+    for (const char* value : {"one", "two", "three"}) produce(value);
+    settle();
+  }
+
+  void flip_a_bit(Node& node, std::size_t position = 65) {
+    cluster.partitions().front().excuse(node.id());
+    node.host().files().find(first_segment)->content.at(position) ^= 1;
+  }
+  static bool keeps(Node& node, std::string_view suffix) {
+    return std::ranges::any_of(node.host().files().find(data_directory)->entries,
+                               [&](const auto& entry) { return entry.first.ends_with(suffix); });
+  }
+
+ private:
+  static config::Properties with_scrubbing(config::Properties settings) {
+    settings.insert({{"log.scrub.interval.ms", "2000"}, {"leader.imbalance.check.interval.seconds", "5"}});
+    return settings;
+  }
+};
+
+TEST_CASE_METHOD(DiskStory, "a leader with a flipped bit hands over, heals, and leads again") {
+  flip_a_bit(a);
+  until([&] { return state().leader != a.id(); });
+  CHECK(a.host().logged("00000000000000000000.log is damaged at position 0"));
+  produce("four");
+  until([&] { return state().leader == a.id(); });
+  CHECK(stored(a) == Records{"one", "two", "three", "four"});
+  CHECK_FALSE(keeps(a, ".damaged"));
+}
+
+TEST_CASE_METHOD(DiskStory, "a replica that starts without one of its segments fetches it again") {
+  a.stop();
+  until([&] { return !a.is_up(); });
+  cluster.partitions().front().excuse(a.id());
+  a.host().files().link(a.host().files().place_of(first_segment), nullptr);
+  settle();
+  CHECK(stored(a) == Records{"one", "two", "three"});
+}
+
+TEST_CASE_METHOD(DiskStory, "a damaged replica keeps its files while it is the only one that is complete") {
+  b.crash();
+  c.crash();
+  await_isr({&a});
+  flip_a_bit(a);
+  until([&] { return a.host().logged("no other replica is known to have all of orders-0"); });
+  wait(20s);
+  CHECK(state().leader == a.id());
+  CHECK(log(a).end_offset() == Offset{3});
+  const Epoch damaged_in = state().leader_epoch;
+
+  SECTION("until another is back") {
+    b.start();
+    until([&] { return state().leader == b.id(); });
+    settle();
+    CHECK(stored(a) == Records{"one", "two", "three"});
+  }
+  SECTION("or until it is told to go on without the damaged records") {
+    cluster.admin().alter_settings(std::string{"orders"}, {{.name = "unclean.leader.election.enable", .value = "true"}},
+                                   [](const Status&) {});
+    until([&] { return keeps(a, ".original"); });
+    CHECK(state().leader_epoch > damaged_in);
+    CHECK(stored(a) == Records{"two", "three"});
+    b.start();
+    await_isr({&a, &b});
+    CHECK(produce("four") == Offset{3});
+  }
+}
+
+TEST_CASE("the last replica in sync, back with an empty directory, does not empty the others") {
+  DiskStory story{{{"min.insync.replicas", "1"}}};
+  story.b.crash();
+  story.c.crash();
+  story.await_isr({&story.a});
+  story.a.crash();
+  must(story.a.host().runtime().disk.remove(std::string{data_directory}));
+  story.a.start();
+  story.wait(5s);
+  CHECK_FALSE(story.state().leader);
+  story.settle();
+  CHECK(story.stored(story.a) == Records{"one", "two", "three"});
+}
+
+TEST_CASE("a voter whose metadata log is damaged fetches it anew, and votes again") {
+  SimCluster cluster{{}};
+  must(cluster.create_topic({.name = "orders", .partitions = 1, .replicas = 3}));
+  Node &damaged = cluster.node(NodeId{1}), &other = cluster.node(NodeId{2});
+  damaged.crash();
+  damaged.host().files().find("/data/metadata/journal")->content.at(60) ^= 1;
+  damaged.start();
+  CHECK(damaged.host().logged("journal is damaged at byte"));
+  cluster.run_for(10s);
+  other.crash();
+  std::optional<bool> created;
+  cluster.admin().create_topic({.name = "more", .partitions = 1, .replicas = 2},
+                               [&](const auto& topic) { created = topic.has_value(); });
+  must(cluster.await("a topic is created", [&] { return created == true; }));
+}
+
+TEST_CASE_METHOD(DiskStory, "below the floor of free space records are refused, until there is room again") {
+  a.host().files().room = 200 << 20;
+  produce("four");
+  wait(1s);
+  CHECK(outcome(send(a, "refused")) == ErrorCode::kafka_storage_error);
+  CHECK(outcome(ask_latest_offset(a)) == ErrorCode::none);
+  a.host().files().room.reset();
+  wait(1s);
+  CHECK(outcome(send(a, "five")) == ErrorCode::none);
+  CHECK(stored(a) == Records{"one", "two", "three", "four", "five"});
+}
+
+TEST_CASE_METHOD(DiskStory, "no node ends when all disks are full to the last byte, and all go on afterwards") {
+  produce("four");
+  for (Node& node : cluster.nodes()) node.host().files().room = 0;
+  CHECK(outcome(send(a, "refused")) == ErrorCode::kafka_storage_error);
+  cluster.admin().create_topic({.name = "more", .partitions = 1, .replicas = 3}, [](const auto&) {});
+  wait(10s);
+  controller.host().files().room.reset();
+  wait(70s);
+  for (Node& node : cluster.nodes()) node.host().files().room.reset();
+  wait(2s);
+  produce("five");
+  for (Node& node : cluster.nodes()) CHECK((node.is_up() && node.run() == 1));
+  CHECK(stored(b) == Records{"one", "two", "three", "four", "five"});
+  CHECK(a.host().files().exists("/data/more-0/partition.id"));
+}
+
+}  // namespace
+}  // namespace klog::sim
