@@ -20,6 +20,8 @@ struct GroupConfig {
   Duration offsets_check_interval{};
   std::int32_t max_metadata_bytes{};
 
+  std::int32_t max_groups{};
+
   // The classic protocol.
   Duration min_session_timeout{}, max_session_timeout{};
   Duration initial_rebalance_delay{};

@@ -12,6 +12,7 @@ struct TransactionConfig {
 
   Duration max_timeout{};
   Duration id_expiry{};
+  std::int32_t max_ids{};
   bool verify_partitions{};
 
   // The topic that holds them.

@@ -49,6 +49,19 @@ void Host::with_machine(std::string_view key, Callback<Result<Machine*>> use) {
   if (!patience_.pending()) patience_.at(parked_.front().deadline, [this] { retry_parked(); });
 }
 
+Status Host::check_room(std::int32_t limit, std::string_view setting) {
+  std::size_t count = 0;
+  for (const Machine* machine : machines()) count += machine->count();
+  if (std::cmp_less(count, limit)) return {};
+  const Error full{ErrorCode::policy_violation, fmt::format("this broker has reached its {} of {}", setting, limit),
+                   "use names again rather than new ones, or raise that setting"};
+  if (const Instant now = parts_.runtime.clock.now(); now >= next_complaint_) {
+    next_complaint_ = now + 1min;
+    parts_.runtime.logger.warn("{}", full);
+  }
+  return fail(full);
+}
+
 void Host::retry_parked() {
   for (Parked& each : std::exchange(parked_, {})) {
     Result<Machine*> found = find(each.key);

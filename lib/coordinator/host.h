@@ -44,6 +44,9 @@ class Host {
     }
     return loaded;
   }
+  // Whether its machines may take one more key between them, where `setting` allows `limit`. If not, that is logged now
+  // and then, since most responses have no room for words. Fails with `policy_violation`.
+  Status check_room(std::int32_t limit, std::string_view setting);
   bool is_loading() const { return machines().size() < tenures_.size(); }
   bool is_idle() const { return tenures_.empty(); }
 
@@ -63,6 +66,7 @@ class Host {
   std::map<PartitionId, Tenure> tenures_;
   std::deque<Parked> parked_;
   Timer patience_;
+  Instant next_complaint_;
 };
 
 }  // namespace klog::coordinator

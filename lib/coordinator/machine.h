@@ -22,6 +22,8 @@ class Machine {
   virtual Status replay(record::BatchView batch, const record::Record& record) = 0;
   // The whole log has been replayed. It may write from now on.
   virtual void activate() = 0;
+  // Of its groups, or whatever else it keeps by key.
+  virtual std::size_t count() const = 0;
 };
 
 // A machine's log. It outlives the machine.

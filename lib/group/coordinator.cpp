@@ -6,9 +6,12 @@ namespace klog::group {
 
 Coordinator::Coordinator(Runtime runtime, const config::GroupConfig& config, const controller::ControlPlane& control,
                          replication::Replicas& replicas)
-    : surroundings_{.runtime = runtime,
-                    .config = config,
-                    .image = [&control]() -> const metadata::Image& { return control.image(); }},
+    : surroundings_{
+          .runtime = runtime,
+          .config = config,
+          .image = [&control]() -> const metadata::Image& { return control.image(); },
+          .check_room = [this,
+                         &config] { return host_.check_room(config.max_groups, "group.coordinator.max.groups"); }},
       host_{{.runtime = runtime,
              .control = control,
              .replicas = replicas,

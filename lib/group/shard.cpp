@@ -124,6 +124,7 @@ Status Shard::erase_membership(Group& group, const Turn& turn) {
 
 void Shard::join(const protocol::JoinGroupRequest& request, const Client& client, ClassicGroup::JoinAnswer answer) {
   if (request.group_id.empty()) return answer(fail(ErrorCode::invalid_group_id));
+  if (const Status room = check_room(request.group_id); !room) return answer(fail(room.error()));
   Visit visit{*this, request.group_id};
   if (!visit.group.is_classic()) {
     if (visit.group.has_members()) return answer(fail(ErrorCode::inconsistent_group_protocol));
@@ -159,6 +160,7 @@ Status Shard::leave(const std::string& id, const protocol::LeaveGroupRequest::Me
 
 Result<ConsumerGroup::Response> Shard::heartbeat(const ConsumerGroup::Request& request, const Client& client) {
   KLOG_TRY(ConsumerGroup::check(request, client, surroundings_.config));
+  KLOG_TRY(check_room(request.group_id));
   Visit visit{*this, request.group_id};
   if (!visit.group.classic.is_empty()) {
     return fail(ErrorCode::group_id_not_found,
@@ -173,6 +175,7 @@ Result<ConsumerGroup::Response> Shard::heartbeat(const ConsumerGroup::Request& r
 Result<protocol::OffsetCommitResponse> Shard::commit(const protocol::OffsetCommitRequest& request,
                                                      const Client& client) {
   constexpr protocol::Version first_with_group_not_found = 9;
+  KLOG_TRY(check_room(request.group_id));
   Visit visit{*this, request.group_id};
   if (!visit.group.exists() && if_set(request.generation_id_or_member_epoch)) {
     if (client.version < first_with_group_not_found) return fail(ErrorCode::illegal_generation);

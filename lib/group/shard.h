@@ -20,6 +20,7 @@ struct Surroundings {
   const config::GroupConfig& config;
   std::function<const metadata::Image&()> image;
   std::uint64_t topics_version = 0;
+  std::function<Status()> check_room = [] { return Status{}; };  // For one more group.
 };
 
 // The groups of one partition of __consumer_offsets. It gives each request to the protocol that its group speaks, and
@@ -33,6 +34,7 @@ class Shard final : public coordinator::Machine {
 
   Status replay(record::BatchView batch, const record::Record& record) override;
   void activate() override;
+  std::size_t count() const override { return groups_.size(); }
   coordinator::Journal& journal() const { return journal_; }
 
   void join(const protocol::JoinGroupRequest& request, const Client& client, ClassicGroup::JoinAnswer answer);
@@ -77,6 +79,7 @@ class Shard final : public coordinator::Machine {
   };
   class Visit;
 
+  Status check_room(std::string_view id) const { return groups_.contains(id) ? Status{} : surroundings_.check_room(); }
   std::vector<std::string> group_ids() const;
   void end_transaction(ProducerId producer, bool commit);
   void ring();

@@ -1,5 +1,8 @@
 #include "log/producers.h"
 
+#include <algorithm>
+#include <span>
+
 namespace klog::log {
 
 Producers::Producers(Table table) : table_{std::move(table)} {
@@ -47,6 +50,7 @@ Result<const Producers::Batch*> Producers::check(record::BatchView batch) const 
 std::optional<Offset> Producers::apply(const BatchInfo& batch, Timestamp now) {
   using Kind = BatchInfo::Kind;
   if (raw(batch.producer) < 0) return std::nullopt;
+  if (table_.size() - open_transactions_.size() >= max_producers) forget_oldest();
   Producer& producer = table_[batch.producer];
   producer.last_seen = now;
   if (batch.producer_epoch != producer.epoch) {
@@ -72,6 +76,17 @@ std::optional<Offset> Producers::apply(const BatchInfo& batch, Timestamp now) {
                               .base_offset = batch.base_offset,
                               .max_timestamp = batch.max_timestamp});
   return std::nullopt;
+}
+
+// By offset and not by time, which is the same for all that a restart has replayed.
+void Producers::forget_oldest() {
+  std::vector<std::pair<Offset, ProducerId>> idle;
+  for (const auto& [id, producer] : table_) {
+    const Offset last_batch = producer.batches.empty() ? none_of<Offset> : producer.batches.back().base_offset;
+    if (!producer.transaction_start) idle.emplace_back(std::max(last_batch, producer.last_marker), id);
+  }
+  std::ranges::sort(idle);
+  for (const auto& [offset, id] : std::span{idle}.first(idle.size() / 4)) table_.erase(id);
 }
 
 void Producers::expire(Timestamp horizon) {

@@ -16,6 +16,8 @@ class Producers {
  public:
   // As many as a client may have in flight.
   static constexpr std::size_t batches_remembered = 5;
+  // Past this, the quarter that has been silent longest is forgotten, as if it had expired.
+  static constexpr std::size_t max_producers = 20'000;
 
   struct Batch {
     std::int32_t base_sequence = 0;
@@ -67,6 +69,8 @@ class Producers {
   }
 
  private:
+  void forget_oldest();
+
   Table table_;
   std::set<Offset> open_transactions_;
 };

@@ -17,9 +17,11 @@ Coordinator::Coordinator(const Parts& parts)
                                         [&](const Mark& order) { mark(order, std::move(done)); }},
                              errand);
                 }},
-      surroundings_{.parts = {parts.runtime, parts.control, exchange_},
-                    .config = parts.config,
-                    .take_producer_id = parts.take_producer_id},
+      surroundings_{
+          .parts = {parts.runtime, parts.control, exchange_},
+          .config = parts.config,
+          .take_producer_id = parts.take_producer_id,
+          .check_room = [this] { return host_.check_room(parts_.config.max_ids, "transaction.coordinator.max.ids"); }},
       host_{{.runtime = parts.runtime,
              .control = parts.control,
              .replicas = parts.replicas,

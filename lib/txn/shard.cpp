@@ -45,6 +45,9 @@ const Transaction* Shard::find(std::string_view id) const {
 void Shard::handle(const std::string& id, Request request, Done done, std::optional<ProducerId> fresh_id) {
   const Transaction* current = find(id);
   if (must_wait(current, request)) return handle_after_markers(id, std::move(request), std::move(done));
+  if (current == nullptr && std::holds_alternative<Initialize>(request)) {
+    if (const Status room = surroundings_.check_room(); !room) return done(fail(room.error()));
+  }
   if (!fresh_id && may_need_fresh_id(current, request))
     return handle_with_fresh_id(id, std::move(request), std::move(done));
 

@@ -17,6 +17,7 @@ struct Surroundings {
   Delivery::Parts parts;
   const config::TransactionConfig& config;
   std::function<void(Callback<Result<ProducerId>>)> take_producer_id;
+  std::function<Status()> check_room;  // For one more id.
 };
 
 // The transactional ids of one partition of __transaction_state. It applies the rules, and sees each transaction to its
@@ -32,6 +33,7 @@ class Shard final : public coordinator::Machine {
 
   Status replay(record::BatchView batch, const record::Record& record) override;
   void activate() override;
+  std::size_t count() const override { return slots_.size(); }
   coordinator::Journal& journal() const { return journal_; }
 
   // Gives the state after the request, once that is committed.

@@ -153,7 +153,7 @@ def test_records_stop_short_of_a_full_disk_and_go_on_after_a_trim(small_disk):
 def test_a_disk_that_others_fill_to_the_last_byte_ends_no_broker(small_disk):
     cluster, disk = small_disk
     topic = fill(cluster)
-    with (disk / "hog").open("wb", buffering=0) as hog, pytest.raises(OSError, match="No space"):  # noqa: PT012
+    with (disk / "hog").open("wb", buffering=0) as hog, pytest.raises(OSError, match="No space"):
         while True:
             hog.write(bytes(1 << 20))
     write_until_refused(cluster, topic)

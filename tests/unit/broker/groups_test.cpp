@@ -33,6 +33,18 @@ TEST_CASE("the offsets topic is made on demand, and is not the clients' to chang
         ErrorCode::invalid_request);
 }
 
+TEST_CASE("past its limit a broker takes no new group, and serves those that it has") {
+  WireCluster cluster{1, {{"group.coordinator.max.groups", "1"}}};
+  cluster.create("t");
+  Wire& wire = cluster.connect();
+  coordinator_of_g(wire);
+  REQUIRE(commit_for_g(wire, 1) == ErrorCode::none);
+  const OffsetCommitRequest other{.group_id = "h", .topics = {{.name = "t", .partitions = {{}}}}};
+  CHECK(wire.call(other, 9).topics.at(0).partitions.at(0).error == ErrorCode::policy_violation);
+  CHECK(cluster.host(1).logged("group.coordinator.max.groups of 1"));
+  CHECK(commit_for_g(wire, 2) == ErrorCode::none);
+}
+
 TEST_CASE("a new coordinator answers only when it has loaded every acknowledged commit") {
   WireCluster cluster{3, {{"offsets.topic.num.partitions", "1"}}};
   cluster.create("t");

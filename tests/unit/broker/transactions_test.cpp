@@ -209,6 +209,13 @@ TEST_CASE("a transaction ends though its topic was deleted, and its id is forgot
   CHECK(deal.end(false) == ErrorCode::invalid_producer_id_mapping);
 }
 
+TEST_CASE("past its limit a broker takes no new transactional id, and serves those that it has") {
+  Deal deal{{{"transaction.coordinator.max.ids", "1"}}};
+  Wire& wire = deal.cluster.connect(deal.coordinator);
+  CHECK(wire.call(InitProducerIdRequest{"y", 1000}).error == ErrorCode::policy_violation);
+  CHECK(wire.call(InitProducerIdRequest{"x", 1000}).error == ErrorCode::none);
+}
+
 TEST_CASE("the topic of transactions is not the clients' to write to or delete") {
   Deal deal;
   const std::string topic{metadata::transactions_topic};

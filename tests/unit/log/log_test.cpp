@@ -246,6 +246,19 @@ TEST_CASE_METHOD(Fixture, "producers expire by the broker's clock, unless they h
   CHECK(log->producers().table().contains(ProducerId{8}));
 }
 
+TEST_CASE("of too many producers the longest silent are forgotten, unless they have a transaction open") {
+  Producers producers;
+  const auto limit = static_cast<std::int64_t>(Producers::max_producers);
+  for (std::int64_t id = 0; id < 2 * limit; ++id) {
+    const auto kind = id == 0 ? BatchInfo::Kind::transactional : BatchInfo::Kind::data;
+    producers.apply({.base_offset = Offset{id}, .end_offset = Offset{id + 1}, .producer = ProducerId{id}, .kind = kind},
+                    Timestamp{});
+  }
+  CHECK(producers.table().size() <= Producers::max_producers + 1);
+  CHECK((producers.find(ProducerId{0}) && !producers.find(ProducerId{1}) &&
+         producers.find(ProducerId{limit + limit / 4})));
+}
+
 TEST_CASE_METHOD(Fixture, "a transaction holds the last stable offset until its marker is committed") {
   append(1);
   must(try_append({.producer = stamp(7, 0, 0, true)}));
