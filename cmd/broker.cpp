@@ -12,6 +12,7 @@
 #include "cmd/properties_file.h"
 #include "config/endpoints.h"
 #include "config/settings.h"
+#include "devcluster/agent.h"
 #include "runtime/event_loop.h"
 
 namespace klog::cmd {
@@ -78,6 +79,7 @@ Result<int> run_broker(const Arguments& args) {
     list_settings(args.json());
     return exit_done;
   }
+  const std::unique_ptr<devcluster::Agent> agent = KLOG_TRY(devcluster::Agent::if_supervised());
   EventLoop loop;
   config::BrokerConfig config = KLOG_TRY(broker_settings(args));
 
@@ -96,8 +98,10 @@ Result<int> run_broker(const Arguments& args) {
     });
   }
   broker::Broker::Handlers handlers{.on_ready = [&] { announce(*node, args.json()); },
-                                    .on_fatal = [&](const Error& error) { finish(fail(error)); }};
-  node = KLOG_TRY(broker::Broker::start(loop.runtime(), std::move(config), std::move(handlers)));
+                                    .on_fatal = [&](const Error& error) { finish(fail(error)); },
+                                    .saboteur = agent.get()};
+  const Runtime runtime = agent ? agent->attach(loop) : loop.runtime();
+  node = KLOG_TRY(broker::Broker::start(runtime, std::move(config), std::move(handlers)));
   loop.run();
   KLOG_TRY(std::move(outcome));
   loop.runtime().logger.info("stopped cleanly");

@@ -1,10 +1,14 @@
 // `klog dev-cluster`, and its verbs that only look.
 #include "cmd/dev_cluster.h"
 
+#include <fmt/ranges.h>
+
 #include "base/strings.h"
+#include "base/units.h"
 #include "cmd/commands.h"
 #include "cmd/output.h"
 #include "devcluster/discovery.h"
+#include "devcluster/failure_names.h"
 #include "devcluster/launch.h"
 #include "devcluster/logs.h"
 
@@ -14,6 +18,37 @@ namespace {
 using devcluster::ClusterStatus;
 using devcluster::Home;
 
+// By the verbs that cause them.
+std::vector<std::string> dev_faults_of(const ClusterStatus& status, NodeId id) {
+  const devcluster::BrokerStatus& broker = status.broker(id);
+  std::vector<std::string> faults;
+  if (broker.paused) faults.emplace_back("pause");
+  if (broker.isolated) faults.emplace_back("isolate");
+  if (broker.delay > Duration{}) faults.emplace_back("slow");
+  if (broker.lost_power) faults.emplace_back("power-cut");
+  if (std::ranges::any_of(status.failures, [&](const auto& rule) { return rule.covers(id); }))
+    faults.emplace_back("fail");
+  return faults;
+}
+
+std::string dev_faults_text(const ClusterStatus& status, NodeId id) {
+  std::vector<std::string> faults = dev_faults_of(status, id);
+  std::ranges::replace(faults, "slow", "slow by " + format_duration(status.broker(id).delay));
+  return faults.empty() ? "-" : fmt::format("{}", fmt::join(faults, ", "));
+}
+
+void print_dev_failures(const ClusterStatus& status) {
+  if (status.failures.empty()) return;
+  Table table{{"FAILING", "TOPIC", "WITH", "REMAINING", "BROKERS"}};
+  for (const devcluster::FailureRule& rule : status.failures) {
+    table.add(devcluster::request_name(rule.api_key), rule.topic.value_or("-"),
+              rule.error ? name_of(*rule.error) : "a dropped response",
+              rule.remaining ? std::to_string(*rule.remaining) : "-", fmt::format("{}", fmt::join(rule.brokers, ",")));
+  }
+  print("\n");
+  table.print();
+}
+
 void print_dev_status_json(const Home& home, const ClusterStatus& status, std::optional<NodeId> controller) {
   std::string line;
   JsonWriter json{line};
@@ -21,6 +56,15 @@ void print_dev_status_json(const Home& home, const ClusterStatus& status, std::o
   json.field("bootstrap", devcluster::bootstrap_text(status.layout)).key("console").null();
   json.field("controller", controller).field("pid", status.pid).key("brokers").begin_array();
   for (const NodeId id : status.layout.ids()) write_dev_broker(json, status, id);
+  json.end_array().key("failures").begin_array();
+  for (const devcluster::FailureRule& rule : status.failures) {
+    json.begin_object().field("request", devcluster::request_name(rule.api_key)).field("topic", rule.topic);
+    json.field("error", rule.error ? std::optional{name_of(*rule.error)} : std::nullopt);
+    json.field("drop_response", !rule.error)
+        .field("remaining", rule.remaining)
+        .field("brokers", rule.brokers)
+        .end_object();
+  }
   json.end_array().end_object();
   print_line(line);
 }
@@ -83,17 +127,13 @@ Result<int> dev_env(const Arguments& args) {
 Result<int> dev_logs(const Arguments& args) {
   const Home home = KLOG_TRY(dev_home(args));
   std::vector<NodeId> ids = KLOG_TRY(dev_broker_ids(args));
-  const auto layout = KLOG_TRY(devcluster::load_layout(home.directory()));
-  if (!layout) {
-    return fail(ErrorCode::not_found, fmt::format("there is no dev cluster named '{}'", home.name()),
-                fmt::format("start one with '{}'", home.command("up -d")));
-  }
-  for (const NodeId id : ids) KLOG_TRY(layout->check_has(id));
-  if (ids.empty()) ids = layout->ids();
+  const devcluster::Layout layout = KLOG_TRY(home.stored_layout());
+  for (const NodeId id : ids) KLOG_TRY(layout.check_has(id));
+  if (ids.empty()) ids = layout.ids();
 
   const bool as_json = args.json();
   std::string text;
-  devcluster::read_logs(*layout, ids, [&](NodeId id, std::string_view line) {
+  devcluster::read_logs(layout, ids, [&](NodeId id, std::string_view line) {
     if (as_json) {
       JsonWriter{text}.begin_object().field("broker", id).field("line", line).end_object();
     } else {
@@ -127,7 +167,8 @@ Result<std::vector<NodeId>> dev_broker_ids(const Arguments& args) {
 void write_dev_broker(JsonWriter& json, const ClusterStatus& status, NodeId id) {
   json.begin_object().field("id", id).field("address", status.layout.address_of(id)).key("http").null();
   json.field("pid", status.broker(id).pid).field("state", to_string(status.broker(id).state));
-  json.field("dir", status.layout.data_of(id)).end_object();
+  json.field("dir", status.layout.data_of(id)).field("faults", dev_faults_of(status, id));
+  json.field("slow_ms", to_millis(status.broker(id).delay)).end_object();
 }
 
 void print_dev_status(const Arguments& args, const Home& home, const ClusterStatus& status) {
@@ -135,16 +176,20 @@ void print_dev_status(const Arguments& args, const Home& home, const ClusterStat
   if (args.json()) return print_dev_status_json(home, status, controller);
   print(fmt::format("Name       {}\nBootstrap  {}\nDirectory  {}\n\n", home.name(),
                     devcluster::bootstrap_text(status.layout), shown(status.layout.directory)));
-  Table table{{"BROKER", "ADDRESS", "STATE", "PID", "QUORUM"}};
+  Table table{{"BROKER", "ADDRESS", "STATE", "PID", "QUORUM", "FAULTS"}};
   for (const devcluster::BrokerStatus& broker : status.brokers) {
     table.add(broker.id, status.layout.address_of(broker.id), to_string(broker.state),
               broker.pid ? std::to_string(*broker.pid) : "-",
               broker.id == controller          ? "controller"
               : status.layout.votes(broker.id) ? "voter"
-                                               : "-");
+                                               : "-",
+              dev_faults_text(status, broker.id));
   }
   table.print();
-  if (!controller) warn("no controller answers, so no leader is elected and no topic created; start more brokers");
+  print_dev_failures(status);
+  if (controller) return;
+  warn(fmt::format("no controller answers, so no leader is elected and no topic created; {}",
+                   status.sound() == status.running() ? "start more brokers" : "heal the brokers that have faults"));
 }
 
 Command dev_cluster_command() {
@@ -152,7 +197,7 @@ Command dev_cluster_command() {
       dev_up_command(),
       dev_run_command(),
       {.name = "status",
-       .summary = "Show the addresses, the state of each broker, and which is the controller",
+       .summary = "Show the addresses, the state and faults of each broker, and which is the controller",
        .flags = {dev_name_flag()},
        .examples = {{"klog dev-cluster status --json | jq -r .bootstrap", "Print the list that clients connect to"}},
        .run = dev_status},
@@ -172,6 +217,7 @@ Command dev_cluster_command() {
        .examples = {{"klog dev-cluster logs 2 | tail", "See the last that broker 2 did"}},
        .run = dev_logs}};
   std::ranges::move(dev_fault_commands(), std::back_inserter(verbs));
+  verbs.push_back(dev_snapshot_command());
   verbs.push_back(dev_down_command());
   return {.name = "dev-cluster",
           .summary = "Run a cluster on this machine, and break it",

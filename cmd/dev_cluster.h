@@ -13,6 +13,8 @@ Command dev_run_command();
 Command dev_down_command();
 // dev_cluster_faults.cpp
 std::vector<Command> dev_fault_commands();
+// dev_cluster_snapshot.cpp
+Command dev_snapshot_command();
 
 Flag dev_name_flag();
 // The cluster that --name or KLOG_DEV_CLUSTER names, or else "default".

@@ -21,6 +21,8 @@ class Coordinator;
 
 namespace klog::broker {
 
+class Saboteur;
+
 // One node of a cluster: a broker, a controller, or both. It assembles the parts, starts them and stops them.
 // Destroying it without stop() is a crash.
 // Threads: the loop only.
@@ -31,6 +33,7 @@ class Broker {
     Callback<> on_ready;
     // The node cannot go on safely. Destroy it, from outside this call and without stop().
     Callback<const Error&> on_fatal;
+    Saboteur* saboteur = nullptr;  // Only in a dev cluster.
   };
 
   // Takes its ports and its directory and recovers its logs, which blocks. Joining the cluster follows on the loop.
@@ -45,6 +48,7 @@ class Broker {
   Runtime runtime() const { return runtime_; }
   const config::BrokerConfig& config() const { return config_; }
   NodeId id() const { return config_.node_id; }
+  Saboteur* saboteur() const { return handlers_.saboteur; }
   bool is_ready() const { return ready_; }
   // The addresses that the client listeners are bound to.
   const std::vector<metadata::Endpoint>& bound_endpoints() const { return bound_; }

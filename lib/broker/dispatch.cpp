@@ -7,6 +7,7 @@
 #include "broker/access.h"
 #include "broker/broker.h"
 #include "broker/handlers.h"
+#include "broker/sabotage.h"
 
 namespace klog::broker {
 namespace {
@@ -20,15 +21,20 @@ struct Incoming {
 struct Route {
   Api api;
   std::optional<Operation> needs;  // On the topics that the request names, or else on the cluster.
+  bool names_topics;
   void (*run)(Broker&, const Incoming&, net::Responder);
 };
 
 template <class Request>
 constexpr Route route(std::optional<Operation> needs) {
-  return {Request::api, needs, [](Broker& broker, const Incoming& incoming, net::Responder responder) {
+  return {Request::api, needs, NamesTopics<Request>,
+          [](Broker& broker, const Incoming& incoming, net::Responder responder) {
             Result<Request> request = decode_request<Request>(incoming.header, incoming.frame);
             if (!request) return responder.close(request.error().message());
-            handle(broker, *std::move(request), {std::move(responder), incoming.caller, incoming.header});
+            Reply<typename Request::Response> reply{std::move(responder), incoming.caller, incoming.header};
+            if (broker.saboteur() != nullptr && broker.saboteur()->aims_at(incoming.header))
+              return handle_sabotaged(broker, *std::move(request), std::move(reply));
+            handle(broker, *std::move(request), std::move(reply));
           }};
 }
 
@@ -121,6 +127,10 @@ std::vector<Api> served_apis() {
   std::vector<Api> apis;
   for (const Route& each : routes) apis.push_back(each.api);
   return apis;
+}
+
+bool can_fail_by_topic(const Api& api) {
+  return std::ranges::any_of(routes, [&](const Route& each) { return each.api.key == api.key && each.names_topics; });
 }
 
 }  // namespace klog::broker

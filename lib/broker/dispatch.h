@@ -16,5 +16,7 @@ class Broker;
 std::unique_ptr<net::Conversation> converse(Broker& broker, const std::string& listener, const Connection& connection);
 
 std::vector<protocol::Api> served_apis();
+// Whether a Saboteur can single out a topic in that request.
+bool can_fail_by_topic(const protocol::Api& api);
 
 }  // namespace klog::broker

@@ -35,8 +35,15 @@ class Reply {
   protocol::Version version() const { return version_; }
 
   void send(const Response& response) {
+    if (tamper_) [[unlikely]] {
+      Response changed = response;
+      return std::exchange(tamper_, nullptr)(changed) ? send(changed)
+                                                      : responder_.close("its response is to be dropped");
+    }
     responder_.send(protocol::encode_response(response, version_, correlation_id_));
   }
+  // For a Saboteur: `change` gets the response before it is sent, and says whether it is to be sent at all.
+  void tamper(std::move_only_function<bool(Response&)> change) { tamper_ = std::move(change); }
   // For all else that a request can do to its connection.
   net::Responder& responder() { return responder_; }
 
@@ -45,6 +52,7 @@ class Reply {
   std::shared_ptr<Caller> caller_;
   protocol::Version version_;
   std::int32_t correlation_id_;
+  std::move_only_function<bool(Response&)> tamper_;
 };
 
 // Closes the connection if the request names more partitions than a cluster can have, since each costs a system call.

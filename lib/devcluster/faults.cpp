@@ -42,6 +42,60 @@ Result<Effect> kill_victims(const Home& home, Effect effect) {
   return fail(ErrorCode::request_timed_out, "a broker has not died of SIGKILL", "check whether its disk still answers");
 }
 
+Status check_takes_faults(const Home& home, const ClusterStatus& status) {
+  if (status.takes_faults) return {};
+  return fail(ErrorCode::unsupported_version, "an earlier klog started this dev cluster, and lacks that fault",
+              fmt::format("run '{}' and '{}'", home.command("down"), home.command("up -d")));
+}
+
+using BrokerTest = std::function<bool(const BrokerStatus&)>;
+
+// Those of `ids` that run and are not yet `as_asked`, which `state` puts into words.
+Result<Effect> choose_running(const Home& home, const std::vector<NodeId>& ids, const BrokerTest& as_asked,
+                              std::string_view state) {
+  Effect effect;
+  effect.status = KLOG_TRY(home.status());
+  KLOG_TRY(check_takes_faults(home, effect.status));
+  for (const NodeId id : ids) {
+    const bool runs = effect.status.runs(id);
+    if (runs && !as_asked(effect.status.broker(id))) {
+      effect.hit.push_back(id);
+    } else if (std::ssize(ids) == 1) {
+      effect.warnings.push_back(fmt::format("broker {} is {}", id, runs ? state : "down"));
+    }
+  }
+  return effect;
+}
+
+// A paused broker fetches its faults as soon as it runs again.
+bool has_its_faults(const BrokerStatus& broker) { return broker.paused || !broker.has_stale_faults; }
+
+// Gives the order, and waits until each broker that it hits is `done` or down.
+Result<Effect> order_and_wait(const Home& home, Effect effect, const Order& order, const BrokerTest& done) {
+  KLOG_TRY(home.send(order));
+  const bool obeyed = KLOG_TRY(poll_until(stop_patience, [&]() -> Result<bool> {
+    effect.status = KLOG_TRY(home.status());
+    return std::ranges::all_of(effect.hit,
+                               [&](NodeId id) { return !effect.status.runs(id) || done(effect.status.broker(id)); });
+  }));
+  if (obeyed) return effect;
+  return fail(ErrorCode::request_timed_out, fmt::format("a broker has not obeyed within {} s", stop_patience / 1s),
+              fmt::format("see '{}' and '{}'", home.command("status"), home.command("logs")));
+}
+
+// Brokers that are woken need a moment to be let back in.
+Result<Effect> wake_and_wait(const Home& home, Effect effect, const Order& order) {
+  std::vector<NodeId> woken = effect.hit;
+  std::erase_if(woken, [&](NodeId id) { return !effect.status.runs(id) || effect.status.is_sound(id); });
+  const auto is_awake = [](const BrokerStatus& broker) { return !broker.paused && !broker.has_stale_faults; };
+  effect = KLOG_TRY(order_and_wait(home, std::move(effect), order, is_awake));
+  if (woken.empty()) return effect;
+  Ready ready = KLOG_TRY(await_ready(home, woken));
+  effect.status = std::move(ready.status);
+  std::ranges::move(ready.warnings, std::back_inserter(effect.warnings));
+  return effect;
+}
+
 }  // namespace
 
 Result<std::vector<NodeId>> resolve_target(const Home& home, const Target& target) {
@@ -58,7 +112,7 @@ Result<std::vector<NodeId>> resolve_target(const Home& home, const Target& targe
   if (std::holds_alternative<ActiveController>(target)) {
     if (const auto controller = find_controller(status, election_patience)) return std::vector{*controller};
     return fail(ErrorCode::not_controller, "no broker is the controller",
-                fmt::format("most voters must run; see '{}'", home.command("status")));
+                fmt::format("most voters must run and reach each other; see '{}'", home.command("status")));
   }
   const auto& given = std::get<std::vector<NodeId>>(target);
   const std::set<NodeId> ids{given.begin(), given.end()};
@@ -96,6 +150,70 @@ Result<Effect> restart_brokers(const Home& home, const std::vector<NodeId>& ids)
   if (!stopped.hit.empty())
     started.warnings.insert(started.warnings.begin(), stopped.warnings.begin(), stopped.warnings.end());
   return started;
+}
+
+Result<Effect> cut_power(const Home& home, const std::vector<NodeId>& ids) {
+  Effect effect;
+  effect.status = KLOG_TRY(home.status());
+  KLOG_TRY(check_takes_faults(home, effect.status));
+  std::ranges::copy_if(ids, std::back_inserter(effect.hit),
+                       [&](NodeId id) { return !effect.status.broker(id).lost_power; });
+  if (effect.hit.empty() && std::ssize(ids) == 1)
+    effect.warnings.push_back(fmt::format("broker {} is already without power", ids.front()));
+  const ClusterStatus before = effect.status;
+  const CutPower order{effect.hit};
+  const auto is_successor = [&](const BrokerStatus& broker) { return broker.pid != before.broker(broker.id).pid; };
+  effect = KLOG_TRY(order_and_wait(home, std::move(effect), order, is_successor));
+  for (const NodeId id : effect.hit) {
+    const BrokerStatus& broker = effect.status.broker(id);
+    if (!broker.pid && !broker.lost_power)
+      return fail(ErrorCode::io_error, fmt::format("broker {} {}", id, broker.ending));
+  }
+  return effect;
+}
+
+Result<Effect> pause_brokers(const Home& home, const std::vector<NodeId>& ids) {
+  Effect effect = KLOG_TRY(choose_running(home, ids, &BrokerStatus::paused, "already paused"));
+  const SignalBrokers order{.ids = effect.hit, .signal = SIGSTOP};
+  return order_and_wait(home, std::move(effect), order, &BrokerStatus::paused);
+}
+
+Result<Effect> resume_brokers(const Home& home, const std::vector<NodeId>& ids) {
+  Effect effect = KLOG_TRY(choose_running(home, ids, std::not_fn(&BrokerStatus::paused), "not paused"));
+  const SignalBrokers order{.ids = effect.hit, .signal = SIGCONT};
+  return wake_and_wait(home, std::move(effect), order);
+}
+
+Result<Effect> isolate_brokers(const Home& home, const std::vector<NodeId>& ids) {
+  Effect effect = KLOG_TRY(choose_running(home, ids, &BrokerStatus::isolated, "already isolated"));
+  const Impair order{.ids = effect.hit, .isolate = true};
+  return order_and_wait(home, std::move(effect), order, has_its_faults);
+}
+
+Result<Effect> slow_brokers(const Home& home, const std::vector<NodeId>& ids, Duration delay) {
+  const auto is_as_slow = [&](const BrokerStatus& broker) { return broker.delay == delay; };
+  Effect effect = KLOG_TRY(choose_running(home, ids, is_as_slow, "already that slow"));
+  const Impair order{.ids = effect.hit, .delay = delay};
+  return order_and_wait(home, std::move(effect), order, has_its_faults);
+}
+
+Result<Effect> heal_brokers(const Home& home, const std::vector<NodeId>& ids) {
+  Effect effect;
+  effect.status = KLOG_TRY(home.status());
+  KLOG_TRY(check_takes_faults(home, effect.status));
+  std::ranges::copy_if(ids, std::back_inserter(effect.hit), [&](NodeId id) { return effect.status.has_fault(id); });
+  if (std::ssize(ids) == 1 && !effect.status.runs(ids.front()))
+    effect.warnings.push_back(fmt::format("broker {} stays down until '{}'", ids.front(), home.command("start --all")));
+  const Heal order{effect.hit};
+  return wake_and_wait(home, std::move(effect), order);
+}
+
+Result<Effect> fail_requests(const Home& home, FailureRule rule) {
+  Effect effect;
+  effect.status = KLOG_TRY(home.status());
+  KLOG_TRY(check_takes_faults(home, effect.status));
+  effect.hit = rule.brokers = effect.status.layout.ids();
+  return order_and_wait(home, std::move(effect), rule, has_its_faults);
 }
 
 }  // namespace klog::devcluster

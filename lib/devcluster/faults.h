@@ -1,4 +1,4 @@
-// Taking brokers down and bringing them back. Each call returns once its effect holds.
+// Breaking brokers and bringing them back. Each call returns once its effect holds.
 #pragma once
 
 #include <variant>
@@ -29,5 +29,23 @@ Result<Effect> kill_brokers(const Home& home, const std::vector<NodeId>& ids);
 Result<Effect> stop_brokers(const Home& home, const std::vector<NodeId>& ids);
 Result<Effect> start_brokers(const Home& home, const std::vector<NodeId>& ids);
 Result<Effect> restart_brokers(const Home& home, const std::vector<NodeId>& ids);
+// Kills them, and discards what they had not synced. It also hits those that are down and still have that to lose.
+Result<Effect> cut_power(const Home& home, const std::vector<NodeId>& ids);
+
+// The faults below end with the broker's process. Stopping a broker undoes them first.
+
+// With SIGSTOP.
+Result<Effect> pause_brokers(const Home& home, const std::vector<NodeId>& ids);
+// Like start_brokers(), it then waits until they serve clients and are in sync, as far as other faults allow.
+Result<Effect> resume_brokers(const Home& home, const std::vector<NodeId>& ids);
+// Cuts each off from all other brokers. Clients still reach it.
+Result<Effect> isolate_brokers(const Home& home, const std::vector<NodeId>& ids);
+// Delays all that they send, to clients and to peers. It replaces any earlier delay.
+Result<Effect> slow_brokers(const Home& home, const std::vector<NodeId>& ids, Duration delay);
+// Undoes the above and fail_requests(), and then waits as resume_brokers() does.
+Result<Effect> heal_brokers(const Home& home, const std::vector<NodeId>& ids);
+
+// On every broker, also on those that start later.
+Result<Effect> fail_requests(const Home& home, FailureRule rule);
 
 }  // namespace klog::devcluster

@@ -41,6 +41,13 @@ Result<Home> Home::of(std::string_view name) {
   return home;
 }
 
+Home Home::at(const std::string& path) {
+  Home home;
+  home.name_ = path.substr(path.rfind('/') + 1);
+  home.path_ = path;
+  return home;
+}
+
 std::string Home::command(std::string_view verb) const {
   const std::string assumed = environment_variable("KLOG_DEV_CLUSTER");
   const bool implied = name_ == (assumed.empty() ? "default" : assumed);
@@ -68,6 +75,13 @@ std::string Home::directory() const {
   const Result<Bytes> remembered = PosixDisk{}.read_file(path_ + "/directory");
   const std::string path{remembered ? remembered->view() : ""};
   return path_exists(path) ? path : default_directory_;
+}
+
+Result<Layout> Home::stored_layout() const {
+  std::optional<Layout> layout = KLOG_TRY(load_layout(directory()));
+  if (layout) return *std::move(layout);
+  return fail(ErrorCode::not_found, fmt::format("there is no dev cluster named '{}'", name_),
+              fmt::format("start one with '{}'", command("up -d")));
 }
 
 Result<Descriptor> Home::lock() const {

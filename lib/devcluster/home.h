@@ -11,6 +11,8 @@ class Home {
  public:
   // Touches no file. Fails with `invalid_usage` for a name that would not be safe in a path.
   static Result<Home> of(std::string_view name);
+  // For a broker, which only talks to the supervisor there.
+  static Home at(const std::string& path);
 
   const std::string& name() const { return name_; }
   const std::string& path() const { return path_; }
@@ -23,6 +25,8 @@ class Home {
 
   // Where the data is or, if there is none, where it goes by default.
   std::string directory() const;
+  // Of the cluster, running or down. Fails with `not_found` if there is none.
+  Result<Layout> stored_layout() const;
 
   // Makes the folder if need be. Fails with `in_use` while the cluster runs. The calls below need the lock.
   Result<Descriptor> lock() const;

@@ -3,9 +3,8 @@
 #include <fmt/ranges.h>
 #include <unistd.h>
 
-#include "base/crc32c.h"
-#include "base/endian.h"
 #include "config/endpoints.h"
+#include "devcluster/sealed_file.h"
 #include "devcluster/system.h"
 #include "protocol/codec.h"
 #include "runtime/posix_disk.h"
@@ -13,7 +12,6 @@
 namespace klog::devcluster {
 namespace {
 
-// The state file is this line, the CRC-32C of the rest, and the Layout.
 constexpr std::string_view state_heading = "klog dev-cluster 1\n";
 
 std::string state_path(const std::string& directory) { return directory + "/dev-cluster.state"; }
@@ -24,16 +22,6 @@ std::string voters_of(const Layout& layout) {
     if (layout.votes(id)) voters.push_back(fmt::format("{}@{}", id, layout.peer_listener_of(id)));
   }
   return fmt::format("{}", fmt::join(voters, ","));
-}
-
-Status save_state(const Layout& layout) {
-  const Bytes body = KLOG_TRY(protocol::encode_own(layout).flatten());
-  std::string content{state_heading};
-  append_big(content, crc32c(body.view()));
-  content += body.view();
-  PosixDisk disk;
-  const auto before = disk.read_file(state_path(layout.directory));
-  return before && before->view() == content ? Status{} : disk.replace_file(state_path(layout.directory), content);
 }
 
 }  // namespace
@@ -98,11 +86,8 @@ config::Properties Layout::properties_of(NodeId id) const {
 Result<std::optional<Layout>> load_layout(const std::string& directory) {
   const std::string path = state_path(directory);
   if (!path_exists(path)) return std::nullopt;
-  const Bytes content = KLOG_TRY(PosixDisk{}.read_file(path));
-  constexpr std::size_t start = state_heading.size() + 4;
-  const bool intact = content.size() >= start && content.view().starts_with(state_heading) &&
-                      load_big<std::uint32_t>(content.data() + start - 4) == crc32c(content.view().substr(start));
-  auto layout = protocol::decode_own<Layout>(intact ? content.slice(start) : Bytes{});
+  const Bytes body = KLOG_TRY(load_sealed(path, state_heading));
+  auto layout = protocol::decode_own<Layout>(body);
   if (!layout || layout->ports.empty()) {
     return fail(ErrorCode::corrupt_message, fmt::format("{} is damaged, or comes from a later release", path),
                 "pass another --dir, or delete that file and the numbered folders beside it");
@@ -112,7 +97,7 @@ Result<std::optional<Layout>> load_layout(const std::string& directory) {
 }
 
 Status save_layout(const Layout& layout) {
-  KLOG_TRY(save_state(layout));
+  KLOG_TRY(save_sealed(state_path(layout.directory), state_heading, protocol::encode_own(layout)));
   for (const NodeId id : layout.ids()) {
     KLOG_TRY(PosixDisk{}.create_directory(layout.folder_of(id)));
     KLOG_TRY(write_file(layout.config_of(id),
@@ -122,21 +107,28 @@ Status save_layout(const Layout& layout) {
   return {};
 }
 
-Status wipe(const Layout& layout) {
+Result<std::vector<std::unique_ptr<DirectoryLock>>> lock_data(const Layout& layout) {
   PosixDisk disk;
-  // A broker that was started by hand may be using a folder.
   std::vector<std::unique_ptr<DirectoryLock>> locks;
   for (const NodeId id : layout.ids()) {
     auto lock = disk.lock(layout.data_of(id));
     if (!lock && lock.error().code == ErrorCode::in_use) return fail(lock.error());
     if (lock) locks.push_back(*std::move(lock));
   }
+  return locks;
+}
+
+Status wipe(const Layout& layout) {
+  PosixDisk disk;
+  const auto locks = KLOG_TRY(lock_data(layout));
   for (const NodeId id : layout.ids()) {
-    for (const std::string& path : {layout.data_of(id), layout.config_of(id), layout.log_of(id)})
+    for (const std::string& path :
+         {layout.data_of(id), layout.unsynced_of(id), layout.staging_of(id), layout.config_of(id), layout.log_of(id)})
       KLOG_TRY(disk.remove(path));
     ::rmdir(layout.folder_of(id).c_str());
   }
   KLOG_TRY(disk.remove(layout.seeding_note()));
+  KLOG_TRY(disk.remove(layout.snapshots()));
   KLOG_TRY(disk.remove(state_path(layout.directory)));
   KLOG_TRY(disk.remove(layout.directory + "/dev-cluster.lock"));
   if (layout.made_directory) ::rmdir(layout.directory.c_str());

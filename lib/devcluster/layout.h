@@ -2,9 +2,12 @@
 //
 //   dev-cluster.state      the Layout
 //   dev-cluster.seeding    the topic that --seed is loading, while it does
+//   dev-cluster.snapshots/ see snapshots.h
 //   ID/server.properties   a broker's settings, written again by every `up`
 //   ID/broker.log          what it printed, over all its runs
 //   ID/data/               its log.dirs
+//   ID/unsynced/           what a power cut would take back, while the cluster runs
+//   ID/restoring/          its next data, while a snapshot is being restored
 #pragma once
 
 #include <optional>
@@ -15,6 +18,7 @@
 #include "base/ids.h"
 #include "config/properties.h"
 #include "protocol/fields.h"
+#include "runtime/disk.h"
 
 namespace klog::devcluster {
 
@@ -61,10 +65,13 @@ struct Layout {
   std::vector<Address> bootstrap() const;
 
   std::string seeding_note() const { return directory + "/dev-cluster.seeding"; }
+  std::string snapshots() const { return directory + "/dev-cluster.snapshots"; }
   std::string folder_of(NodeId id) const { return fmt::format("{}/{}", directory, id); }
   std::string config_of(NodeId id) const { return folder_of(id) + "/server.properties"; }
   std::string log_of(NodeId id) const { return folder_of(id) + "/broker.log"; }
   std::string data_of(NodeId id) const { return folder_of(id) + "/data"; }
+  std::string unsynced_of(NodeId id) const { return folder_of(id) + "/unsynced"; }
+  std::string staging_of(NodeId id) const { return folder_of(id) + "/restoring"; }
   config::Properties properties_of(NodeId id) const;
 };
 
@@ -72,6 +79,8 @@ struct Layout {
 Result<std::optional<Layout>> load_layout(const std::string& directory);
 // Also writes each broker's server.properties. The caller holds the directory's lock, here and below.
 Status save_layout(const Layout& layout);
+// Fails with `in_use` if a broker, perhaps one that was started by hand, is using its data.
+Result<std::vector<std::unique_ptr<DirectoryLock>>> lock_data(const Layout& layout);
 // Deletes the files above and nothing else, then the folders that we made and that are empty.
 Status wipe(const Layout& layout);
 

@@ -25,9 +25,18 @@ template <class Request>
 Result<typename Request::Response> ask(const Address& broker, const Request& request,
                                        Duration patience = answer_patience) {
   const Descriptor socket = KLOG_TRY(connect_to(broker, patience));
-  KLOG_TRY(send_frame(socket, protocol::encode_request(request, Request::api.max_version, 0, "klog-dev-cluster")));
+  KLOG_TRY(send_frame(socket, protocol::encode_request(request, Request::api.max_version, 0, probe_client_id)));
   const Bytes frame = KLOG_TRY(receive_frame(socket));
   return protocol::decode_response<typename Request::Response>(frame, Request::api.max_version);
+}
+
+// A paused broker would only keep us waiting, and an isolated one may be behind the times.
+std::vector<NodeId> worth_asking(const ClusterStatus& status) {
+  std::vector<NodeId> ids = status.sound();
+  if (!ids.empty()) return ids;
+  ids = status.running();
+  std::erase_if(ids, [&](NodeId id) { return status.broker(id).paused; });
+  return ids;
 }
 
 std::optional<NodeId> ask_controller(const Address& broker) {
@@ -43,7 +52,7 @@ std::optional<NodeId> ask_controller(const Address& broker) {
 Result<std::optional<NodeId>> ask_leader(const ClusterStatus& status, const TopicPartition& name) {
   std::optional<std::size_t> partition_count;
   std::optional<MetadataResponse::Partition> newest;
-  for (const NodeId id : status.running()) {
+  for (const NodeId id : worth_asking(status)) {
     const auto answer = ask_metadata(status.layout.address_of(id), std::vector{name.topic});
     if (!answer || answer->topics.empty() || answer->topics[0].error == ErrorCode::leader_not_available) continue;
     const auto& partitions = answer->topics[0].partitions;
@@ -105,8 +114,8 @@ std::optional<NodeId> find_controller(const ClusterStatus& status, Duration pati
     controller = ask_controller(status.layout.address_of(id));
     return controller && status.runs(*controller);
   };
-  return *poll_until(patience, [&] { return std::ranges::any_of(status.running(), names_a_live_one); }) ? controller
-                                                                                                        : std::nullopt;
+  return *poll_until(patience, [&] { return std::ranges::any_of(status.sound(), names_a_live_one); }) ? controller
+                                                                                                      : std::nullopt;
 }
 
 Result<NodeId> find_leader(const ClusterStatus& status, const TopicPartition& partition, Duration patience) {
@@ -119,22 +128,22 @@ Result<NodeId> find_leader(const ClusterStatus& status, const TopicPartition& pa
   if (found) return *leader;
   return fail(ErrorCode::leader_not_available,
               fmt::format("partition {} of topic {} has no leader", partition.partition, quote(partition.topic)),
-              "start the brokers that are down");
+              "start the brokers that are down, and heal the others");
 }
 
 Result<NodeId> find_coordinator(const ClusterStatus& status, const std::string& group, Duration patience) {
   const std::string topic{metadata::offsets_topic};
-  for (const NodeId id : status.running()) {
+  for (const NodeId id : worth_asking(status)) {
     const auto view = ask_metadata(status.layout.address_of(id), std::vector{topic});
     if (!view || view->topics.empty() || view->topics[0].partitions.empty()) continue;
     return find_leader(status, {topic, coordinator::partition_for(group, view->topics[0].partitions.size())}, patience);
   }
   return fail(ErrorCode::coordinator_not_available, fmt::format("group {} has no coordinator", quote(group)),
-              "start the brokers that are down");
+              "start the brokers that are down, and heal the others");
 }
 
 Status prepare_coordinators(const ClusterStatus& status, std::string_view topic) {
-  const Address broker = status.layout.address_of(status.running().front());
+  const Address broker = status.layout.address_of(status.sound().front());
   const MetadataResponse view = KLOG_TRY(ask_metadata(broker, std::vector{std::string{topic}}));
   if (!view.topics.empty() && !view.topics[0].partitions.empty()) return {};
   const auto type =
@@ -161,7 +170,7 @@ Status create_topics(const ClusterStatus& status, const std::vector<TopicPlan>& 
   for (const TopicPlan& topic : topics) {
     Status created;
     std::ignore = poll_until(creation_patience, [&] {
-      created = ask_to_create(status.layout.address_of(status.running().front()), topic);
+      created = ask_to_create(status.layout.address_of(status.sound().front()), topic);
       return created || !is_retriable(created.error().code);
     });
     if (!created)

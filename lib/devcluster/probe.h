@@ -8,6 +8,8 @@
 namespace klog::devcluster {
 
 inline constexpr Duration answer_patience = 2s;
+// `fail` spares requests with this client id.
+inline constexpr std::string_view probe_client_id = "klog-dev-cluster";
 
 struct TopicPlan {
   std::string name;

@@ -31,9 +31,10 @@ bool lists_all(const MetadataResponse& view, const std::vector<NodeId>& ids) {
 }
 
 // The first of `ids` that does not yet name them all as live.
-std::optional<NodeId> first_not_serving(const Layout& layout, const std::vector<NodeId>& ids) {
+std::optional<NodeId> first_not_serving(const ClusterStatus& status, const std::vector<NodeId>& ids) {
   for (const NodeId id : ids) {
-    const auto view = ask_metadata(layout.address_of(id), std::vector<std::string>{}, first_answer_patience);
+    const auto view = ask_metadata(status.layout.address_of(id), std::vector<std::string>{},
+                                   first_answer_patience + status.broker(id).delay);
     if (!view || !lists_all(*view, ids)) return id;
   }
   return std::nullopt;
@@ -42,10 +43,12 @@ std::optional<NodeId> first_not_serving(const Layout& layout, const std::vector<
 // Whether the partition is as well as it can be with the brokers that run.
 bool is_settled(const MetadataResponse::Partition& partition, const ClusterStatus& status) {
   if (!if_set(partition.leader_id)) {
-    return !std::ranges::all_of(partition.replica_nodes, [&](NodeId id) { return status.runs(id); });
+    return !std::ranges::all_of(partition.replica_nodes, [&](NodeId id) { return status.is_sound(id); });
   }
+  // The others take seconds to give up on a silent leader, and until then it admits nobody to the ISR.
+  if (status.runs(partition.leader_id) && !status.is_sound(partition.leader_id)) return true;
   return status.runs(partition.leader_id) && std::ranges::all_of(partition.replica_nodes, [&](NodeId id) {
-           return !status.runs(id) || std::ranges::count(partition.isr_nodes, id) > 0;
+           return !status.is_sound(id) || std::ranges::count(partition.isr_nodes, id) > 0;
          });
 }
 
@@ -61,10 +64,12 @@ bool is_settled(const MetadataResponse& view, const ClusterStatus& status, const
 }
 
 Result<Ready> without_quorum(const Home& home, ClusterStatus status, const std::vector<TopicPlan>& topics) {
+  const bool has_faults = status.sound() != status.running();
   const Error problem{.code = ErrorCode::not_controller,
                       .cause = fmt::format("there is no quorum yet, as that takes {} of brokers 1 to {}",
                                            status.layout.voter_count() / 2 + 1, status.layout.voter_count()),
-                      .fix = fmt::format("start more with '{}'", home.command("start --all"))};
+                      .fix = has_faults ? fmt::format("undo their faults with '{}'", home.command("heal"))
+                                        : fmt::format("start more with '{}'", home.command("start --all"))};
   if (!topics.empty()) return fail(problem);
   return Ready{.status = std::move(status), .warnings = {problem.message()}};
 }
@@ -74,15 +79,18 @@ Result<Ready> without_quorum(const Home& home, ClusterStatus status, const std::
 Result<Ready> await_ready(const Home& home, const std::vector<NodeId>& ids, const std::vector<TopicPlan>& topics) {
   Ready ready;
   std::optional<NodeId> behind;
+  std::vector<NodeId> awaited;
   const auto refresh = [&]() -> Status {
     ready.status = KLOG_TRY(home.status());
+    awaited = ids;
+    std::erase_if(awaited, [&](NodeId id) { return !ready.status.is_sound(id); });
     return check_alive(ready.status, ids);
   };
 
   const bool serving = KLOG_TRY(poll_until(start_patience, [&]() -> Result<bool> {
     KLOG_TRY(refresh());
     if (!ready.status.has_quorum()) return true;
-    behind = first_not_serving(ready.status.layout, ids);
+    behind = first_not_serving(ready.status, awaited);
     return !behind;
   }));
   if (!serving) {
@@ -95,7 +103,7 @@ Result<Ready> await_ready(const Home& home, const std::vector<NodeId>& ids, cons
   KLOG_TRY(create_topics(ready.status, topics));
   // With brokers down there may be too few for their replicas. The first client to look for a coordinator tries again.
   std::vector<TopicPlan> expected = topics;
-  const bool all_run = std::ssize(ready.status.running()) == ready.status.layout.size();
+  const bool all_run = std::ssize(ready.status.sound()) == ready.status.layout.size();
   for (const auto& [topic, users] :
        {std::pair{metadata::offsets_topic, "groups"}, {metadata::transactions_topic, "transactions"}}) {
     if (!all_run) break;
@@ -107,12 +115,21 @@ Result<Ready> await_ready(const Home& home, const std::vector<NodeId>& ids, cons
   }
   const bool settled = KLOG_TRY(poll_until(catch_up_patience, [&]() -> Result<bool> {
     KLOG_TRY(refresh());
-    return std::ranges::all_of(ready.status.running(), [&](NodeId id) {
+    return std::ranges::all_of(ready.status.sound(), [&](NodeId id) {
       const auto view = ask_metadata(ready.status.layout.address_of(id), std::nullopt);
-      return view && lists_all(*view, ids) && is_settled(*view, ready.status, expected) &&
+      return view && lists_all(*view, awaited) && is_settled(*view, ready.status, expected) &&
              has_loaded_coordinators(ready.status.layout.address_of(id));
     });
   }));
+  for (const NodeId id : ids) {
+    if (ready.status.is_sound(id)) continue;
+    const BrokerStatus& broker = ready.status.broker(id);
+    ready.warnings.push_back(fmt::format("broker {} is {}; '{}' undoes that", id,
+                                         broker.paused     ? "paused"
+                                         : broker.isolated ? "isolated"
+                                                           : "very slow",
+                                         home.command("heal")));
+  }
   if (!settled) {
     ready.warnings.emplace_back(
         "some partitions still lack a leader or have replicas that are catching up; see 'klog topics describe'");

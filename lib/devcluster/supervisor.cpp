@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstring>
+#include <set>
 
 #include <fcntl.h>
 #include <poll.h>
@@ -12,8 +13,10 @@
 
 #include "base/callback.h"
 #include "devcluster/process.h"
+#include "devcluster/roll_back.h"
 #include "devcluster/sockets.h"
 #include "protocol/codec.h"
+#include "runtime/posix_disk.h"
 
 namespace klog::devcluster {
 namespace {
@@ -22,7 +25,7 @@ namespace {
 constexpr Duration command_patience = 2s;
 
 void note_ending(BrokerStatus& broker, int wait_status) {
-  broker.pid.reset();
+  broker = {.id = broker.id};
   if (WIFSIGNALED(wait_status)) {
     const int signal = WTERMSIG(wait_status);
     broker.state = signal == SIGKILL   ? BrokerState::killed
@@ -43,13 +46,15 @@ class Supervisor {
       : charge_{std::move(charge)},
         listener_{std::move(listener)},
         leash_{std::move(leash)},
-        status_{.layout = charge_.layout, .pid = ::getpid()} {
+        status_{.layout = charge_.layout, .pid = ::getpid(), .takes_faults = true} {
     const sigset_t signals = block_signals({SIGCHLD, SIGALRM, SIGINT, SIGTERM, SIGHUP});
     signals_ = Descriptor{::signalfd(-1, &signals, SFD_CLOEXEC)};
     for (const NodeId id : status_.layout.ids()) status_.brokers.push_back({.id = id});
   }
 
   void run() {
+    ::setenv(supervisor_variable, charge_.home.path().c_str(), 1);
+    forget_unsynced();
     for (BrokerStatus& broker : status_.brokers) start(broker);
     while (!status_.shutting_down || !status_.running().empty()) {
       std::array<pollfd, 3> sources{{{signals_.get(), POLLIN}, {leash_.get(), POLLIN}, {listener_.get(), POLLIN}}};
@@ -58,17 +63,29 @@ class Supervisor {
       if (sources[1].revents != 0) on_leash();
       if (sources[2].revents != 0) on_command();
     }
+    forget_unsynced();
     charge_.directory_lock = Descriptor{};  // Whoever gets the home's lock next expects this one to be free.
   }
 
  private:
+  // Between two runs of a cluster, the kernel has time to write everything.
+  void forget_unsynced() const {
+    for (const NodeId id : status_.layout.ids()) std::ignore = PosixDisk{}.remove(status_.layout.unsynced_of(id));
+  }
+
   void on_signal() {
     signalfd_siginfo info{};
     if (::read(signals_.get(), &info, sizeof info) != sizeof info) return;
     if (info.ssi_signo != SIGCHLD) return shut_down(info.ssi_signo == SIGALRM ? SIGKILL : SIGTERM);
     for (BrokerStatus& broker : status_.brokers) {
       int wait_status = 0;
-      if (broker.pid && ::waitpid(*broker.pid, &wait_status, WNOHANG) > 0) note_ending(broker, wait_status);
+      while (broker.pid && ::waitpid(*broker.pid, &wait_status, WNOHANG | WUNTRACED | WCONTINUED) > 0) {
+        broker.paused = WIFSTOPPED(wait_status);
+        if (WIFSTOPPED(wait_status) || WIFCONTINUED(wait_status)) continue;
+        note_ending(broker, wait_status);
+        listening_.erase(broker.id);
+        if (losing_power_.erase(broker.id) > 0) discard_unsynced(broker);
+      }
     }
   }
 
@@ -87,18 +104,92 @@ class Supervisor {
     if (!order) return;
     obey(*order);
     std::ignore = send_frame(command, protocol::encode_own(status_));  // The command may have gone.
+    std::erase_if(status_.failures, [](const FailureRule& rule) { return rule.remaining == 0; });
   }
 
   void obey(const Order& order) {
-    std::visit(Overloaded{[](const Report&) {},
-                          [&](const StartBrokers& brokers) {
-                            for (BrokerStatus& broker : status_.brokers) {
-                              if (std::ranges::count(brokers.ids, broker.id) > 0) start(broker);
-                            }
-                          },
-                          [&](const SignalBrokers& brokers) { send_signal(brokers.ids, brokers.signal); },
-                          [&](const ShutDown& end) { shut_down(end.signal); }},
-               order);
+    std::visit(
+        Overloaded{[](const Report&) {},
+                   [&](const StartBrokers& brokers) {
+                     for (BrokerStatus* broker : among(brokers.ids)) start(*broker);
+                   },
+                   [&](const SignalBrokers& brokers) { send_signal(brokers.ids, brokers.signal); },
+                   [&](const ShutDown& end) { shut_down(end.signal); }, [&](const Impair& change) { impair(change); },
+                   [&](const Heal& brokers) { heal(brokers.ids); },
+                   [&](const CutPower& brokers) { cut_power(brokers.ids); },
+                   [&](const FailureRule& rule) { add_failure(rule); },
+                   [&](const FetchFaults& fetch) {
+                     for (BrokerStatus* broker : among({fetch.id})) broker->has_stale_faults = false;
+                     listening_.insert(fetch.id);
+                   },
+                   [&](const ClaimFailure& claim) {
+                     for (FailureRule& rule : status_.failures) {
+                       if (rule.number == claim.number && rule.remaining) --*rule.remaining;
+                     }
+                   }},
+        order);
+  }
+
+  std::vector<BrokerStatus*> among(const std::vector<NodeId>& ids) {
+    std::vector<BrokerStatus*> found;
+    for (BrokerStatus& broker : status_.brokers) {
+      if (std::ranges::count(ids, broker.id) > 0) found.push_back(&broker);
+    }
+    return found;
+  }
+
+  void impair(const Impair& change) {
+    for (BrokerStatus* broker : among(change.ids)) {
+      if (!broker->pid) continue;
+      broker->isolated = broker->isolated || change.isolate;
+      broker->delay = change.delay.value_or(broker->delay);
+      announce_faults(*broker);
+    }
+  }
+
+  void add_failure(FailureRule rule) {
+    rule.number = ++last_failure_;
+    for (BrokerStatus* broker : among(rule.brokers)) announce_faults(*broker);
+    status_.failures.push_back(std::move(rule));
+  }
+
+  void heal(const std::vector<NodeId>& ids) {
+    for (BrokerStatus* broker : among(ids)) {
+      for (FailureRule& rule : status_.failures) std::erase(rule.brokers, broker->id);
+      announce_faults(*broker);
+      revive(*broker);
+    }
+    std::erase_if(status_.failures, [](const FailureRule& rule) { return rule.brokers.empty(); });
+  }
+
+  // Lets it run, and reach its peers at full speed.
+  void revive(BrokerStatus& broker) {
+    const bool was_isolated = std::exchange(broker.isolated, false);
+    if (std::exchange(broker.delay, {}) > Duration{} || was_isolated) announce_faults(broker);
+    if (broker.pid) ::kill(*broker.pid, SIGCONT);
+  }
+
+  // One that is still starting would die of the signal, and fetches its faults anyway.
+  void announce_faults(BrokerStatus& broker) const {
+    if (!broker.pid) return;
+    broker.has_stale_faults = true;
+    if (listening_.contains(broker.id)) ::kill(*broker.pid, faults_changed);
+  }
+
+  void cut_power(const std::vector<NodeId>& ids) {
+    send_signal(ids, SIGKILL);
+    for (BrokerStatus* broker : among(ids)) {
+      if (broker->pid) losing_power_.insert(broker->id);
+      if (!broker->pid) discard_unsynced(*broker);
+    }
+  }
+
+  void discard_unsynced(BrokerStatus& broker) const {
+    const Status discarded = roll_back(status_.layout.data_of(broker.id), status_.layout.unsynced_of(broker.id));
+    broker.lost_power = discarded.has_value();
+    if (discarded) return;
+    broker.state = BrokerState::failed;
+    broker.ending = fmt::format("lost power, but its files were not rolled back ({})", discarded.error());
   }
 
   void start(BrokerStatus& broker) {
@@ -117,11 +208,11 @@ class Supervisor {
     return spawn_klog({"broker", "--config", status_.layout.config_of(id)}, log, charge_.home_lock);
   }
 
-  void send_signal(const std::vector<NodeId>& ids, int signal) const {
-    for (const NodeId id : ids) {
-      if (!status_.runs(id)) continue;
-      ::kill(*status_.broker(id).pid, signal);
-      if (signal == SIGTERM) ::kill(*status_.broker(id).pid, SIGCONT);  // A suspended broker would not hear it.
+  void send_signal(const std::vector<NodeId>& ids, int signal) {
+    for (BrokerStatus* broker : among(ids)) {
+      if (!broker->pid) continue;
+      if (signal == SIGTERM) revive(*broker);  // Else it would not hear us, or could not hand over.
+      ::kill(*broker->pid, signal);
     }
   }
 
@@ -134,6 +225,9 @@ class Supervisor {
   Charge charge_;
   Descriptor listener_, leash_, signals_;
   ClusterStatus status_;
+  std::set<NodeId> listening_;     // Those that handle `faults_changed` by now.
+  std::set<NodeId> losing_power_;  // Killed, and to be rolled back once they are gone.
+  std::int32_t last_failure_ = 0;
 };
 
 }  // namespace

@@ -1,5 +1,5 @@
-// The process that owns a dev cluster's brokers. It starts and signals them when told to, notes how they end, and
-// otherwise sleeps. It never restarts one by itself, and they all die with it.
+// The process that owns a dev cluster's brokers. It starts and signals them when told to, keeps their faults, notes how
+// they end, and otherwise sleeps. It never restarts one by itself, and they all die with it.
 #pragma once
 
 #include <sys/types.h>

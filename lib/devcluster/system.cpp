@@ -48,6 +48,15 @@ Status write_file(const std::string& path, std::string_view content) {
   return file->append(content);
 }
 
+Status copy_bytes(const File& from, std::uint64_t start, std::uint64_t end, File& to) {
+  constexpr std::uint64_t piece = 1 << 20;
+  for (; start < end; start += piece) {
+    const Bytes bytes = KLOG_TRY(from.read_exactly(start, std::min(piece, end - start)));
+    KLOG_TRY(to.append(bytes.view()));
+  }
+  return {};
+}
+
 Result<Descriptor> lock_directory(const std::string& directory) {
   Descriptor lock = KLOG_TRY(open_path(directory + "/dev-cluster.lock", O_RDWR | O_CREAT));
   const bool taken = ::flock(lock.get(), LOCK_EX | LOCK_NB) == 0;

@@ -7,6 +7,7 @@
 
 #include "base/result.h"
 #include "base/time.h"
+#include "runtime/disk.h"
 #include "runtime/posix/descriptor.h"
 
 namespace klog::devcluster {
@@ -24,6 +25,8 @@ bool path_exists(const std::string& path);
 Result<Descriptor> open_path(const std::string& path, int flags);
 // Without a sync: for files that every start writes again.
 Status write_file(const std::string& path, std::string_view content);
+// Appends the bytes from `start` up to `end` of one file to another.
+Status copy_bytes(const File& from, std::uint64_t start, std::uint64_t end, File& to);
 
 // Locks the file `.lock` in `directory`, or fails with `in_use`. Unlike Disk::lock() it gives the descriptor, as the
 // lock passes to the supervisor and holds until the last copy is closed.

@@ -55,12 +55,12 @@ def dev(klog):
 
 def test_a_cluster_takes_records_as_soon_as_it_is_up_and_commands_find_it(klog, dev):
     status = dev("up", "-d", "--topic", "orders:6", "--topic", "lone:1:1", "--json").object
-    assert list(status) == ["name", "dir", "bootstrap", "console", "controller", "pid", "brokers"]
+    assert list(status) == ["name", "dir", "bootstrap", "console", "controller", "pid", "brokers", "failures"]
     assert status["name"] == "default"
     assert status["controller"] in (1, 2, 3)
     assert status["bootstrap"] == ",".join(broker["address"] for broker in status["brokers"])
     for number, broker in enumerate(status["brokers"], start=1):
-        assert list(broker) == ["id", "address", "http", "pid", "state", "dir"]
+        assert list(broker) == ["id", "address", "http", "pid", "state", "dir", "faults", "slow_ms"]
         assert (broker["id"], broker["state"]) == (number, "running")
         assert list(Path(broker["dir"]).glob("orders-*"))
     assert status["bootstrap"] in dev("status").text

@@ -32,7 +32,7 @@ std::unexpected<Error> disk_failure(std::string_view verb, std::string_view path
               fmt::format("cannot {} {}: {}", verb, printable(path), describe_errno(error)), fix_for_disk_error(error));
 }
 
-Result<std::shared_ptr<File>> OpenFile::open(const std::string& path, Disk::Open mode) {
+Result<std::shared_ptr<OpenFile>> OpenFile::open(const std::string& path, Disk::Open mode) {
   Descriptor descriptor{uninterrupted([&] { return ::open(path.c_str(), open_flags(mode) | O_CLOEXEC, 0666); })};
   struct stat status{};
   if (!descriptor || ::fstat(descriptor.get(), &status) != 0) return disk_failure("open", path);
@@ -44,6 +44,12 @@ Result<std::shared_ptr<File>> OpenFile::open(const std::string& path, Disk::Open
 
 OpenFile::OpenFile(Descriptor descriptor, std::string path, bool writable)
     : descriptor_{std::move(descriptor)}, path_{std::move(path)}, writable_{writable} {}
+
+OpenFile::OpenFile(OpenFile&& opened) noexcept
+    : descriptor_{std::move(opened.descriptor_)},
+      path_{std::move(opened.path_)},
+      writable_{opened.writable_},
+      size_{opened.size_.load()} {}
 
 std::uint64_t OpenFile::size_on_disk() const {
   struct stat status{};

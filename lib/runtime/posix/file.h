@@ -13,9 +13,9 @@ namespace klog::posix {
 // "cannot `verb` `path`: why", with the way out where the errno value suggests one.
 std::unexpected<Error> disk_failure(std::string_view verb, std::string_view path, int error = errno);
 
-class OpenFile final : public File {
+class OpenFile : public File {
  public:
-  static Result<std::shared_ptr<File>> open(const std::string& path, Disk::Open mode);
+  static Result<std::shared_ptr<OpenFile>> open(const std::string& path, Disk::Open mode);
   OpenFile(Descriptor descriptor, std::string path, bool writable);
 
   std::uint64_t size() const override { return writable_ ? size_.load() : size_on_disk(); }
@@ -28,6 +28,10 @@ class OpenFile final : public File {
   // Whether a truncation since `when` may have taken bytes before `end`, even if others have been appended in their
   // place.
   bool cut_since(Instant when, std::uint64_t end) const { return last_cut_.load() >= when && lowest_cut_ < end; }
+
+ protected:
+  // Takes over a file that was just opened.
+  OpenFile(OpenFile&& opened) noexcept;
 
  private:
   std::uint64_t size_on_disk() const;

@@ -1,0 +1,350 @@
+#include "broker/false_errors.h"
+
+namespace klog::broker {
+namespace {
+
+// Messages call the same things by many names. These find them in any request's or response's entry.
+
+auto& entry_name(auto& entry) {
+  if constexpr (requires { entry.name; }) {
+    return entry.name;
+  } else {
+    return entry.topic;
+  }
+}
+
+auto& entry_partitions(auto& entry) {
+  if constexpr (requires { entry.partitions; }) {
+    return entry.partitions;
+  } else if constexpr (requires { entry.partition_indexes; }) {
+    return entry.partition_indexes;
+  } else {
+    return entry.partition_result;
+  }
+}
+
+auto& entry_index(auto& partition) {
+  if constexpr (requires { partition.partition_index; }) {
+    return partition.partition_index;
+  } else if constexpr (requires { partition.partition; }) {
+    return partition.partition;
+  } else if constexpr (requires { partition.partition_id; }) {
+    return partition.partition_id;
+  } else {
+    return partition;
+  }
+}
+
+bool hits_entry(Aim& aim, const auto& entry) {
+  if constexpr (requires { entry.resource_type; }) {
+    return (!aim.topic || entry.resource_type == ResourceType::topic) && aim.hits(entry.resource_name);
+  } else if constexpr (requires { entry.topic_id; }) {
+    return aim.hits(std::optional<std::string>{entry_name(entry)}.value_or(""), entry.topic_id);
+  } else {
+    return aim.hits(entry_name(entry));
+  }
+}
+
+// The response's entry for one of the request's, with the error in each of its partitions, or else in itself.
+template <class Answer>
+Answer refused_entry(const auto& asked, ErrorCode error) {
+  Answer answer;
+  if constexpr (requires { asked.resource_type; }) {
+    answer.resource_type = asked.resource_type;
+    answer.resource_name = asked.resource_name;
+  } else {
+    entry_name(answer) = entry_name(asked);
+  }
+  if constexpr (requires { asked.topic_id; }) answer.topic_id = asked.topic_id;
+  if constexpr (requires { answer.error; }) {
+    mark_false_error(answer, error);
+  } else {
+    for (const auto& partition : entry_partitions(asked)) {
+      auto& result = entry_partitions(answer).emplace_back();
+      entry_index(result) = entry_index(partition);
+      mark_false_error(result, error);
+      if constexpr (requires { result.high_watermark; }) result.high_watermark = none_of<Offset>;
+      if constexpr (requires { result.low_watermark; }) result.low_watermark = none_of<Offset>;
+    }
+  }
+  return answer;
+}
+
+template <class Response, class Answer>
+Spoiled<Response> with_answers(bool has_rest, std::vector<Answer> Response::* list, std::vector<Answer> answers) {
+  return {has_rest, [list, answers = std::move(answers)](Response& response) {
+            (response.*list).insert((response.*list).end(), answers.begin(), answers.end());
+          }};
+}
+
+// Moves the entries that are hit from the request into the response's `list`.
+template <class Response, class Answer>
+Spoiled<Response> spoil_entries(auto& entries, Aim& aim, std::vector<Answer> Response::* list) {
+  std::vector<Answer> answers;
+  std::erase_if(entries, [&](const auto& entry) {
+    const bool hit = hits_entry(aim, entry);
+    if (hit) answers.push_back(refused_entry<Answer>(entry, aim.error));
+    return hit;
+  });
+  return with_answers(!entries.empty(), list, std::move(answers));
+}
+
+template <class Response>
+Spoiled<Response> spoil_whole(Aim& aim) {
+  aim.has_hit = true;
+  return {false, [error = aim.error](Response& response) { mark_false_error(response, error); }};
+}
+
+// For a request that asks for all topics, and so must be handled before the error can go in.
+template <class Response>
+Spoiled<Response> spoil_listing(Aim& aim) {
+  aim.has_hit = !aim.topic || aim.topic_id;
+  return {true, [aim](Response& response) mutable {
+            for (auto& topic : response.topics) {
+              if (!hits_entry(aim, topic)) continue;
+              topic.error = aim.error;
+              topic.partitions.clear();
+            }
+          }};
+}
+
+template <class Answer>
+std::vector<Answer> refused_names(const std::vector<std::string>& names, std::string Answer::* name, ErrorCode error) {
+  std::vector<Answer> answers;
+  for (const std::string& each : names) {
+    answers.emplace_back().*name = each;
+    mark_false_error(answers.back(), error);
+  }
+  return answers;
+}
+
+}  // namespace
+
+bool Aim::hits(std::string_view name, TopicId id) {
+  const bool hit = !topic || (id ? id == topic_id : name == *topic);
+  has_hit = has_hit || hit;
+  return hit;
+}
+
+// It adds all of its partitions or none.
+Spoiled<AddPartitionsToTxnResponse> spoil(AddPartitionsToTxnRequest& request, Aim& aim) {
+  const auto refuse = [&](const std::vector<AddPartitionsToTxnRequest::Topic>& topics) {
+    std::vector<AddPartitionsToTxnResponse::Topic> answers;
+    for (const AddPartitionsToTxnRequest::Topic& topic : topics) {
+      const ErrorCode error = aim.hits(topic.name) ? aim.error : ErrorCode::operation_not_attempted;
+      auto& results = answers.emplace_back(topic.name).results_by_partition;
+      for (const PartitionId index : topic.partitions) results.push_back({index, error});
+    }
+    return answers;
+  };
+  AddPartitionsToTxnResponse refusal{.results_by_topic_v3_and_below = refuse(request.v3_and_below_topics)};
+  for (const AddPartitionsToTxnRequest::Transaction& each : request.transactions)
+    refusal.results_by_transaction.push_back({each.transactional_id, refuse(each.topics)});
+  return {false, [refusal](AddPartitionsToTxnResponse& response) { response = refusal; }};
+}
+
+Spoiled<AlterConfigsResponse> spoil(AlterConfigsRequest& request, Aim& aim) {
+  return spoil_entries(request.resources, aim, &AlterConfigsResponse::responses);
+}
+
+Spoiled<CompactPartitionsResponse> spoil(CompactPartitionsRequest& request, Aim& aim) {
+  aim.hits(request.topic);
+  std::vector<CompactPartitionsResponse::Partition> answers;
+  for (const PartitionId index : request.partitions) mark_false_error(answers.emplace_back(index), aim.error);
+  return with_answers(false, &CompactPartitionsResponse::partitions, std::move(answers));
+}
+
+Spoiled<CreatePartitionsResponse> spoil(CreatePartitionsRequest& request, Aim& aim) {
+  return spoil_entries(request.topics, aim, &CreatePartitionsResponse::results);
+}
+
+Spoiled<CreateTopicsResponse> spoil(CreateTopicsRequest& request, Aim& aim) {
+  return spoil_entries(request.topics, aim, &CreateTopicsResponse::topics);
+}
+
+Spoiled<DeleteRecordsResponse> spoil(DeleteRecordsRequest& request, Aim& aim) {
+  return spoil_entries(request.topics, aim, &DeleteRecordsResponse::topics);
+}
+
+Spoiled<DeleteTopicsResponse> spoil(DeleteTopicsRequest& request, Aim& aim) {
+  if (request.topic_names.empty()) return spoil_entries(request.topics, aim, &DeleteTopicsResponse::responses);
+  std::vector<DeleteTopicsResponse::Topic> answers;
+  std::erase_if(request.topic_names, [&](const std::string& name) {
+    const bool hit = aim.hits(name);
+    if (hit) mark_false_error(answers.emplace_back(name), aim.error);
+    return hit;
+  });
+  return with_answers(!request.topic_names.empty(), &DeleteTopicsResponse::responses, std::move(answers));
+}
+
+Spoiled<DescribeConfigsResponse> spoil(DescribeConfigsRequest& request, Aim& aim) {
+  return spoil_entries(request.resources, aim, &DescribeConfigsResponse::results);
+}
+
+Spoiled<DescribeProducersResponse> spoil(DescribeProducersRequest& request, Aim& aim) {
+  return spoil_entries(request.topics, aim, &DescribeProducersResponse::topics);
+}
+
+// With its topics taken out, it would ask for all.
+Spoiled<DescribeTopicPartitionsResponse> spoil(DescribeTopicPartitionsRequest& request, Aim& aim) {
+  auto spoiled = spoil_listing<DescribeTopicPartitionsResponse>(aim);
+  if (!request.topics.empty())
+    aim.has_hit = std::ranges::any_of(request.topics, [&](const auto& topic) { return aim.hits(topic.name); });
+  return spoiled;
+}
+
+Spoiled<ElectLeadersResponse> spoil(ElectLeadersRequest& request, Aim& aim) {
+  if (request.topic_partitions)
+    return spoil_entries(*request.topic_partitions, aim, &ElectLeadersResponse::replica_election_results);
+  return aim.topic ? Spoiled<ElectLeadersResponse>{} : spoil_whole<ElectLeadersResponse>(aim);
+}
+
+Spoiled<FetchResponse> spoil(FetchRequest& request, Aim& aim) {
+  const bool of_session =
+      aim.error == ErrorCode::fetch_session_id_not_found || aim.error == ErrorCode::invalid_fetch_session_epoch;
+  if (of_session && !aim.topic) return spoil_whole<FetchResponse>(aim);
+  request.max_wait_ms = 0;  // An error never waits.
+  return spoil_entries(request.topics, aim, &FetchResponse::responses);
+}
+
+Spoiled<IncrementalAlterConfigsResponse> spoil(IncrementalAlterConfigsRequest& request, Aim& aim) {
+  return spoil_entries(request.resources, aim, &IncrementalAlterConfigsResponse::responses);
+}
+
+Spoiled<ListOffsetsResponse> spoil(ListOffsetsRequest& request, Aim& aim) {
+  return spoil_entries(request.topics, aim, &ListOffsetsResponse::topics);
+}
+
+// The brokers are listed in any case.
+Spoiled<MetadataResponse> spoil(MetadataRequest& request, Aim& aim) {
+  constexpr Version first_with_error = 13;
+  if (aim.error == ErrorCode::rebootstrap_required && !aim.topic && aim.version >= first_with_error)
+    return spoil_whole<MetadataResponse>(aim);
+  if (!request.topics || aim.version == 0) return spoil_listing<MetadataResponse>(aim);
+  return {true, spoil_entries(*request.topics, aim, &MetadataResponse::topics).amend};
+}
+
+Spoiled<OffsetCommitResponse> spoil(OffsetCommitRequest& request, Aim& aim) {
+  return spoil_entries(request.topics, aim, &OffsetCommitResponse::topics);
+}
+
+Spoiled<OffsetDeleteResponse> spoil(OffsetDeleteRequest& request, Aim& aim) {
+  if (!aim.topic) return spoil_whole<OffsetDeleteResponse>(aim);
+  return spoil_entries(request.topics, aim, &OffsetDeleteResponse::topics);
+}
+
+// Clients look for most errors at the group, and for those that concern a topic at its partitions.
+Spoiled<OffsetFetchResponse> spoil(OffsetFetchRequest& request, Aim& aim) {
+  constexpr Version first_with_error = 2;
+  const bool of_partitions =
+      aim.topic || aim.version < first_with_error || aim.error == ErrorCode::unstable_offset_commit ||
+      aim.error == ErrorCode::unknown_topic_or_partition || aim.error == ErrorCode::unknown_topic_id ||
+      aim.error == ErrorCode::topic_authorization_failed;
+  if (!of_partitions) {
+    aim.has_hit = true;
+    OffsetFetchResponse refusal{.error = aim.error};
+    for (const auto& group : request.groups) refusal.groups.push_back({.group_id = group.group_id, .error = aim.error});
+    return {false, [refusal](OffsetFetchResponse& response) { response = refusal; }};
+  }
+
+  const auto look_at = [&](const std::optional<std::vector<OffsetFetchRequest::Topic>>& topics) {
+    if (!topics) aim.has_hit = true;
+    for (const auto& topic : topics.value_or(std::vector<OffsetFetchRequest::Topic>{})) hits_entry(aim, topic);
+  };
+  if (request.groups.empty()) look_at(request.topics);
+  for (const OffsetFetchRequest::Group& group : request.groups) look_at(group.topics);
+  return {true, [aim](OffsetFetchResponse& response) mutable {
+            const auto refuse = [&](std::vector<OffsetFetchResponse::Topic>& topics) {
+              for (OffsetFetchResponse::Topic& topic : topics) {
+                if (!hits_entry(aim, topic)) continue;
+                for (OffsetFetchResponse::Partition& partition : topic.partitions) {
+                  partition = {.partition_index = partition.partition_index,
+                               .committed_offset = none_of<Offset>,
+                               .metadata = "",
+                               .error = aim.error};
+                }
+              }
+            };
+            refuse(response.topics);
+            for (OffsetFetchResponse::Group& group : response.groups) refuse(group.topics);
+          }};
+}
+
+Spoiled<OffsetForLeaderEpochResponse> spoil(OffsetForLeaderEpochRequest& request, Aim& aim) {
+  return spoil_entries(request.topics, aim, &OffsetForLeaderEpochResponse::topics);
+}
+
+Spoiled<ProduceResponse> spoil(ProduceRequest& request, Aim& aim) {
+  std::vector<ProduceResponse::Topic> answers;
+  std::erase_if(request.topic_data, [&](const ProduceRequest::Topic& topic) {
+    if (!hits_entry(aim, topic)) return false;
+    auto& results = answers.emplace_back(topic.name, topic.topic_id).partition_responses;
+    for (const ProduceRequest::Partition& data : topic.partition_data) {
+      results.push_back({.index = data.index, .base_offset = none_of<Offset>});
+      mark_false_error(results.back(), aim.error);
+      // As with any refusal, the batches behind this one must not overtake its retry.
+      const Bytes records = data.records.flatten().value();
+      if (aim.refusals == nullptr || aim.refusals->is_full() || !is_retriable(aim.error) ||
+          records.size() < record::header_size) {
+        continue;
+      }
+      const record::BatchView batch{records.data()};
+      if (batch.has_producer())
+        aim.refusals->remember({batch.producer_id(), data.index, topic.topic_id, topic.name}, batch);
+    }
+    return true;
+  });
+  return with_answers(!request.topic_data.empty(), &ProduceResponse::responses, std::move(answers));
+}
+
+Spoiled<TxnOffsetCommitResponse> spoil(TxnOffsetCommitRequest& request, Aim& aim) {
+  return spoil_entries(request.topics, aim, &TxnOffsetCommitResponse::topics);
+}
+
+ConsumerGroupDescribeResponse refusal_of(const ConsumerGroupDescribeRequest& request, const Aim& aim) {
+  return {.groups = refused_names(request.group_ids, &ConsumerGroupDescribeResponse::Group::group_id, aim.error)};
+}
+
+DeleteGroupsResponse refusal_of(const DeleteGroupsRequest& request, const Aim& aim) {
+  return {.results = refused_names(request.groups_names, &DeleteGroupsResponse::Outcome::group_id, aim.error)};
+}
+
+DescribeGroupsResponse refusal_of(const DescribeGroupsRequest& request, const Aim& aim) {
+  return {.groups = refused_names(request.groups, &DescribeGroupsResponse::Group::group_id, aim.error)};
+}
+
+// Old versions have an error only for each directory.
+DescribeLogDirsResponse refusal_of(const DescribeLogDirsRequest& /*request*/, const Aim& aim) {
+  constexpr Version first_with_error = 3;
+  if (aim.version >= first_with_error) return {.error = aim.error};
+  return {.results = {{.error = aim.error}}};
+}
+
+DescribeTransactionsResponse refusal_of(const DescribeTransactionsRequest& request, const Aim& aim) {
+  return {.transaction_states = refused_names(request.transactional_ids,
+                                              &DescribeTransactionsResponse::Transaction::transactional_id, aim.error)};
+}
+
+FindCoordinatorResponse refusal_of(const FindCoordinatorRequest& request, const Aim& aim) {
+  const auto refuse = [&](auto& part) {
+    mark_false_error(part, aim.error);
+    part.node_id = none_of<NodeId>;
+    part.port = -1;
+  };
+  FindCoordinatorResponse response;
+  refuse(response);
+  for (const std::string& key : request.coordinator_keys) refuse(response.coordinators.emplace_back(key));
+  return response;
+}
+
+WriteTxnMarkersResponse refusal_of(const WriteTxnMarkersRequest& request, const Aim& aim) {
+  WriteTxnMarkersResponse response;
+  for (const WriteTxnMarkersRequest::Marker& marker : request.markers) {
+    auto& topics = response.markers.emplace_back(marker.producer_id).topics;
+    for (const WriteTxnMarkersRequest::Topic& topic : marker.topics)
+      topics.push_back(refused_entry<WriteTxnMarkersResponse::Topic>(topic, aim.error));
+  }
+  return response;
+}
+
+}  // namespace klog::broker

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "broker/saboteur.h"
+#include "devcluster/faulty_network.h"
+#include "devcluster/home.h"
+#include "devcluster/journaled_disk.h"
+#include "runtime/event_loop.h"
+
+namespace klog::devcluster {
+
+// The supervisor's hand inside a broker's process. It asks the supervisor which faults the broker should have, at the
+// start and whenever `faults_changed` arrives. It must outlive the loop.
+// Threads: the loop only.
+class Agent final : public broker::Saboteur {
+ public:
+  // Null unless a dev cluster's supervisor started this very process.
+  static Result<std::unique_ptr<Agent>> if_supervised();
+
+  // Call it once, and give the broker this in place of the loop's own runtime.
+  Runtime attach(EventLoop& loop);
+
+  bool aims_at(const protocol::RequestHeader& header) const override;
+  std::optional<broker::Failure> strike(std::int16_t api_key, const Fits& fits) override;
+
+ private:
+  Agent(Home home, Layout layout, NodeId id) : home_{std::move(home)}, layout_{std::move(layout)}, id_{id} {}
+
+  void fetch_faults(Runtime runtime);
+  void take_failures(const ClusterStatus& status);
+
+  Home home_;
+  Layout layout_;
+  NodeId id_;
+  std::optional<JournaledDisk> disk_;
+  std::optional<FaultyNetwork> network_;
+  std::vector<FailureRule> failures_;
+};
+
+}  // namespace klog::devcluster

@@ -1,0 +1,207 @@
+#include "devcluster/snapshots.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include <fcntl.h>
+
+#include "base/strings.h"
+#include "devcluster/faults.h"
+#include "devcluster/process.h"
+#include "devcluster/sealed_file.h"
+#include "devcluster/unsynced.h"
+#include "protocol/codec.h"
+#include "runtime/posix_disk.h"
+
+namespace klog::devcluster {
+namespace {
+
+constexpr std::string_view snapshot_heading = "klog dev-cluster snapshot 1\n";
+constexpr std::size_t max_snapshot_name = 255;
+
+// Ctrl-C waits while this lives, so that it cannot leave brokers paused or half restored.
+class Uninterrupted {
+ public:
+  Uninterrupted() : held_{block_signals({SIGINT, SIGTERM, SIGHUP})} {}
+  Uninterrupted(const Uninterrupted&) = delete;
+  Uninterrupted& operator=(const Uninterrupted&) = delete;
+  ~Uninterrupted() { ::pthread_sigmask(SIG_UNBLOCK, &held_, nullptr); }
+
+ private:
+  sigset_t held_;
+};
+
+// A cluster, with the locks that keep other snapshot commands away and, if it is down, keep it so.
+struct HeldCluster {
+  Layout layout;
+  bool is_running = false;
+  std::vector<Descriptor> locks;
+};
+
+Result<HeldCluster> hold_cluster(const Home& home) {
+  const Result<ClusterStatus> status = home.status();
+  if (!status && status.error().code != ErrorCode::cluster_unreachable) return fail(status.error());
+  HeldCluster held{.is_running = status.has_value()};
+  held.layout = KLOG_TRY(home.stored_layout());
+  KLOG_TRY(PosixDisk{}.create_directory(held.layout.snapshots()));
+  std::vector<std::string> locked{held.layout.snapshots()};
+  if (!held.is_running) locked.push_back(held.layout.directory);
+  for (const std::string& directory : locked) {
+    Result<Descriptor> lock = lock_directory(directory);
+    if (!lock && lock.error().code == ErrorCode::in_use)
+      lock.error().fix = "wait for the other 'klog dev-cluster' command to end";
+    if (!lock) return fail(lock.error());
+    held.locks.push_back(*std::move(lock));
+  }
+  return held;
+}
+
+// By their numbers, whole or not.
+Result<std::map<std::uint64_t, std::string>> snapshot_folders(const Layout& layout) {
+  std::map<std::uint64_t, std::string> folders;
+  if (!path_exists(layout.snapshots())) return folders;
+  const std::vector<Disk::Entry> entries = KLOG_TRY(PosixDisk{}.list(layout.snapshots()));
+  for (const Disk::Entry& entry : entries) {
+    if (const auto number = parse_integer<std::uint64_t>(entry.name))
+      folders[*number] = fmt::format("{}/{}", layout.snapshots(), entry.name);
+  }
+  return folders;
+}
+
+Result<Snapshots> read_snapshots(const Layout& layout) {
+  Snapshots found;
+  const auto folders = KLOG_TRY(snapshot_folders(layout));
+  for (const auto& [number, folder] : folders) {
+    const Result<Bytes> body = load_sealed(folder + "/snapshot", snapshot_heading);
+    if (!body && body.error().code == ErrorCode::not_found) continue;
+    Result<Snapshot> snapshot = protocol::decode_own<Snapshot>(body.value_or(Bytes{}));
+    if (!snapshot) {
+      found.warnings.push_back(fmt::format("the snapshot in {} is damaged, or comes from a later release", folder));
+      continue;
+    }
+    snapshot->path = folder;
+    std::erase_if(found.all, [&](const Snapshot& earlier) { return earlier.name == snapshot->name; });
+    found.all.push_back(*std::move(snapshot));
+  }
+  return found;
+}
+
+// Deletes those that were replaced or never finished. A snapshot stops being one before it loses a file.
+Status prune_snapshots(const Layout& layout) {
+  const Snapshots kept = KLOG_TRY(read_snapshots(layout));
+  const auto folders = KLOG_TRY(snapshot_folders(layout));
+  for (const auto& [number, folder] : folders) {
+    if (std::ranges::count(kept.all, folder, &Snapshot::path) > 0) continue;
+    const Result<Bytes> body = load_sealed(folder + "/snapshot", snapshot_heading);
+    if (body ? body->empty() : body.error().code != ErrorCode::not_found) continue;
+    KLOG_TRY(PosixDisk{}.remove(folder + "/snapshot"));
+    KLOG_TRY(PosixDisk{}.remove(folder));
+  }
+  return {};
+}
+
+Status copy_data(const std::string& from, const std::string& to) {
+  KLOG_TRY(PosixDisk{}.remove(to));
+  std::error_code error;
+  std::filesystem::copy(from, to, std::filesystem::copy_options::recursive, error);
+  if (!error) return {};
+  return fail(ErrorCode::io_error, fmt::format("cannot copy {} to {}: {}", from, to, to_lower(error.message())),
+              error == std::errc::no_space_on_device ? "free some space on that disk" : "");
+}
+
+Status copy_brokers(const Layout& layout, const std::string& folder) {
+  for (const NodeId id : layout.ids()) {
+    const std::string copy = fmt::format("{}/{}", folder, id);
+    KLOG_TRY(path_exists(layout.data_of(id)) ? copy_data(layout.data_of(id), copy)
+                                             : PosixDisk{}.create_directory(copy));
+  }
+  return {};
+}
+
+// What is copied is what a crash of them all at one moment would leave, which brokers recover from.
+Status copy_paused_brokers(const Home& home, const Layout& layout, const std::string& folder) {
+  const Uninterrupted uninterrupted;
+  const Effect paused = KLOG_TRY(pause_brokers(home, layout.ids()));
+  const Status copied = copy_brokers(layout, folder);
+  KLOG_TRY(resume_brokers(home, paused.hit));
+  return copied;
+}
+
+Status write_snapshot(const Home& home, const HeldCluster& cluster, Snapshot& snapshot) {
+  KLOG_TRY(PosixDisk{}.create_directory(snapshot.path));
+  KLOG_TRY(cluster.is_running ? copy_paused_brokers(home, cluster.layout, snapshot.path)
+                              : copy_brokers(cluster.layout, snapshot.path));
+  Status synced;
+  walk_files(snapshot.path, [&](const std::string& path, const FileFacts& facts) {
+    if (!facts.is_directory) snapshot.bytes += static_cast<std::int64_t>(facts.size);
+    const Result<Descriptor> file = open_path(path, O_RDONLY);
+    if (!file || ::fsync(file->get()) != 0) synced = system_failure("sync " + path);
+  });
+  KLOG_TRY(synced);
+  KLOG_TRY(save_sealed(snapshot.path + "/snapshot", snapshot_heading, protocol::encode_own(snapshot)));
+  return PosixDisk{}.sync_directory(cluster.layout.snapshots());
+}
+
+// Everything is copied before anything is touched.
+Status replace_data(const Home& home, const HeldCluster& cluster, const Snapshot& snapshot) {
+  const Layout& layout = cluster.layout;
+  for (const NodeId id : layout.ids())
+    KLOG_TRY(copy_data(fmt::format("{}/{}", snapshot.path, id), layout.staging_of(id)));
+  const Uninterrupted uninterrupted;
+  if (cluster.is_running) {
+    KLOG_TRY(kill_brokers(home, layout.ids()));
+    KLOG_TRY(heal_brokers(home, layout.ids()));
+  }
+  PosixDisk disk;
+  const auto locks = KLOG_TRY(lock_data(layout));
+  for (const NodeId id : layout.ids()) {
+    KLOG_TRY(disk.remove(layout.unsynced_of(id)));
+    KLOG_TRY(disk.remove(layout.data_of(id)));
+    KLOG_TRY(disk.rename(layout.staging_of(id), layout.data_of(id)));
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<Snapshots> list_snapshots(const Home& home) {
+  const Layout layout = KLOG_TRY(home.stored_layout());
+  return read_snapshots(layout);
+}
+
+Result<Snapshot> save_snapshot(const Home& home, const std::string& name) {
+  if (name.empty() || name.size() > max_snapshot_name || !is_utf8(name)) {
+    return fail(ErrorCode::invalid_usage, fmt::format("{} cannot name a snapshot", quote(name)),
+                fmt::format("use 1 to {} bytes of UTF-8", max_snapshot_name));
+  }
+  const HeldCluster cluster = KLOG_TRY(hold_cluster(home));
+  const auto folders = KLOG_TRY(snapshot_folders(cluster.layout));
+  Snapshot snapshot{
+      .name = name,
+      .saved = Timestamp{to_millis(std::chrono::system_clock::now().time_since_epoch())},
+      .path = fmt::format("{}/{}", cluster.layout.snapshots(), folders.empty() ? 1 : folders.rbegin()->first + 1)};
+  const Status written = write_snapshot(home, cluster, snapshot);
+  const Status pruned = prune_snapshots(cluster.layout);
+  KLOG_TRY(written);
+  KLOG_TRY(pruned);
+  return snapshot;
+}
+
+Result<Restored> restore_snapshot(const Home& home, const std::string& name) {
+  const HeldCluster cluster = KLOG_TRY(hold_cluster(home));
+  const Snapshots found = KLOG_TRY(read_snapshots(cluster.layout));
+  const auto snapshot = std::ranges::find(found.all, name, &Snapshot::name);
+  if (snapshot == found.all.end()) {
+    return fail(ErrorCode::not_found,
+                fmt::format("dev cluster '{}' has no snapshot named {}", home.name(), quote(name)),
+                fmt::format("see '{}'", home.command("snapshot list")));
+  }
+  const Status replaced = replace_data(home, cluster, *snapshot);
+  for (const NodeId id : cluster.layout.ids()) std::ignore = PosixDisk{}.remove(cluster.layout.staging_of(id));
+  KLOG_TRY(replaced);
+  if (!cluster.is_running) return Restored{.snapshot = *snapshot};
+  Effect started = KLOG_TRY(start_brokers(home, cluster.layout.ids()));
+  return Restored{.snapshot = *snapshot, .is_running = true, .warnings = std::move(started.warnings)};
+}
+
+}  // namespace klog::devcluster
