@@ -19,6 +19,7 @@ struct Caller {
   std::string host;        // Where it connected from.
   std::string client_id;   // As of its latest request.
   Refusals refusals;
+  std::optional<Instant> leaderless_since;  // When Metadata began to name no leader, as this broker is cut off.
 };
 
 // Move-only, and may be kept for later; the connection sends replies in request order.

@@ -134,6 +134,13 @@ def test_an_isolated_leader_takes_acks_1_records_and_they_are_lost(dev_cluster):
     assert cluster.values("orders") == ["kept", "after"]
 
 
+def test_librdkafka_gets_away_from_an_isolated_broker(dev_cluster):
+    cluster = dev_cluster(3, *QUICK, "--topic", "orders")
+    isolated = cluster.control("isolate", "--leader-of", "orders", "--json").object
+    settings = {"bootstrap.servers": isolated["address"], "socket.timeout.ms": 2000, "request.timeout.ms": 1000}
+    assert deliver(cluster, ["orders"], **settings) == [None]
+
+
 def test_slow_delays_clients_and_replication(dev_cluster):
     cluster = dev_cluster(3, "--topic", "orders")
     follower = leader_of(cluster, "orders") % 3 + 1

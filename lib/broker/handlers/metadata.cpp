@@ -9,6 +9,7 @@ namespace klog::broker {
 namespace {
 
 constexpr std::int32_t auto_create_timeout_ms = 2000;
+constexpr Duration leaderless_patience = 1s;
 
 using CreationErrors = std::map<std::string, ErrorCode>;
 
@@ -80,9 +81,22 @@ controller::CreateTopics topics_to_create(Broker& broker, const MetadataRequest&
   return creation;
 }
 
+// librdkafka asks the same broker for as long as it stays connected, and so would never hear of our successors.
+bool keeps_asking_in_vain(Broker& broker, Caller& caller) {
+  if (!broker.replicas()->is_cut_off()) {
+    caller.leaderless_since.reset();
+    return false;
+  }
+  const Instant now = broker.runtime().clock.now();
+  caller.leaderless_since = caller.leaderless_since.value_or(now);
+  return now - *caller.leaderless_since >= leaderless_patience;
+}
+
 }  // namespace
 
 void handle(Broker& broker, const MetadataRequest& request, Reply<MetadataResponse> reply) {
+  if (keeps_asking_in_vain(broker, reply.caller()))
+    return reply.responder().close("this broker is cut off from its cluster, so its client must ask another");
   controller::CreateTopics creation = topics_to_create(broker, request);
   if (creation.topics.empty()) return answer_metadata(broker, request, {}, reply);
 
