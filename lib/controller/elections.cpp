@@ -79,8 +79,14 @@ Decision<DisownReplica::Response> decide(const View& view, const DisownReplica& 
   const metadata::Partition* partition = view.image.partition(request.key);
   if (partition == nullptr) return decision;
   PartitionChange change{view, *view.image.topic(request.key.topic), request.key.partition};
-  decision.reply.released = change.disown(request.broker);
-  if (decision.reply.released || (request.salvages && partition->leader == request.broker)) change.renew_leadership();
+  using enum DisownReplica::Verdict;
+  const bool leads = partition->leader == request.broker;
+  if (change.disown(request.broker)) {
+    decision.reply.verdict = released;
+  } else if (leads && !request.can_serve && change.depose_leader()) {
+    decision.reply.verdict = outranked;
+  }
+  if (decision.reply.verdict != needed || (leads && request.salvages)) change.renew_leadership();
   change.finish(decision.records);
   return decision;
 }

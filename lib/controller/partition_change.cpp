@@ -70,6 +70,16 @@ bool PartitionChange::disown(NodeId node) {
   return true;
 }
 
+bool PartitionChange::depose_leader() {
+  if (active_among(those_of(next_.replicas, [this](NodeId each) { return each != next_.leader; })).empty())
+    return false;
+  next_.leader.reset();
+  next_.isr.clear();
+  next_.eligible.clear();
+  next_.last_known = next_.replicas;
+  return true;
+}
+
 void PartitionChange::elect() {
   if (next_.leader) return;
   if (!next_.isr.empty()) {

@@ -27,6 +27,8 @@ class PartitionChange {
   void doubt_sole_heir(NodeId node);
   // The node's log is no longer to be counted on. False, and nothing changes, unless a live replica can lead instead.
   bool disown(NodeId node);
+  // Has all logs compared, if any other replica is live.
+  bool depose_leader();
   // Starts a new leader epoch, even under the same leader.
   void renew_leadership() { next_.leader_epoch = successor(last_.leader_epoch); }
 

@@ -322,20 +322,26 @@ struct AlterSettings {
 
 // A replica has found damage in its files, and asks to be counted on no longer.
 struct DisownReplica {
+  enum class Verdict : std::int8_t {
+    needed,     // No other replica can take its place.
+    released,   // Another has all that is committed, and leads in a new epoch. This one may start afresh.
+    outranked,  // It may start afresh too, but the others may lack records that only it had.
+  };
   struct Response {
-    // Another replica has all that is committed, and leads in a new epoch. This one may start afresh.
-    bool released = false;
+    Verdict verdict = Verdict::needed;
 
-    static void fields(auto& self, auto& visit) { visit("released", self.released); }
+    static void fields(auto& self, auto& visit) { visit("verdict", self.verdict); }
   };
 
   NodeId broker{};
   metadata::PartitionKey key;
-  bool salvages = false;  // Unless it is released, it will drop what is damaged, and needs a new epoch for that.
+  bool can_serve = true;  // If not, no follower could ever catch up with it.
+  bool salvages = false;  // If it is needed, it will drop what is damaged, and wants a new epoch for that.
 
   static void fields(auto& self, auto& visit) {
     visit("broker", self.broker);
     visit("key", self.key);
+    visit("can_serve", self.can_serve);
     visit("salvages", self.salvages);
   }
 };

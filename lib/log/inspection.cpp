@@ -12,8 +12,15 @@ constexpr std::uint64_t inspection_window = 256 << 10;
 
 }  // namespace
 
-// A wrong base offset may only show in that the next batch does not follow on, so each is judged with its successor.
+// The file is open already, so a read that fails has met a bad sector.
 Status Inspection::run() {
+  Status sound = walk();
+  if (sound || sound.error().code == ErrorCode::corrupt_message) return sound;
+  return fail(damage_at(path, position, sound.error().cause));
+}
+
+// A wrong base offset may only show in that the next batch does not follow on, so each is judged with its successor.
+Status Inspection::walk() {
   Scanner scanner{*file, path, position, size, std::min(stop - position + record::header_size, inspection_window)};
   std::optional<record::BatchView> header = KLOG_TRY(scanner.next());
   while (header && position < stop) {

@@ -24,6 +24,9 @@ struct Inspection {
   std::uint64_t position = 0;  // Of the batch that holds `next`, or follows it after a gap.
   Offset next{};
   std::uint64_t stop = 0;  // It checks the batches that start before this.
+
+ private:
+  Status walk();
 };
 
 }  // namespace klog::log

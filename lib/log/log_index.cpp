@@ -53,7 +53,6 @@ void Log::adopt_index(IndexLoad& load) {
   if (segment.path() != load.path) return;
   if (load.status && load.rebuilt) load.status = rebuild_index(segment, *std::move(load.rebuilt));
   if (!load.status) {
-    context_.runtime.logger.error("cannot read {}: {}", name_, load.status.error());
     suspect(load.status.error());
     segment.load_failure = Error{.code = ErrorCode::kafka_storage_error, .cause = load.status.error().cause};
   } else if (!load.rebuilt && segment.index().summary().extents == load.summary.extents) {

@@ -50,7 +50,7 @@ Result<const Producers::Batch*> Producers::check(record::BatchView batch) const 
 std::optional<Offset> Producers::apply(const BatchInfo& batch, Timestamp now) {
   using Kind = BatchInfo::Kind;
   if (raw(batch.producer) < 0) return std::nullopt;
-  if (table_.size() - open_transactions_.size() >= max_producers) forget_oldest();
+  if (table_.size() - open_transactions_.size() >= max_producers && !table_.contains(batch.producer)) forget_oldest();
   Producer& producer = table_[batch.producer];
   producer.last_seen = now;
   if (batch.producer_epoch != producer.epoch) {

@@ -10,7 +10,13 @@ namespace {
 
 class Salvager {
  public:
-  Salvager(Disk& disk, const std::string& to, Offset start) : outcome{.end = start}, disk_{disk}, to_{to} {}
+  Salvager(Disk& disk, const std::string& to, const Checkpoint& old, Offset start, Epoch leader_epoch)
+      : outcome{.end = start},
+        disk_{disk},
+        to_{to},
+        epochs_{old.epochs},
+        epochs_end_{old.recovery_point},
+        leader_epoch_{leader_epoch} {}
 
   // After damage it tries every position for the next batch. No batch of the file can end after `limit`.
   Status copy(const std::string& path, std::optional<Offset> limit) {
@@ -40,6 +46,9 @@ class Salvager {
     const record::BatchView verified = KLOG_TRY(scanner.verified());
     Bytes bytes = Bytes::copy_of(verified.bytes());
     const record::BatchView batch{bytes.data()};
+    const std::optional<Epoch> known = epochs_.at(batch.base_offset(), epochs_end_ - 1);
+    if (known ? batch.leader_epoch() != known : batch.leader_epoch() > leader_epoch_)
+      return fail(ErrorCode::corrupt_message);
     const auto next = scanner.next().value_or(std::nullopt);
     const bool jumps = batch.base_offset() != outcome.end || batch.leader_epoch() != epoch_;
     const bool overtakes =
@@ -53,12 +62,16 @@ class Salvager {
 
   Disk& disk_;
   const std::string& to_;
+  Epochs epochs_;
+  Offset epochs_end_;
+  Epoch leader_epoch_;
   std::optional<Epoch> epoch_;
 };
 
 }  // namespace
 
-Result<Salvaged> salvage(Context& context, TopicId topic, const std::string& from, const std::string& to) {
+Result<Salvaged> salvage(Context& context, TopicId topic, Bounds bounds, const std::string& from,
+                         const std::string& to) {
   Disk& disk = context.runtime.disk;
   const auto old = read_state<Checkpoint>(disk, join(from, checkpoint_name));
   if (old) KLOG_TRY(Manifest{*old}.recover(context, from));
@@ -68,11 +81,11 @@ Result<Salvaged> salvage(Context& context, TopicId topic, const std::string& fro
 
   std::optional<Offset> base = files.segment_after(none_of<Offset>);
   const Offset first = base.value_or(old ? old->recovery_point : Offset{0});
-  Salvager salvager{disk, to, first};
+  Salvager salvager{disk, to, old.value_or(Checkpoint{}), first, bounds.leader_epoch};
   while (base) {
     const std::string path = join(from, segment_file_name(*base, log_suffix));
     base = files.segment_after(*base);
-    KLOG_TRY(salvager.copy(path, base));
+    KLOG_TRY(salvager.copy(path, base ? base : bounds.end));
   }
   const Checkpoint checkpoint{
       .topic = topic, .start_offset = old ? std::max(old->start_offset, first) : first, .recovery_point = first};

@@ -21,6 +21,7 @@ class Space {
 
   // Fails with `kafka_storage_error`.
   Status check(Need need);
+  bool has_room_for(std::uint64_t bytes) const { return left() >= floor_ / 2 + bytes; }
   void spend(std::uint64_t bytes);
 
  private:

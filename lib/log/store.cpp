@@ -13,7 +13,7 @@
 namespace klog::log {
 namespace {
 
-constexpr std::string_view deleted_suffix = ".deleted", damaged_suffix = ".damaged";
+constexpr std::string_view deleted_suffix = ".deleted", salvage_directory = "salvaging";
 
 bool is_deleted(std::string_view name) {
   return name.ends_with(deleted_suffix) && Uuid::parse(name.substr(0, name.size() - deleted_suffix.size()));
@@ -57,11 +57,11 @@ Status Store::load() {
     whole_ = false;
   }
 
+  KLOG_TRY(finish_salvages());
   const auto entries = KLOG_TRY(disk.list(context_.options.directory));
   for (const Disk::Entry& entry : entries) {
     if (!entry.is_directory) continue;
     if (is_deleted(entry.name)) delete_later(path_of(entry.name));
-    if (entry.name.ends_with(damaged_suffix)) quarantined_.insert(entry.name);
     const auto name = parse_directory_name(entry.name);
     if (!name) continue;
     if (const Status loaded = load_partition(*name, *saved); !loaded) {
@@ -164,7 +164,6 @@ Status Store::remove(TopicId topic, PartitionId partition) {
   const Log* const log = find(topic, partition);
   if (!log && !context_.damaged.contains(key)) return {};
   const TopicPartition name = log ? log->name() : context_.damaged.at(key).name;
-  if (log) end_quarantine(*log);
   destroy(key);
   KLOG_TRY(discard(name));
   keys_.erase(name);
@@ -177,41 +176,67 @@ void Store::destroy(Key key) {
   context_.agenda.within(Agenda::Chore::save_high_watermarks, context_.options.high_watermark_interval);
 }
 
-// If one is kept already, this is its unfinished replacement, and of less use.
-Status Store::quarantine(Key key) {
+Result<std::string> Store::quarantine(Key key) {
   const TopicPartition name = context_.damaged.at(key).name;
-  const std::string kept = name_beside(name, key.first, damaged_suffix);
+  std::string kept = path_of(name_beside(name, Uuid::random(context_.runtime.random), ".damaged"));
   destroy(key);
-  KLOG_TRY(quarantined_.contains(kept) ? discard(name) : context_.runtime.disk.rename(path_of(name), path_of(kept)));
-  quarantined_.insert(kept);
+  KLOG_TRY(context_.runtime.disk.rename(path_of(name), kept));
   keys_.erase(name);
   context_.damaged.erase(key);
-  return {};
+  return kept;
 }
 
-void Store::end_quarantine(const Log& log) {
-  if (quarantined_.empty()) return;
-  const std::string kept = name_beside(log.name(), log.topic_id(), damaged_suffix);
-  if (quarantined_.contains(kept) && discard_path(path_of(kept))) quarantined_.erase(kept);
+bool Store::has_room_to_salvage(Key key) const {
+  const auto files = context_.runtime.disk.list(path_of(context_.damaged.at(key).name));
+  std::uint64_t size = 0;
+  for (const Disk::Entry& file : files.value_or(std::vector<Disk::Entry>{})) size += file.size;
+  return context_.space.has_room_for(size);
 }
 
-Status Store::salvage(Key key) {
-  Disk& disk = context_.runtime.disk;
+Status Store::salvage(Key key, Epoch leader_epoch) {
   const Damage damage = context_.damaged.at(key);
-  const std::string path = path_of(damage.name), staged = path_of(name_beside(damage.name, key.first, ".salvaging"));
-  const std::string original = path_of(name_beside(damage.name, Uuid::random(context_.runtime.random), ".original"));
+  const Bounds bounds{leader_epoch, logs_.contains(key) ? std::optional{logs_.at(key)->end_offset()} : std::nullopt};
   destroy(key);
-  const Salvaged salvaged = KLOG_TRY(log::salvage(context_, key.first, path, staged));
-  KLOG_TRY(disk.rename(path, original));
-  KLOG_TRY(disk.rename(staged, path));
-  KLOG_TRY(disk.sync_directory(context_.options.directory));
-  context_.runtime.logger.warn("{} goes on without {} damaged bytes, and ends at offset {}; its old files are in {}",
-                               damage.name, salvaged.lost_bytes, salvaged.end, original);
+  Status replaced = replace_by_salvage(key, damage, bounds);
+  if (!replaced && replaced.error().code != ErrorCode::no_space) return context_.fatal(replaced.error());
+  KLOG_TRY(finish_salvages());
+  KLOG_TRY(std::move(replaced));
+
   auto log = std::make_unique<Log>(context_, key.first, damage.name, config::TopicConfig{});
-  KLOG_TRY(log->open(std::min(damage.high_watermark, salvaged.end)));
+  if (const Status opened = log->open(Offset{0}); !opened) return context_.fatal(opened.error());
+  log->set_high_watermark(damage.high_watermark);
   add(std::move(log));
   context_.damaged.erase(key);
   return {};
+}
+
+// Once the old directory has moved, the new one counts, whether this run or the next gives it its place.
+Status Store::replace_by_salvage(Key key, const Damage& damage, const Bounds& bounds) {
+  Disk& disk = context_.runtime.disk;
+  const std::string staging = path_of(salvage_directory);
+  const std::string original = path_of(name_beside(damage.name, Uuid::random(context_.runtime.random), ".original"));
+  const Salvaged salvaged = KLOG_TRY(
+      log::salvage(context_, key.first, bounds, path_of(damage.name), fmt::format("{}/{}", staging, damage.name)));
+  KLOG_TRY(disk.sync_directory(staging));
+  KLOG_TRY(disk.sync_directory(context_.options.directory));
+  KLOG_TRY(disk.rename(path_of(damage.name), original));
+  context_.runtime.logger.warn(
+      "{} goes on without {} damaged bytes and any missing segment, and ends at offset {}; its old files are in {}",
+      damage.name, salvaged.lost_bytes, salvaged.end, original);
+  return {};
+}
+
+Status Store::finish_salvages() {
+  Disk& disk = context_.runtime.disk;
+  const std::string staging = path_of(salvage_directory);
+  const auto staged = disk.list(staging);
+  if (!staged) return {};
+  for (const Disk::Entry& entry : *staged) {
+    if (!disk.list(path_of(entry.name))) KLOG_TRY(disk.rename(join(staging, entry.name), path_of(entry.name)));
+  }
+  if (const Status synced = disk.sync_directory(context_.options.directory); !synced)
+    return context_.fatal(synced.error());
+  return disk.remove(staging);
 }
 
 // One rename frees the name, so a crash never leaves half of an old topic where a new one will look.

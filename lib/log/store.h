@@ -2,7 +2,6 @@
 
 #include <map>
 #include <memory>
-#include <set>
 #include <vector>
 
 #include "log/log.h"
@@ -11,10 +10,11 @@ namespace klog::log {
 
 class Cleaner;
 class Scrubber;
+struct Bounds;
 struct HighWatermarks;
 
-// The partitions of one data directory, each in `TOPIC-PARTITION/`. It also keeps `high-watermarks` there, `*.damaged`,
-// and for a moment `*.deleted`. All other names are left alone. The caller holds the directory's lock.
+// The partitions of one data directory, each in `TOPIC-PARTITION/`. It also keeps `high-watermarks` there, and for a
+// moment `*.deleted` and `salvaging/`. All other names are left alone. The caller holds the directory's lock.
 // Destroying it without close() is like a crash: nothing is lost but the proof of it.
 // Threads: the loop only.
 class Store {
@@ -42,12 +42,13 @@ class Store {
   // The partitions in whose files damage was found, and that are not dealt with yet. `watcher` hears of each new one.
   const std::map<LogKey, Damage>& damaged() const { return context_.damaged; }
   void watch_damage(Callback<> watcher) { context_.on_damage = std::move(watcher); }
-  // These two destroy a damaged partition's Log, and keep its files under another name. The first leaves room for a new
-  // one. The second makes one of the batches that are sound, and blocks meanwhile.
-  Status quarantine(LogKey key);
-  Status salvage(LogKey key);
-  // Deletes what quarantine() kept, if anything.
-  void end_quarantine(const Log& log);
+  // Destroys a damaged partition's Log, and moves its files to the path that it returns. A new one can then be created.
+  Result<std::string> quarantine(LogKey key);
+  Status delete_quarantined(const std::string& path) { return discard_path(path); }
+  // Replaces it with one of the batches that are sound, and keeps the old files too. Blocks. It may be tried again
+  // after `no_space`; any other failure is fatal.
+  Status salvage(LogKey key, Epoch leader_epoch);
+  bool has_room_to_salvage(LogKey key) const;
 
   // Makes everything durable. If `done` is told of no error, the stop was clean. No log may be changed after this.
   void close(Callback<Status> done);
@@ -58,6 +59,8 @@ class Store {
   Store(Runtime runtime, StoreOptions options);
 
   Status load();
+  Status finish_salvages();
+  Status replace_by_salvage(Key key, const Damage& damage, const Bounds& bounds);
   Status load_partition(const TopicPartition& name, const HighWatermarks& saved);
   Result<std::optional<TopicId>> identify(const TopicPartition& name);
   Log* add(std::unique_ptr<Log> log);
@@ -78,7 +81,6 @@ class Store {
   std::map<TopicPartition, Key> keys_;
   std::unique_ptr<Cleaner> cleaner_;
   std::unique_ptr<Scrubber> scrubber_;
-  std::set<std::string> quarantined_;
   bool whole_ = true;
   Callback<Status> on_closed_;
   std::vector<Key> closing_;  // The logs that close() still waits for.

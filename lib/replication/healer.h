@@ -12,7 +12,8 @@ namespace klog::replication {
 // Deals with the damage that the Store finds. docs/reliability.md describes the steps.
 //
 // A replica gives up its files only after the controller has stopped counting on it, and the controller does that only
-// while another has all that is committed. Until then the replica serves what is sound, and nothing is deleted.
+// while another can take its place. Until then the replica serves what is sound. The files are deleted only once one
+// leader that had all that is committed has supplied it again.
 // Threads: the loop only.
 class Healer {
  public:
@@ -40,13 +41,20 @@ class Healer {
     bool asking = false, salvages = false, has_complained = false;
     bool is_stale = false;  // The metadata has changed while it was asking.
   };
+  struct Quarantine {
+    std::string path;
+    Epoch leader_epoch{};  // In which it began to fetch anew.
+  };
 
   void ask(metadata::PartitionKey key);
   void conclude(metadata::PartitionKey key, const Result<controller::DisownReplica::Response>& answer);
+  Status start_afresh(metadata::PartitionKey key, bool is_released);
+  bool settle(metadata::PartitionKey key, const Quarantine& quarantine);
 
   Parts parts_;
   std::map<metadata::PartitionKey, Case> cases_;
-  Timer retry_;
+  std::multimap<metadata::PartitionKey, Quarantine> quarantines_;
+  Timer rest_;  // After a failure.
   Lifetime lifetime_;
 };
 

@@ -95,7 +95,6 @@ Status Replicas::reconcile(metadata::PartitionKey key) {
   if (new_epoch) unfollow(partition);
   partition.update(*state);
   if (new_epoch) follow(partition);
-  if (!partition.leads() && metadata::contains(state->isr, context_.self)) parts_.store.end_quarantine(partition.log());
   return {};
 }
 

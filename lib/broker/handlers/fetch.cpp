@@ -103,7 +103,9 @@ class LongPoll {
 
   ErrorCode read_failure(const log::Log& log, const Error& error) const {
     if (error.code == ErrorCode::offset_out_of_range) return error.code;
-    broker_.runtime().logger.error("cannot read {}: {}", log.name(), error);
+    // Damage was logged when it was found.
+    if (error.code != ErrorCode::corrupt_message)
+      broker_.runtime().logger.error("cannot read {}: {}", log.name(), error);
     return reply_.version() >= 6 ? ErrorCode::kafka_storage_error : ErrorCode::not_leader_or_follower;
   }
 

@@ -90,6 +90,21 @@ TEST_CASE("the last replica in sync, back with an empty directory, does not empt
   CHECK(story.stored(story.a) == Records{"one", "two", "three"});
 }
 
+TEST_CASE("the last replica in sync, unable to open its log, gives way to the others and keeps its files") {
+  DiskStory story{{{"min.insync.replicas", "1"}}};
+  for (Node* node : {&story.b, &story.c, &story.a}) {
+    node->stop();
+    story.until([node] { return !node->is_up(); });
+  }
+  story.cluster.partitions().front().excuse(story.a.id());
+  story.a.host().files().link(story.a.host().files().place_of(first_segment), nullptr);
+  story.b.start();
+  story.until([&] { return story.b.is_ready(); });
+  story.settle();
+  CHECK(story.stored(story.a) == Records{"one", "two", "three"});
+  CHECK(DiskStory::keeps(story.a, ".damaged"));
+}
+
 TEST_CASE("a voter whose metadata log is damaged fetches it anew, and votes again") {
   SimCluster cluster{{}};
   must(cluster.create_topic({.name = "orders", .partitions = 1, .replicas = 3}));

@@ -87,13 +87,12 @@ TEST_CASE_METHOD(Aged, "quarantined files outlast a restart, and go when they ar
   flip_bit(segment_path(0), 80);
   restart();
   CHECK(readable().empty());
-  must(store->quarantine(orders_key));
-  const std::string kept = names_in("data").back();
-  CHECK((kept.ends_with(".damaged") && files.exists("data/" + kept + "/00000000000000000020.log")));
+  const std::string kept = must(store->quarantine(orders_key));
+  CHECK((kept.ends_with(".damaged") && files.exists(kept + "/00000000000000000020.log")));
 
   restart();
   CHECK(log->end_offset() == Offset{0});
-  store->end_quarantine(*log);
+  must(store->delete_quarantined(kept));
   settle();
   CHECK(names_in("data") == std::vector<std::string>{"high-watermarks", "orders-0"});
 }
@@ -106,12 +105,16 @@ TEST_CASE_METHOD(Aged, "a salvage keeps every sound batch at its offset, and the
     flip_bit(segment_path(10),
              4 * batch_size + GENERATE_COPY(base_offset + 6, length + 3, leader_epoch + 3, magic, record_count));
   }
+  SECTION("a raised epoch in the last batch of a segment") {
+    flip_bit(segment_path(10), 9 * batch_size + record::at::leader_epoch + 3);
+    lost = {19};
+  }
   SECTION("a missing segment") {
     must(host.runtime().disk.remove(segment_path(10)));
     lost = {10, 11, 12, 13, 14, 15, 16, 17, 18, 19};
   }
   if (start(true)) readable();
-  must(store->salvage(orders_key));
+  must(store->salvage(orders_key, Epoch{100}));
   CHECK(names_in("data").back().ends_with(".original"));
 
   restart();
@@ -119,6 +122,21 @@ TEST_CASE_METHOD(Aged, "a salvage keeps every sound batch at its offset, and the
   all.insert(all.end(), lost.begin(), lost.end());
   std::ranges::sort(all);
   CHECK((all.size() == 25 && std::ranges::adjacent_find(all) == all.end() && found().empty()));
+}
+
+TEST_CASE("a power cut at any step of a salvage leaves the damaged log or the salvaged one") {
+  for (std::uint64_t steps = 0; steps < 40; ++steps) {
+    CAPTURE(steps);
+    Aged aged;
+    aged.flip_bit(segment_path(10), 80);
+    aged.restart();
+    aged.readable();
+    aged.files.crash_after(steps);
+    std::ignore = aged.store->salvage(orders_key, Epoch{3});
+    aged.files.crash_after(std::nullopt);
+    aged.cut_power_and_restart(sim::Loss::seeded);
+    REQUIRE(aged.log->end_offset() == Offset{25});
+  }
 }
 
 }  // namespace
