@@ -96,6 +96,11 @@ Result<Segment::Run> Segment::locate(const Entries<OffsetEntry>& offsets, const 
   if (candidates >= 2 && std::cmp_greater(offsets[candidates - 2].position, run.position)) {
     scanner.seek(static_cast<std::uint64_t>(offsets[candidates - 2].position));
     batch = KLOG_TRY(scanner.next());
+    // Unless its offset is damaged. The read must then cover what lies before it, so that it is inspected.
+    if (!batch || batch->end_offset() > limit) {
+      scanner.seek(run.position);
+      batch = KLOG_TRY(scanner.next());
+    }
   }
 
   while (batch && batch->end_offset() <= limit) {

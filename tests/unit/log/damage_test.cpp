@@ -55,6 +55,14 @@ TEST_CASE("no flipped bit of a batch at rest reaches a reader, wherever it is") 
   }
 }
 
+TEST_CASE_METHOD(Aged, "a base offset far past the end leaves no reader waiting, even where the index points") {
+  flip_bit(segment_path(10), GENERATE(range(0U, 10U)) * batch_size + record::at::base_offset + 1);
+  restart();
+  const Result<Read> read = try_read({.from = Offset{10}, .max_bytes = 1 << 20});
+  CHECK((!read || read->next > Offset{10}));
+  CHECK_THAT(found(), Contains(segment_path(10) + " is damaged at position"));
+}
+
 TEST_CASE_METHOD(Aged, "a reader gets what lies before the damage") {
   flip_bit(segment_path(10), 5 * batch_size + 80);
   restart();

@@ -15,7 +15,7 @@ namespace klog::log {
 
 using Catch::Contains;
 
-inline const TopicId orders_id{1, 1};
+inline constexpr TopicId orders_id{1, 1};
 inline const TopicPartition orders{"orders", PartitionId{0}};
 
 struct BatchShape {
