@@ -4,6 +4,7 @@ project(klog VERSION 0.1.0 DESCRIPTION "Apache Kafka's design in one binary" LAN
 option(KLOG_TESTS "Build the tests" ON)
 option(KLOG_UNITY "Compile sources in batches, which makes a first build several times faster" ON)
 option(KLOG_WERROR "Treat warnings as errors" ON)
+set(KLOG_SANITIZE "" CACHE STRING "With clang: `address` for ASan, UBSan and the fuzzer, or `thread` for TSan")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -28,6 +29,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND KLOG_UNITY)
   # A unity build includes each source file, so g++ takes their file-local types for a header's.
   add_compile_options(-Wno-subobject-linkage)
 endif()
+include(cmake/sanitizers.cmake)
 
 # Paths are hashed relative to the checkout, so that clones in different folders share results.
 find_program(CCACHE ccache)
