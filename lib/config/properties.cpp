@@ -120,7 +120,9 @@ Result<Properties> parse_properties(std::string_view text) {
 std::string format_properties(const Properties& properties) {
   std::string text;
   for (const auto& [key, value] : properties) text += escape(key, "\\=: #!") + '=' + escape(value, "\\") + '\n';
-  return text;
+  // A reader would refuse the file for a zero byte, and drop a byte order mark that starts its first name.
+  for (std::size_t at = 0; (at = text.find('\0', at)) != std::string::npos;) text.replace(at, 1, "\\u0000");
+  return text.starts_with("\xef\xbb\xbf") ? '\n' + text : text;
 }
 
 Result<std::pair<std::string, std::string>> parse_assignment(std::string_view text) {

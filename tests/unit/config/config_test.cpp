@@ -38,6 +38,8 @@ TEST_CASE("a properties file that cannot be read says why") {
 TEST_CASE("any value survives being written as a property") {
   const Properties odd{{"path", " C:\\a b\\ "}, {"k =:#", "two\nlines"}, {"empty", ""}, {"sign", "=1"}};
   CHECK(must(parse_properties(format_properties(odd))) == odd);
+  const Properties odder{{"\xef\xbb\xbfmarked", std::string{'a', '\0', 'b'}}};
+  CHECK(must(parse_properties(format_properties(odder))) == odder);
 }
 
 TEST_CASE("every default is a value that its setting allows, and says if it does nothing") {
