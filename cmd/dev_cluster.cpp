@@ -1,6 +1,8 @@
 // `klog dev-cluster`, and its verbs that only look.
 #include "cmd/dev_cluster.h"
 
+#include <algorithm>
+
 #include <fmt/ranges.h>
 
 #include "base/strings.h"

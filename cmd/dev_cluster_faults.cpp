@@ -1,4 +1,6 @@
 // The verbs of `klog dev-cluster` that break brokers and bring them back.
+#include <algorithm>
+
 #include "base/strings.h"
 #include "broker/dispatch.h"
 #include "cmd/dev_cluster.h"

@@ -1,5 +1,7 @@
 #include "devcluster/agent.h"
 
+#include <algorithm>
+
 #include "devcluster/probe.h"
 
 namespace klog::devcluster {

@@ -1,5 +1,6 @@
 #include "devcluster/faulty_network.h"
 
+#include <algorithm>
 #include <list>
 
 namespace klog::devcluster {

@@ -78,7 +78,7 @@ Result<std::shared_ptr<File>> JournaledDisk::open(const std::string& path, Open 
   std::unique_lock held{mutex_};
   const bool creates = mode != Open::existing && !path_exists(path);
   if (creates) note({.target = name_at(path), .creates = true});
-  const std::shared_ptr<JournaledFile> file = KLOG_TRY(open_as(creates ? mode : Open::existing));
+  std::shared_ptr<JournaledFile> file = KLOG_TRY(open_as(creates ? mode : Open::existing));
   const FileFacts facts = file->facts();
   if (creates || unsynced_.content_of(facts.id) == nullptr)
     unsynced_.record(Unsynced::Content{.file = facts.id, .kept = facts.size});

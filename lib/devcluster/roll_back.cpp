@@ -23,8 +23,11 @@ class ChangedDirectories {
     const auto hold = [&](const std::string& path, const FileFacts& facts) {
       if (!open_.contains(facts.id)) return;
       Result<Descriptor> directory = open_path(path, O_PATH | O_DIRECTORY);
-      if (directory) open_[facts.id] = *std::move(directory);
-      if (!directory) outcome = fail(directory.error());
+      if (directory) {
+        open_[facts.id] = *std::move(directory);
+      } else {
+        outcome = fail(directory.error());
+      }
     };
     const std::string parent = std::filesystem::path{data}.parent_path();
     if (const auto facts = facts_of(parent)) hold(parent, *facts);
