@@ -1,3 +1,5 @@
+#include "cmd/bench.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -8,6 +10,7 @@
 #include "base/units.h"
 #include "bench/benchmark.h"
 #include "cmd/client_flags.h"
+#include "cmd/cluster.h"
 #include "cmd/commands.h"
 #include "cmd/output.h"
 #include "cmd/progress_bar.h"
@@ -27,19 +30,8 @@ std::string_view bench_mode_name(Mode mode) {
 }
 
 Result<bench::Plan> bench_plan(const Arguments& args, Mode mode) {
-  KLOG_TRY(args.at_most_one_of({"--records", "--duration"}));
-  bench::Plan plan{.mode = mode, .topic = args.text("--topic")};
-  plan.records = KLOG_TRY(args.integer<std::uint64_t>("--records", 1));
-  plan.duration = KLOG_TRY(args.duration("--duration"));
-  if (plan.duration == Duration{})
-    return usage_error("--duration: 0 leaves no time to measure", "give one such as 10s");
-  plan.record_size = static_cast<std::size_t>(KLOG_TRY(args.size("--record-size", 0, 64 << 20)).value_or(100));
-  plan.rate = KLOG_TRY(args.integer<std::uint64_t>("--rate", 1));
-  plan.producers = KLOG_TRY(args.integer<std::size_t>("--producers", 1, 256)).value_or(plan.producers);
-  plan.partitions = KLOG_TRY(args.integer<std::int32_t>("--partitions", 1)).value_or(plan.partitions);
-  plan.replicas = KLOG_TRY(args.integer<std::int16_t>("--replicas", 1));
+  bench::Plan plan = KLOG_TRY(given_load(args, {.mode = mode}));
   plan.keys = KLOG_TRY(args.integer<std::uint64_t>("--keys")).value_or(0);
-
   if (mode == Mode::consume && plan.rate)
     return usage_error("--rate paces producers", "use it with produce or latency");
   if (mode == Mode::latency && !plan.rate) plan.rate = 1000;
@@ -53,10 +45,6 @@ Result<bench::Plan> bench_plan(const Arguments& args, Mode mode) {
 std::int64_t per_second(std::uint64_t count, Duration duration) {
   if (duration <= Duration{}) return 0;
   return std::llround(static_cast<double>(count) * 1e9 / static_cast<double>(duration.count()));
-}
-
-std::string_view bench_acks_name(client::Acks acks) {
-  return acks == client::Acks::all ? "all" : acks == client::Acks::leader ? "1" : "0";
 }
 
 void print_bench_json(const bench::Plan& plan, const client::Settings& settings, const bench::Report& report) {
@@ -163,22 +151,48 @@ Result<int> run_bench(const Arguments& args, Mode mode) {
 
 }  // namespace
 
+std::string_view bench_acks_name(client::Acks acks) {
+  return acks == client::Acks::all ? "all" : acks == client::Acks::leader ? "1" : "0";
+}
+
+std::vector<Flag> bench_topic_flags() {
+  return {
+      {"-t,--topic", "TOPIC", "Use this topic, and keep it (default: a temporary one)"},
+      {"-p,--partitions", "N", "Of a topic that has to be created (default: 6)"},
+      {"-r,--replicas,--replication-factor", "N", "Likewise (default: 3, or as many as there are brokers)"},
+      {"-c,--config", "KEY=VALUE", "A setting of such a topic, such as flush.messages=1", true},
+  };
+}
+
+Result<bench::Plan> given_load(const Arguments& args, bench::Plan plan) {
+  KLOG_TRY(args.at_most_one_of({"--records", "--duration"}));
+  plan.topic = args.text("--topic");
+  plan.partitions = KLOG_TRY(args.integer<std::int32_t>("--partitions", 1)).value_or(plan.partitions);
+  plan.replicas = KLOG_TRY(args.integer<std::int16_t>("--replicas", 1));
+  plan.configs = KLOG_TRY(setting_pairs(args, "--config"));
+  plan.records = KLOG_TRY(args.integer<std::uint64_t>("--records", 1));
+  plan.duration = KLOG_TRY(args.duration("--duration"));
+  if (plan.duration == Duration{})
+    return usage_error("--duration: 0 leaves no time to measure", "give one such as 10s");
+  plan.record_size = static_cast<std::size_t>(KLOG_TRY(args.size("--record-size", 0, 64 << 20)).value_or(100));
+  plan.rate = KLOG_TRY(args.integer<std::uint64_t>("--rate", 1));
+  plan.producers = KLOG_TRY(args.integer<std::size_t>("--producers", 1, 256)).value_or(plan.producers);
+  return plan;
+}
+
 Command bench_command() {
   const std::vector<Flag> own{
-      {"-t,--topic", "TOPIC", "Use this topic, and keep it (default: a temporary one)"},
       {"-n,--records", "N", "How many records (default: 1000000, but at most 100 MB, or 5 seconds at a rate)"},
       {"--duration", "DURATION", "Run for this long instead"},
       {"--record-size", "SIZE", "Of each value (default: 100)"},
       {"--rate", "N", "Records a second, in all (default: no limit; 1000 for latency)"},
       {"--producers", "N", "How many, each with its own thread and connections (default: 1)"},
-      {"-p,--partitions", "N", "Of a topic that has to be created (default: 6)"},
-      {"-r,--replicas,--replication-factor", "N", "Likewise (default: 3, or as many as there are brokers)"},
       {"--keys", "N", "Give the records this many different keys (default: no keys)"},
       no_progress_flag,
   };
-  const std::vector<Flag> flags = own + producer_flags() + client_flags();
+  const std::vector<Flag> flags = bench_topic_flags() + own + producer_flags() + client_flags();
   return {.name = "bench",
-          .summary = "Measure a cluster's throughput and latency",
+          .summary = "Measure a cluster's throughput and latency, or verify that it loses nothing",
           .details =
               "With --rate, a record is timed from its place in the schedule, so a stall counts against every "
               "record that it delays. Without it, times are mostly spent in the producer's full buffer.",
@@ -204,7 +218,8 @@ Command bench_command() {
                 .flags = flags,
                 .examples = {{"klog bench latency", "Time 1000 records a second for five seconds"},
                              {"klog bench latency --rate 5000 --duration 10s --json", "Print the percentiles as JSON"}},
-                .run = [](const Arguments& args) { return run_bench(args, Mode::latency); }}},
+                .run = [](const Arguments& args) { return run_bench(args, Mode::latency); }},
+               bench_verify_command()},
           .default_subcommand = "produce"};
 }
 

@@ -134,20 +134,17 @@ Result<client::Settings> client_settings(const Arguments& args, client::Settings
   return checked(std::move(settings));
 }
 
-std::vector<Flag> producer_flags() {
+std::vector<Flag> batch_flags() {
   return {
       {"--acks", "0|1|all", "Who must have a record: nobody, its leader, or all in-sync replicas (the default)"},
       {"-z,--compression", "none|gzip|snappy|lz4|zstd", "How to compress batches (default: none)"},
       {"--linger", "DURATION", "How long a batch waits for more records (default: 5ms)"},
       {"--batch-size", "SIZE", "The most that a batch holds, before compression (default: 1MiB)"},
-      {"--partitioner", "murmur2|crc32|round-robin",
-       "murmur2 (the default) is Java's hash of keys, and crc32 librdkafka's"},
   };
 }
 
-Result<client::Settings> producer_settings(const Arguments& args, client::Settings defaults) {
+Result<client::Settings> batch_settings(const Arguments& args, client::Settings defaults) {
   using client::Acks;
-  using client::Partitioning;
   using record::Codec;
   client::Settings settings = KLOG_TRY(find_cluster(args, std::move(defaults))).settings;
   const auto acks = KLOG_TRY(
@@ -159,19 +156,30 @@ Result<client::Settings> producer_settings(const Arguments& args, client::Settin
                                                                    {"zstd", Codec::zstd}}));
   const auto linger = KLOG_TRY(args.duration("--linger"));
   const auto batch_size = KLOG_TRY(args.size("--batch-size", 1, std::int64_t{1} << 30));
-  const auto partitioning =
-      KLOG_TRY(args.choice<Partitioning>("--partitioner", {{"murmur2", Partitioning::murmur2},
-                                                           {"crc32", Partitioning::crc32},
-                                                           {"round-robin", Partitioning::round_robin}}));
 
   if (acks) settings.acks = *acks;
   if (codec) settings.codec = *codec;
   if (linger) settings.linger = *linger;
   if (batch_size) settings.batch_size = static_cast<std::size_t>(*batch_size);
-  if (partitioning) settings.partitioning = *partitioning;
   // The time to deliver a record starts when it is handed over, and lingering must not use it up.
   settings.delivery_timeout = std::min(settings.delivery_timeout + settings.linger, forever);
   return checked(std::move(settings));
+}
+
+std::vector<Flag> producer_flags() {
+  return batch_flags() + std::vector<Flag>{{"--partitioner", "murmur2|crc32|round-robin",
+                                            "murmur2 (the default) is Java's hash of keys, and crc32 librdkafka's"}};
+}
+
+Result<client::Settings> producer_settings(const Arguments& args, client::Settings defaults) {
+  using client::Partitioning;
+  client::Settings settings = KLOG_TRY(batch_settings(args, std::move(defaults)));
+  const auto partitioning =
+      KLOG_TRY(args.choice<Partitioning>("--partitioner", {{"murmur2", Partitioning::murmur2},
+                                                           {"crc32", Partitioning::crc32},
+                                                           {"round-robin", Partitioning::round_robin}}));
+  if (partitioning) settings.partitioning = *partitioning;
+  return settings;
 }
 
 Result<client::Settings> with_transactional_id(client::Settings settings, const std::string& id) {
@@ -182,11 +190,11 @@ Result<client::Settings> with_transactional_id(client::Settings settings, const 
 }
 
 Status confirm_on_cluster(const Arguments& args, const client::Settings& settings, std::string_view question) {
-  if (args.has("--yes") || is_dev_cluster(settings.bootstrap)) return {};
+  if (args.has("--yes") || dev_cluster_at(settings.bootstrap)) return {};
   return confirm(fmt::format("{} the cluster at {}?", printable(question), fmt::join(settings.bootstrap, ",")));
 }
 
-bool is_dev_cluster(const std::vector<Address>& bootstrap) {
+std::optional<std::string> dev_cluster_at(const std::vector<Address>& bootstrap) {
   const auto is_cluster = [&](const std::string& name) {
     const auto members = devcluster::running_bootstrap(name);
     return members && std::ranges::all_of(bootstrap, [&](Address address) {
@@ -194,7 +202,10 @@ bool is_dev_cluster(const std::vector<Address>& bootstrap) {
              return std::ranges::count(*members, address) > 0;
            });
   };
-  return std::ranges::any_of(devcluster::cluster_names(), is_cluster);
+  for (const std::string& name : devcluster::cluster_names()) {
+    if (is_cluster(name)) return name;
+  }
+  return std::nullopt;
 }
 
 }  // namespace klog::cmd

@@ -23,10 +23,13 @@ Result<FoundCluster> find_cluster(const Arguments& args, client::Settings defaul
 // The same, and refuses settings that contradict each other.
 Result<client::Settings> client_settings(const Arguments& args, client::Settings defaults = {});
 
-// --acks, -z, --linger, --batch-size and --partitioner.
-std::vector<Flag> producer_flags();
-
+// --acks, -z, --linger and --batch-size.
+std::vector<Flag> batch_flags();
 // client_settings() for a command that has both lists of flags. A flag overrides -X.
+Result<client::Settings> batch_settings(const Arguments& args, client::Settings defaults = {});
+
+// The same two, with --partitioner.
+std::vector<Flag> producer_flags();
 Result<client::Settings> producer_settings(const Arguments& args, client::Settings defaults = {});
 
 // Refuses an id that is unfit, and settings under which there are no transactions.
@@ -35,7 +38,7 @@ Result<client::Settings> with_transactional_id(client::Settings settings, const 
 // Before data is destroyed: asks `question` about the cluster, unless that is a dev cluster or --yes was given.
 Status confirm_on_cluster(const Arguments& args, const client::Settings& settings, std::string_view question);
 
-// Whether the addresses are those of a running dev cluster.
-bool is_dev_cluster(const std::vector<Address>& bootstrap);
+// The name of the running dev cluster whose addresses these are, if there is one.
+std::optional<std::string> dev_cluster_at(const std::vector<Address>& bootstrap);
 
 }  // namespace klog::cmd

@@ -183,7 +183,7 @@ Result<int> alter_topic(const Arguments& args) {
 
 Result<int> delete_topics(const Arguments& args) {
   const client::Settings settings = KLOG_TRY(client_settings(args));
-  if (!args.has("--yes") && !is_dev_cluster(settings.bootstrap)) {
+  if (!args.has("--yes") && !dev_cluster_at(settings.bootstrap)) {
     KLOG_TRY(confirm(fmt::format("Delete '{}', with all records, from the cluster at {}?",
                                  fmt::join(args.all("TOPIC"), "', '"), fmt::join(settings.bootstrap, ","))));
   }

@@ -64,7 +64,7 @@ Result<int> trim_topic(const Arguments& args) {
     before[stretch.partition.partition] = stretch.end;
     count += stretch.end - stretch.start;
   }
-  if (count > 0 && !args.has("--yes") && !is_dev_cluster(settings.bootstrap)) {
+  if (count > 0 && !args.has("--yes") && !dev_cluster_at(settings.bootstrap)) {
     KLOG_TRY(confirm(fmt::format("Delete up to {} of {} from the cluster at {}?", format_count(count, "record"),
                                  quote(name), fmt::join(settings.bootstrap, ","))));
   }

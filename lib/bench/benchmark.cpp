@@ -5,6 +5,7 @@
 
 #include "base/strings.h"
 #include "base/units.h"
+#include "bench/topic.h"
 #include "bench/writer.h"
 
 namespace klog::bench {
@@ -15,12 +16,6 @@ Instant monotonic_now() { return std::chrono::steady_clock::now(); }
 void count_read(Tally& tally, const record::Record& record) {
   ++tally.records;
   if (record.value) tally.bytes += record.value->size();
-}
-
-std::uint64_t offsets_in(std::span<const client::Assignment> extent) {
-  std::int64_t sum = 0;
-  for (const client::Assignment& assignment : extent) sum += *assignment.end - std::get<Offset>(assignment.start);
-  return static_cast<std::uint64_t>(sum);
 }
 
 // An interruption only ends a measurement early.
@@ -86,43 +81,16 @@ Benchmark::Benchmark(Plan plan, client::Settings settings)
 }
 
 Result<Report> Benchmark::run() {
-  Report report{.topic = plan_.topic.value_or(fmt::format("klog-bench-{:016x}", run_id_))};
-  const Result<client::TopicInfo> topic = find_or_create(report.topic);
-  const bool may_exist = topic || topic.error().code == ErrorCode::cancelled ||
-                         (is_retriable(topic.error().code) && topic.error().code != ErrorCode::cluster_unreachable);
-  if (!may_exist) return fail(topic.error());
+  Report report{.topic = topic_name(plan_, run_id_)};
+  const Result<client::TopicInfo> topic = find_or_create(admin_, plan_, report.topic);
+  if (!may_exist(topic)) return fail(topic.error());
   const Status measured = topic ? measure(*topic, report) : fail(topic.error());
   if (!plan_.topic) {
     thread_.resume();
-    const Status deleted = admin_.delete_topic(report.topic);
-    if (!deleted && deleted.error().code != ErrorCode::unknown_topic_or_partition) leftover_ = report.topic;
+    if (!remove_topic(admin_, report.topic)) leftover_ = report.topic;
   }
   KLOG_TRY(measured);
   return report;
-}
-
-Result<client::TopicInfo> Benchmark::find_or_create(const std::string& name) {
-  if (plan_.topic) {
-    Result<client::TopicInfo> found = admin_.describe_topic(name);
-    if (found || found.error().code != ErrorCode::unknown_topic_or_partition || plan_.mode == Mode::consume)
-      return found;
-  }
-  const client::ClusterInfo cluster = KLOG_TRY(admin_.describe_cluster());
-  const auto replicas = static_cast<std::int16_t>(std::min<std::size_t>(cluster.brokers.size(), 3));
-  return admin_.create_topic({name, plan_.partitions, plan_.replicas.value_or(replicas)});
-}
-
-Result<std::vector<client::Assignment>> Benchmark::extent_of(const client::TopicInfo& topic) {
-  std::vector<client::OffsetQuery> queries;
-  for (const client::PartitionInfo& partition : topic.partitions) {
-    queries.push_back({{topic.name, partition.id}, client::Earliest{}});
-    queries.push_back({{topic.name, partition.id}, client::Latest{}});
-  }
-  const auto offsets = KLOG_TRY(admin_.list_offsets(queries));
-  std::vector<client::Assignment> extent;
-  for (std::size_t i = 0; i < queries.size(); i += 2)
-    extent.push_back({queries[i].partition, *offsets[i], offsets[i + 1]});
-  return extent;
 }
 
 Status Benchmark::measure(const client::TopicInfo& topic, Report& report) {
@@ -147,7 +115,7 @@ Status Benchmark::measure_reading(const client::TopicInfo& topic, Report& report
     measure_writing(plan_, filling);
     if (filling.tally.first_error) return fail(*filling.tally.first_error);
   }
-  auto extent = KLOG_TRY(extent_of(topic));
+  auto extent = KLOG_TRY(extent_of(admin_, topic));
   client::BlockingConsumer consumer{thread_, settings_};
   const Instant start = monotonic_now();
   const Instant end = start + plan_.duration.value_or(forever);
@@ -173,7 +141,7 @@ Status Benchmark::measure_reading(const client::TopicInfo& topic, Report& report
 }
 
 Status Benchmark::measure_round_trips(const client::TopicInfo& topic, Report& report) {
-  auto ends = KLOG_TRY(extent_of(topic));
+  auto ends = KLOG_TRY(extent_of(admin_, topic));
   for (client::Assignment& assignment : ends) assignment = {assignment.partition, *assignment.end};
   client::BlockingConsumer consumer{thread_, settings_};
   consumer.assign(std::move(ends));

@@ -23,8 +23,6 @@ class Benchmark {
  private:
   class Writers;
 
-  Result<client::TopicInfo> find_or_create(const std::string& name);
-  Result<std::vector<client::Assignment>> extent_of(const client::TopicInfo& topic);
   Status measure(const client::TopicInfo& topic, Report& report);
   void measure_writing(const Plan& plan, Report& report);
   Status measure_reading(const client::TopicInfo& topic, Report& report);

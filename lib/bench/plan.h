@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "base/result.h"
 #include "bench/histogram.h"
@@ -19,8 +21,9 @@ enum class Mode : std::uint8_t {
 struct Plan {
   Mode mode = Mode::produce;
   std::optional<std::string> topic;  // Else a temporary one.
-  std::int32_t partitions = 6;       // These two are for a topic that has to be created.
+  std::int32_t partitions = 6;       // These three are for a topic that has to be created.
   std::optional<std::int16_t> replicas;
+  std::vector<std::pair<std::string, std::string>> configs;
 
   // It ends at whichever comes first.
   std::optional<std::uint64_t> records;

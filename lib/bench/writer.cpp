@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "base/endian.h"
+#include "bench/letters.h"
 
 namespace klog::bench {
 namespace {
@@ -12,17 +13,6 @@ constexpr std::size_t burst_records = 512;
 constexpr std::size_t burst_bytes = 256 << 10;
 // More than a batch holds, so that no codec sees a value twice.
 constexpr std::size_t text_size = 2 << 20;
-
-// Sixteen letters at random, which an entropy coder halves.
-std::string random_text(std::size_t size, Random& random) {
-  std::string text(size, '\0');
-  std::uint64_t bits = 0;
-  for (std::size_t i = 0; i < size; ++i, bits >>= 4) {
-    if (i % 16 == 0) bits = random.next();
-    text[i] = static_cast<char>('a' + (bits & 15));
-  }
-  return text;
-}
 
 }  // namespace
 
@@ -42,11 +32,11 @@ class Writer::Load {
       : clock_{runtime.clock},
         plan_{plan},
         share_{std::move(share)},
-        text_{random_text(text_size + plan.record_size, runtime.random)},
         next_{share_.index},
         burst_(std::clamp<std::size_t>(burst_bytes / (plan.record_size + 1), 1, burst_records)),
         parts_(burst_.size()),
         producer_{runtime, settings, [this](const client::Delivery& delivery) { count(delivery); }} {
+    append_random_letters(text_, text_size + plan.record_size, runtime.random);
     producer_.count_partitions(share_.topic, [](const auto&) {});  // Connects before the clock starts.
   }
 
