@@ -162,7 +162,7 @@ void run_segments(std::string_view input) {
   if (!accepted(opened)) return;
   log::Store& store = **opened;
   for (log::Log* log : store.logs()) check_recovered(disk, *log);
-  if (!store.damaged().contains(injured_key) || !accepted(store.salvage(injured_key))) return;
+  if (!store.damaged().contains(injured_key) || !accepted(store.salvage(injured_key, Epoch{5}))) return;
   for (log::Log* log : store.logs()) KLOG_ASSERT(disk.read_all(*log));
 }
 
