@@ -198,7 +198,8 @@ TEST_CASE("a record in another partition is corrupt") {
   Checker checker{1, 2, {}};
   const RecordId id = checker.send(0);
   checker.reread(successor(checker.partition_of(id)), Offset{0}, id);
-  CHECK(std::move(checker).finish().findings.of(Anomaly::corrupt).count == 1);
+  const Verdict verdict = std::move(checker).finish();
+  CHECK(verdict.findings.of(Anomaly::corrupt).count == 1);
 }
 
 TEST_CASE("under acks=1 a new leader's offsets are only a loss, and retries may repeat and overtake") {
