@@ -55,8 +55,9 @@ def test_the_tarball_carries_every_library_but_glibc(tarball):
 
 def test_the_deb_depends_on_the_package_of_each_library(deb):
     depends = {entry.split()[0] for entry in run("dpkg-deb", "--field", deb.package, "Depends").split(",")}
+    # With its folder, since 32-bit packages have libraries of the same names.
     owners = {
-        run("dpkg-query", "--search", f"*/{path.name}").partition(":")[0]
+        run("dpkg-query", "--search", f"*/{path.parent.name}/{path.name}").partition(":")[0]
         for path in libraries_of(deb.prefix / "bin" / "klog").values()
     }
     assert depends == owners
