@@ -50,6 +50,18 @@ def test_clients_that_stall_in_large_requests_hold_up_nobody(lone):
     check_it_serves(lone)
 
 
+def test_past_the_bound_on_their_memory_the_first_to_stall_is_closed(lone):
+    first = lone.connect()
+    first.sendall(struct.pack(">i", 100 << 20))
+    check_it_serves(lone)
+    for _ in range(20):
+        lone.connect().sendall(struct.pack(">i", 100 << 20))
+    first.settimeout(PATIENCE)
+    assert first.recv(1) == b""
+    check_it_serves(lone)
+    assert "it has stalled longest" in lone.control("logs").text
+
+
 def test_a_storm_of_connections_leaves_descriptors_for_the_logs(lone):
     flags = ["--print-acks", "--partitioner", "round-robin"]
     lone.klog("topics", "alter", "wide", "-c", "flush.messages=1")

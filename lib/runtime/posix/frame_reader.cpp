@@ -22,7 +22,6 @@ Result<std::optional<Bytes>> FrameReader::next(std::string_view& input) {
 }
 
 std::optional<Bytes> FrameReader::take_frame() {
-  if (frame_ && frame_->size() > FrameBudget::large) budget_.taken -= frame_->size();
   filled_ = 0;
   return std::exchange(frame_, std::nullopt);
 }
@@ -33,14 +32,8 @@ Status FrameReader::begin_frame() {
     return fail(ErrorCode::message_too_large,
                 fmt::format("sent a frame of {} bytes, and the limit is {}", length, max_frame_size_));
   }
-  const auto size = static_cast<std::size_t>(length);
-  if (size > FrameBudget::large && budget_.taken > 0 && budget_.taken + size > budget_.limit) {
-    return fail(ErrorCode::message_too_large,
-                fmt::format("sent a frame of {} bytes while others of {} bytes were arriving", size, budget_.taken));
-  }
   try {
-    frame_ = Bytes::allocate(size);
-    if (size > FrameBudget::large) budget_.taken += size;
+    frame_ = Bytes::allocate(static_cast<std::size_t>(length));
   } catch (const std::bad_alloc&) {
     return fail(ErrorCode::message_too_large, fmt::format("sent a frame of {} bytes, and memory is short", length));
   }

@@ -10,24 +10,12 @@
 
 namespace klog::posix {
 
-// Bounds the memory of all the large frames that have begun to arrive and not ended.
-struct FrameBudget {
-  static constexpr std::size_t large = std::size_t{4} << 20;
-
-  std::size_t limit = std::size_t{1} << 30;
-  std::size_t taken = 0;
-};
-
 // Cuts a stream into frames. Each gets a buffer of exactly its size, whose pages are touched only as its bytes arrive.
 // Between frames it holds no memory.
 class FrameReader {
  public:
-  FrameReader(FrameBudget& budget, std::size_t max_frame_size) : budget_{budget}, max_frame_size_{max_frame_size} {}
-  FrameReader(const FrameReader&) = delete;
-  FrameReader& operator=(const FrameReader&) = delete;
-  ~FrameReader() { take_frame(); }
-
   void set_max_frame_size(std::size_t size) { max_frame_size_ = size; }
+  std::size_t memory() const { return frame_ ? frame_->size() : 0; }
 
   // The missing part of a frame that has begun, for the socket to be read straight into.
   std::span<char> gap() {
@@ -43,8 +31,7 @@ class FrameReader {
  private:
   Status begin_frame();
 
-  FrameBudget& budget_;
-  std::size_t max_frame_size_;
+  std::size_t max_frame_size_ = 0;
   std::array<char, 4> length_{};
   std::optional<Bytes> frame_;
   std::size_t filled_ = 0;  // Of the frame, or before that of its length.

@@ -119,8 +119,11 @@ void SendQueue::push(Payload payload) {
   Frame& frame = frames_.emplace_back(Frame{.payload = std::move(payload)});
   store_big(frame.length.data(), static_cast<std::int32_t>(frame.payload.size()));
   bytes_ += frame.length.size() + frame.payload.size();
-  const auto is_region = [](const Payload::Part& part) { return std::holds_alternative<FileRegion>(part); };
-  if (std::ranges::any_of(frame.payload.parts(), is_region)) frame.queued = std::chrono::steady_clock::now();
+  for (const Payload::Part& part : frame.payload.parts()) {
+    if (const auto* bytes = std::get_if<Bytes>(&part)) frame.memory += bytes->size();
+  }
+  memory_ += frame.memory;
+  if (frame.memory < frame.payload.size()) frame.queued = std::chrono::steady_clock::now();
 }
 
 Status SendQueue::write_to(int socket, std::size_t budget) {
@@ -157,6 +160,7 @@ void SendQueue::consume(std::size_t count) {
     const std::size_t size = frames_.front().length.size() + frames_.front().payload.size();
     if (sent_of_first_ < size) break;
     sent_of_first_ -= size;
+    memory_ -= frames_.front().memory;
   }
 }
 

@@ -14,6 +14,9 @@ class SendQueue {
   void push(Payload frame);
   void clear() { *this = {}; }
   std::size_t bytes() const { return bytes_; }
+  // Without what is still in files.
+  std::size_t memory() const { return memory_; }
+  std::size_t frame_count() const { return frames_.size(); }
   bool empty() const { return frames_.empty(); }
 
   // Writes until all is gone, the socket is full, or `budget` bytes have left. Never blocks on the socket.
@@ -23,6 +26,7 @@ class SendQueue {
   struct Frame {
     std::array<char, 4> length;
     Payload payload;
+    std::size_t memory = 0;
     Instant queued;  // Only if it has a file region.
   };
   class Gathered;
@@ -32,6 +36,7 @@ class SendQueue {
 
   std::deque<Frame> frames_;
   std::size_t bytes_ = 0;
+  std::size_t memory_ = 0;
   std::size_t sent_of_first_ = 0;
 };
 

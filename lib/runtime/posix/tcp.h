@@ -7,8 +7,8 @@
 
 #include "base/logger.h"
 #include "runtime/network.h"
+#include "runtime/posix/backlog.h"
 #include "runtime/posix/endpoint.h"
-#include "runtime/posix/frame_reader.h"
 #include "runtime/posix/heap.h"
 #include "runtime/posix/poller.h"
 #include "runtime/posix/scheduler.h"
@@ -23,7 +23,7 @@ struct TcpContext {
   Scheduler& scheduler;
   Logger& logger;
   Heap heap{scheduler};
-  FrameBudget frames;
+  Backlog backlog{scheduler};
   std::unique_ptr<Scratch> scratch = std::make_unique_for_overwrite<Scratch>();
 };
 

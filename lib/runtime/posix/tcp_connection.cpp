@@ -46,6 +46,7 @@ class TcpConnection final : public Connection {
     context_.heap.note_traffic(frame.size());
     const bool was_idle = queue_.empty();
     queue_.push(std::move(frame));
+    count_memory();
     if (was_idle) request_write();
   }
 
@@ -92,7 +93,9 @@ class TcpConnection final : public Connection {
     while (reading_) {
       auto frame = reader_.next(input);
       if (!frame) return close(frame.error().code, fmt::format("{} {}", remote_, frame.error().cause));
+      count_memory();
       if (!*frame) return true;
+      share_.note_progress();
       handlers->on_frame(**std::move(frame));
       if (alive.expired()) return false;
     }
@@ -111,15 +114,29 @@ class TcpConnection final : public Connection {
   }
 
   void write() {
-    if (queue_.empty()) return;
+    const std::size_t waiting = queue_.frame_count();
+    if (waiting == 0) return;
     if (const Status status = queue_.write_to(socket_.get(), write_budget); !status) {
       // The peer's last words may say why it left. Before start() there is nobody to tell, and it tries again.
       if (handlers_ && read()) close_as_lost(status.error().cause);
       return;
     }
+    if (queue_.frame_count() < waiting) share_.note_progress();
+    count_memory();
     watch_->want_write(!queue_.empty());
     const auto handlers = handlers_;
     if (queue_.empty() && handlers && handlers->on_drained) handlers->on_drained();
+  }
+
+  // Before start() there is nobody to tell of an eviction.
+  void count_memory() {
+    if (handlers_) share_.hold(reader_.memory() + queue_.memory());
+  }
+
+  void evict() {
+    context_.logger.warn("closing the connection with {}: it has stalled longest, and too many bytes are in transit",
+                         remote_);
+    close_as_lost("it stalled while memory was short");
   }
 
   bool close_as_lost(std::string_view why) {
@@ -134,6 +151,7 @@ class TcpConnection final : public Connection {
     socket_ = Descriptor{};
     queue_.clear();
     reader_.take_frame();
+    count_memory();
     const auto handlers = handlers_;
     handlers->on_close({.code = code, .cause = std::move(cause)});
     return false;
@@ -145,9 +163,10 @@ class TcpConnection final : public Connection {
   Address local_, remote_;
   std::shared_ptr<Handlers> handlers_;  // Shared with the running call, which may destroy the connection.
   bool reading_ = true;
-  FrameReader reader_{context_.frames, 0};
+  FrameReader reader_;
   std::optional<Bytes> held_back_;  // Read from the socket already when reading was switched off.
   SendQueue queue_;
+  Backlog::Share share_{context_.backlog, [this] { evict(); }};
   Lifetime lifetime_;
 };
 

@@ -1,7 +1,9 @@
 #include <sys/resource.h>
 
 #include "runtime/posix/descriptor.h"
+#include "runtime/posix/backlog.h"
 #include "runtime/posix/frame_reader.h"
+#include "runtime/posix/scheduler.h"
 #include "unit/runtime/stage.h"
 
 namespace klog {
@@ -85,8 +87,8 @@ TEST_CASE("frames of every size arrive whole and in order") {
 
 TEST_CASE("a stream that comes a byte at a time gives the same frames") {
   using namespace std::string_view_literals;
-  posix::FrameBudget budget;
-  posix::FrameReader reader{budget, 10};
+  posix::FrameReader reader;
+  reader.set_max_frame_size(10);
   std::vector<std::string> frames;
   for (const char& byte : "\0\0\0\2hi\0\0\0\0\0\0\0\1!"sv) {
     std::string_view input{&byte, 1};
@@ -97,18 +99,25 @@ TEST_CASE("a stream that comes a byte at a time gives the same frames") {
   CHECK(code_of(reader.next(negative)) == ErrorCode::message_too_large);
 }
 
-TEST_CASE("large frames that are still arriving share one budget") {
-  posix::FrameBudget budget{.limit = 20 << 20};
-  const auto begin_16_mib = [](posix::FrameReader& reader) {
-    std::string_view length{"\1\0\0\0", 4};
-    return code_of(reader.next(length));
-  };
-  auto first = std::make_optional<posix::FrameReader>(budget, SIZE_MAX);
-  posix::FrameReader second{budget, SIZE_MAX}, third{budget, SIZE_MAX};
-  CHECK(begin_16_mib(*first) == ErrorCode::none);
-  CHECK(begin_16_mib(second) == ErrorCode::message_too_large);
-  first.reset();
-  CHECK(begin_16_mib(third) == ErrorCode::none);
+TEST_CASE("past the limit on bytes in transit, the connection that has stalled longest goes") {
+  posix::Scheduler scheduler;
+  posix::Backlog backlog{scheduler, 100};
+  std::string evicted;
+  posix::Backlog::Share idle{backlog, [&] { evicted += "idle "; }}, busy{backlog, [&] { evicted += "busy "; }},
+      stalled{backlog, [&] { evicted += "stalled "; }};
+  busy.hold(50);
+  stalled.hold(50);
+  busy.note_progress();
+  scheduler.finish_turn();
+  CHECK(evicted.empty());
+
+  idle.hold(1);
+  scheduler.finish_turn();
+  CHECK(evicted == "stalled ");
+
+  idle.hold(1000);
+  scheduler.finish_turn();
+  CHECK(evicted == "stalled busy ");
 }
 
 TEST_CASE("file regions, small and large, go out between buffers") {
