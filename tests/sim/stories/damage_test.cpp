@@ -6,6 +6,12 @@ namespace {
 
 constexpr const char* first_segment = "/data/orders-0/00000000000000000000.log";
 
+// In any file, so that one which was only renamed still counts.
+bool holds_text(const Inode& inode, std::string_view text) {
+  return inode.content.contains(text) ||
+         std::ranges::any_of(inode.entries, [text](const auto& entry) { return holds_text(*entry.second, text); });
+}
+
 struct DiskStory : Story {
   explicit DiskStory(config::Properties settings = {}) : Story{with_scrubbing(std::move(settings))} {
     for (const char* value : {"one", "two", "three"}) produce(value);
@@ -36,6 +42,23 @@ TEST_CASE_METHOD(DiskStory, "a leader with a flipped bit hands over, heals, and 
   until([&] { return state().leader == a.id(); });
   CHECK(stored(a) == Records{"one", "two", "three", "four"});
   CHECK_FALSE(keeps(a, ".damaged"));
+}
+
+TEST_CASE_METHOD(DiskStory,
+                 "a follower that empties its log without a restart is out of the ISR until it is refilled") {
+  cut(a, c);  // So the last that the leader has heard is that it holds everything.
+  flip_a_bit(c);
+  until([&] { return keeps(c, ".damaged"); });
+  REQUIRE(log(c).end_offset() == Offset{0});
+  await_isr({&a, &b});
+  CHECK_FALSE(a.replica(partition().key())->leadership().may_be_in_isr(c.id()));
+  const auto has_rejoined = [&] { return metadata::contains(state().isr, c.id()); };
+  CHECK_FALSE(cluster.run_until(has_rejoined));
+
+  heal(a, c);
+  until(has_rejoined);
+  CHECK(stored(c) == Records{"one", "two", "three"});
+  CHECK(c.run() == 1);
 }
 
 TEST_CASE_METHOD(DiskStory, "a replica that starts without one of its segments fetches it again") {
@@ -131,6 +154,32 @@ TEST_CASE_METHOD(DiskStory, "below the floor of free space records are refused, 
   wait(1s);
   CHECK(outcome(send(a, "five")) == ErrorCode::none);
   CHECK(stored(a) == Records{"one", "two", "three", "four", "five"});
+}
+
+TEST_CASE("below the floor of free space on every node, room can still be made") {
+  DiskStory story{{{"log.retention.check.interval.ms", "1000"}}};
+  const std::array replicas{&story.a, &story.b, &story.c};
+  for (Node& node : story.cluster.nodes()) node.host().files().room = 1 << 20;
+  story.produce("four");  // A broker measures its disk only after a write.
+  for (const Node* node : replicas) story.until([node] { return node->host().logged("refusing records"); });
+  REQUIRE(story.outcome(story.send(story.a, "refused")) == ErrorCode::kafka_storage_error);
+  const auto has_records = [](const Node* node) {
+    return holds_text(*node->host().files().find(data_directory), "three");
+  };
+  REQUIRE(std::ranges::all_of(replicas, has_records));
+
+  std::optional<ErrorCode> answer;
+  const auto note_answer = [&](const Status& status) { answer = code_of(status); };
+  SECTION("by a shorter retention") {
+    story.cluster.admin().alter_settings(std::string{"orders"}, {{.name = "retention.ms", .value = "1"}}, note_answer);
+  }
+  SECTION("by deleting the topic") {
+    story.cluster.partitions().clear();
+    story.cluster.admin().delete_topic("orders", note_answer);
+  }
+  story.until([&] { return answer.has_value(); });
+  CHECK(answer == ErrorCode::none);
+  story.until([&] { return std::ranges::none_of(replicas, has_records); });
 }
 
 TEST_CASE_METHOD(DiskStory, "no node ends when all disks are full to the last byte, and all go on afterwards") {

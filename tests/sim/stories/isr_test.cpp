@@ -114,6 +114,15 @@ TEST_CASE_METHOD(Story, "a new leader names no end offset until it has one that 
   CHECK(latest.offset == Offset{1});
 }
 
+TEST_CASE_METHOD(Story, "a new leader that knows no end offset tells an old client that there is no leader") {
+  produce("one");
+  cut(b, c);
+  a.crash();
+  Node& leader = await_leader();
+  CHECK(outcome(ask_latest_offset(leader, 4)) == ErrorCode::leader_not_available);
+  CHECK(outcome(ask_latest_offset(leader, 5)) == ErrorCode::offset_not_available);
+}
+
 TEST_CASE_METHOD(Story, "a follower that restarts keeps the records above its high watermark") {
   produce("acknowledged");
   REQUIRE(log(b).high_watermark() == Offset{0});
@@ -138,6 +147,91 @@ TEST_CASE_METHOD(Story, "replicas that each led and wrote alone at one offset en
   produce("third", Acks::leader);
   settle();
   for (const Node* replica : {&a, &b, &c}) CHECK(stored(*replica) == Records{"common", "third"});
+}
+
+TEST_CASE_METHOD(Story, "two replicas that took turns to lead, and whose logs are equally long, end up with one log") {
+  produce("common");
+  c.stop();
+  await_isr({&a, &b});
+  cut(a, b);
+  const auto hand_over = [&](Node& from, Node& to) {
+    from.stop();
+    until([&] { return !from.is_up(); });
+    to.start();
+    REQUIRE(await_leader().id() == to.id());
+  };
+  produce("a1", Acks::leader);
+  hand_over(a, b);
+  produce("b1", Acks::leader);
+  hand_over(b, a);
+  produce("a2", Acks::leader);
+  hand_over(a, b);
+  produce("b2", Acks::leader);
+  REQUIRE(stored(a) == Records{"common", "a1", "a2"});
+  REQUIRE(stored(b) == Records{"common", "b1", "b2"});
+
+  settle();  // The first comparison takes only "a2" away, so it needs a second.
+  for (const Node* replica : {&a, &b, &c}) CHECK(stored(*replica) == Records{"common", "b1", "b2"});
+}
+
+TEST_CASE_METHOD(Story, "a follower that has another record at an offset does not commit the leader's") {
+  produce("common");
+  settle();
+  cut(a, b);
+  cut(b, c);
+  produce("stray", Acks::leader);
+  until([&] { return stored(c) == Records{"common", "stray"}; });
+  a.crash();
+  REQUIRE(await_leader().id() == b.id());
+  const Answer& waiting = send(b, "rival");
+  until([&] { return log(b).end_offset() == log(c).end_offset(); });
+
+  heal(b, c);
+  until([&] { return stored(c) == Records{"common"}; });
+  CHECK(log(b).high_watermark() == Offset{1});
+  CHECK(log(c).high_watermark() == Offset{1});
+  CHECK_FALSE(waiting.error);
+
+  CHECK(outcome(waiting) == ErrorCode::none);
+  CHECK(stored(c) == Records{"common", "rival"});
+}
+
+TEST_CASE("a follower that missed its leader's return commits nothing, and compares logs again when it learns") {
+  Story story{{{"broker.session.timeout.ms", "600000"},
+               {"replica.lag.time.max.ms", "30000"},
+               {"leader.imbalance.check.interval.seconds", "1"}}};
+  Node &a = story.a, &b = story.b, &c = story.c;
+  story.produce("common");
+  story.settle();
+  a.host().files().sync_all();
+  const Epoch first_epoch = story.state().leader_epoch;
+  story.cut(c, story.controller);
+  story.cut(a, b);
+  story.produce("stray", Acks::leader);
+  story.until([&] { return story.stored(c) == Records{"common", "stray"}; });
+
+  a.cut_power(Loss::everything);
+  story.cluster.world().reset_connections(a.host(), b.host());  // Or the stalled record would still reach `b`.
+  story.heal(a, b);
+  a.start();
+  story.until([&] { return story.state().leader == a.id() && story.state().leader_epoch > first_epoch; });
+  story.await_isr({&a, &b, &c});
+  REQUIRE(story.stored(a) == Records{"common"});
+  const Answer& waiting = story.send(a, "rival");
+
+  // `c` reaches `a`, and its log is as long. Yet the record has to wait until `c` is out of the ISR.
+  story.until([&] { return waiting.error || !metadata::contains(story.state().isr, c.id()); });
+  REQUIRE(c.replica(story.partition().key())->leader_epoch() == first_epoch);
+  CHECK(story.log(a).high_watermark() == Offset{1});
+  CHECK(story.outcome(waiting) == ErrorCode::none);
+  CHECK(story.stored(c) == Records{"common", "stray"});
+
+  // It hears of both elections at once, so for all it can see only the epoch has changed.
+  story.heal(c, story.controller);
+  story.until([&] { return c.replica(story.partition().key())->leader_epoch() != first_epoch; });
+  REQUIRE(c.replica(story.partition().key())->leader() == a.id());
+  story.await_isr({&a, &b, &c});
+  CHECK(story.stored(c) == Records{"common", "rival"});
 }
 
 TEST_CASE_METHOD(Story, "followers cut back to a leader that has written nothing in its epoch") {

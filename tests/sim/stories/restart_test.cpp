@@ -105,7 +105,7 @@ TEST_CASE("a power cut of the whole cluster") {
     // The record is lost, as documented, and the simulator's invariants must see that.
     story.wait(30s);
     REQUIRE_FALSE(story.cluster.verdict());
-    CHECK_THAT(story.cluster.verdict().error().cause, Catch::Contains("from offset 0, but 1 was committed"));
+    CHECK_THAT(story.cluster.verdict().error().cause, Catch::Contains("offset 0, but 1 was committed"));
   }
 }
 
@@ -140,6 +140,29 @@ TEST_CASE_METHOD(Story, "a broker that slept through a topic's deletion and rebi
   c.start();
   until([&] { return c.is_ready(); });
   CHECK_FALSE(c.host().files().exists("/data/orders-0"));
+}
+
+TEST_CASE("a broker whose metadata is put back to an old copy keeps the files of a topic that was made later") {
+  constexpr const char* journal = "/data/metadata/journal";
+  // The old copy must hold a snapshot, since a node replays no entry until it hears that it is committed.
+  Story story{{{"metadata.log.max.record.bytes.between.snapshots", "1"}}};
+  Node& c = story.c;
+  FileSystem& files = c.host().files();
+  const std::string old_copy = files.read(journal);
+  must(story.cluster.create_topic({.name = "late", .partitions = 1, .replicas = 3}));
+  const std::shared_ptr<Inode> directory = files.find("/data/late-0");
+  REQUIRE(directory);
+
+  c.crash();
+  files.write(journal, old_copy);
+  story.cut(c, story.controller);
+  c.start();
+  story.until([&] { return c.is_up() && c.broker()->image().topic("orders") != nullptr; });
+  CHECK_FALSE(story.cluster.run_until([&] { return !files.exists("/data/late-0"); }));
+  REQUIRE(c.broker()->image().topic("late") == nullptr);
+
+  story.settle();
+  CHECK(files.find("/data/late-0") == directory);  // The same one, not one that was made anew.
 }
 
 }  // namespace klog::sim

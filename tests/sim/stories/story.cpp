@@ -54,11 +54,12 @@ const Answer& Story::send(Node& to, std::string_view value, client::Acks acks, c
   return answer;
 }
 
-const Answer& Story::ask_latest_offset(Node& to) {
+const Answer& Story::ask_latest_offset(Node& to, protocol::Version max_version) {
   protocol::ListOffsetsRequest request{.replica_id = none_of<NodeId>};
   request.topics.push_back({.name = "orders", .partitions = {{.timestamp = protocol::ListOffsetsRequest::latest}}});
   Answer& answer = answers_.emplace_back();
-  new_channel(to).call(std::move(request), {}, [&answer](const Result<protocol::ListOffsetsResponse>& response) {
+  const client::Terms terms{.max_version = max_version};
+  new_channel(to).call(std::move(request), terms, [&answer](const Result<protocol::ListOffsetsResponse>& response) {
     answer.error = code_of(response);
     if (!response) return;
     const auto& result = response->topics.at(0).partitions.at(0);
