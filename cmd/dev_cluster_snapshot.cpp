@@ -18,7 +18,8 @@ void print_snapshot_json(const devcluster::Snapshot& snapshot) {
 
 Result<int> dev_snapshot_save(const Arguments& args) {
   const devcluster::Home home = KLOG_TRY(dev_home(args));
-  const devcluster::Snapshot snapshot = KLOG_TRY(devcluster::save_snapshot(home, *args.text("SNAPSHOT")));
+  const auto [snapshot, warnings] = KLOG_TRY(devcluster::save_snapshot(home, *args.text("SNAPSHOT")));
+  for (const std::string& warning : warnings) warn(warning);
   if (args.json()) print_snapshot_json(snapshot);
   note(fmt::format("Saved snapshot {} ({}).", quote(snapshot.name), format_size(snapshot.bytes)));
   return exit_done;

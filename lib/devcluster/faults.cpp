@@ -42,12 +42,6 @@ Result<Effect> kill_victims(const Home& home, Effect effect) {
   return fail(ErrorCode::request_timed_out, "a broker has not died of SIGKILL", "check whether its disk still answers");
 }
 
-Status check_takes_faults(const Home& home, const ClusterStatus& status) {
-  if (status.takes_faults) return {};
-  return fail(ErrorCode::unsupported_version, "an earlier klog started this dev cluster, and lacks that fault",
-              fmt::format("run '{}' and '{}'", home.command("down"), home.command("up -d")));
-}
-
 using BrokerTest = std::function<bool(const BrokerStatus&)>;
 
 // Those of `ids` that run and are not yet `as_asked`, which `state` puts into words.
@@ -55,7 +49,6 @@ Result<Effect> choose_running(const Home& home, const std::vector<NodeId>& ids, 
                               std::string_view state) {
   Effect effect;
   effect.status = KLOG_TRY(home.status());
-  KLOG_TRY(check_takes_faults(home, effect.status));
   for (const NodeId id : ids) {
     const bool runs = effect.status.runs(id);
     if (runs && !as_asked(effect.status.broker(id))) {
@@ -83,6 +76,14 @@ Result<Effect> order_and_wait(const Home& home, Effect effect, const Order& orde
               fmt::format("see '{}' and '{}'", home.command("status"), home.command("logs")));
 }
 
+// Waits until `ids` serve clients, and brings `effect` up to date.
+Result<Effect> once_ready(const Home& home, Effect effect, const std::vector<NodeId>& ids) {
+  Ready ready = KLOG_TRY(await_ready(home, ids));
+  effect.status = std::move(ready.status);
+  std::ranges::move(ready.warnings, std::back_inserter(effect.warnings));
+  return effect;
+}
+
 // Brokers that are woken need a moment to be let back in.
 Result<Effect> wake_and_wait(const Home& home, Effect effect, const Order& order) {
   std::vector<NodeId> woken = effect.hit;
@@ -90,10 +91,7 @@ Result<Effect> wake_and_wait(const Home& home, Effect effect, const Order& order
   const auto is_awake = [](const BrokerStatus& broker) { return !broker.paused && !broker.has_stale_faults; };
   effect = KLOG_TRY(order_and_wait(home, std::move(effect), order, is_awake));
   if (woken.empty()) return effect;
-  Ready ready = KLOG_TRY(await_ready(home, woken));
-  effect.status = std::move(ready.status);
-  std::ranges::move(ready.warnings, std::back_inserter(effect.warnings));
-  return effect;
+  return once_ready(home, std::move(effect), woken);
 }
 
 }  // namespace
@@ -138,10 +136,7 @@ Result<Effect> start_brokers(const Home& home, const std::vector<NodeId>& ids) {
   // Whatever took a port in the meantime must not be mistaken for the broker.
   for (const NodeId id : effect.hit) KLOG_TRY(check_can_listen(effect.status.layout.listener_of(id)));
   KLOG_TRY(home.send(StartBrokers{effect.hit}));
-  Ready ready = KLOG_TRY(await_ready(home, ids));
-  effect.status = std::move(ready.status);
-  std::ranges::move(ready.warnings, std::back_inserter(effect.warnings));
-  return effect;
+  return once_ready(home, std::move(effect), ids);
 }
 
 Result<Effect> restart_brokers(const Home& home, const std::vector<NodeId>& ids) {
@@ -155,7 +150,6 @@ Result<Effect> restart_brokers(const Home& home, const std::vector<NodeId>& ids)
 Result<Effect> cut_power(const Home& home, const std::vector<NodeId>& ids) {
   Effect effect;
   effect.status = KLOG_TRY(home.status());
-  KLOG_TRY(check_takes_faults(home, effect.status));
   std::ranges::copy_if(ids, std::back_inserter(effect.hit),
                        [&](NodeId id) { return !effect.status.broker(id).lost_power; });
   if (effect.hit.empty() && std::ssize(ids) == 1)
@@ -200,7 +194,6 @@ Result<Effect> slow_brokers(const Home& home, const std::vector<NodeId>& ids, Du
 Result<Effect> heal_brokers(const Home& home, const std::vector<NodeId>& ids) {
   Effect effect;
   effect.status = KLOG_TRY(home.status());
-  KLOG_TRY(check_takes_faults(home, effect.status));
   std::ranges::copy_if(ids, std::back_inserter(effect.hit), [&](NodeId id) { return effect.status.has_fault(id); });
   if (std::ssize(ids) == 1 && !effect.status.runs(ids.front()))
     effect.warnings.push_back(fmt::format("broker {} stays down until '{}'", ids.front(), home.command("start --all")));
@@ -211,7 +204,6 @@ Result<Effect> heal_brokers(const Home& home, const std::vector<NodeId>& ids) {
 Result<Effect> fail_requests(const Home& home, FailureRule rule) {
   Effect effect;
   effect.status = KLOG_TRY(home.status());
-  KLOG_TRY(check_takes_faults(home, effect.status));
   effect.hit = rule.brokers = effect.status.layout.ids();
   return order_and_wait(home, std::move(effect), rule, has_its_faults);
 }

@@ -143,7 +143,6 @@ struct ClusterStatus {
   bool shutting_down = false;
   std::vector<BrokerStatus> brokers;  // By id.
   std::vector<FailureRule> failures;  // Oldest first.
-  bool takes_faults = false;          // A supervisor of an earlier release does not.
 
   static void fields(auto& self, auto& visit) {
     visit("layout", self.layout);
@@ -151,7 +150,6 @@ struct ClusterStatus {
     visit("shutting_down", self.shutting_down);
     visit("brokers", self.brokers);
     visit("failures", self.failures, protocol::Tag{0});
-    visit("takes_faults", self.takes_faults, protocol::Tag{1});
   }
 
   const BrokerStatus& broker(NodeId id) const { return brokers[static_cast<std::size_t>(raw(id) - 1)]; }

@@ -19,10 +19,10 @@ namespace {
 constexpr std::string_view snapshot_heading = "klog dev-cluster snapshot 1\n";
 constexpr std::size_t max_snapshot_name = 255;
 
-// Ctrl-C waits while this lives, so that it cannot leave brokers paused or half restored.
+// Ctrl-C waits while this lives, so that it cannot leave brokers paused, down or half restored.
 class Uninterrupted {
  public:
-  Uninterrupted() : held_{block_signals({SIGINT, SIGTERM, SIGHUP})} {}
+  Uninterrupted() : held_{block_signals({SIGINT, SIGQUIT, SIGTERM, SIGHUP})} {}
   Uninterrupted(const Uninterrupted&) = delete;
   Uninterrupted& operator=(const Uninterrupted&) = delete;
   ~Uninterrupted() { ::pthread_sigmask(SIG_UNBLOCK, &held_, nullptr); }
@@ -73,30 +73,35 @@ Result<Snapshots> read_snapshots(const Layout& layout) {
   const auto folders = KLOG_TRY(snapshot_folders(layout));
   for (const auto& [number, folder] : folders) {
     const Result<Bytes> body = load_sealed(folder + "/snapshot", snapshot_heading);
-    if (!body && body.error().code == ErrorCode::not_found) continue;
+    if (!body && body.error().code == ErrorCode::not_found) {
+      found.obsolete.push_back(folder);
+      continue;
+    }
     Result<Snapshot> snapshot = protocol::decode_own<Snapshot>(body.value_or(Bytes{}));
     if (!snapshot) {
       found.warnings.push_back(fmt::format("the snapshot in {} is damaged, or comes from a later release", folder));
       continue;
     }
     snapshot->path = folder;
-    std::erase_if(found.all, [&](const Snapshot& earlier) { return earlier.name == snapshot->name; });
+    if (const auto earlier = std::ranges::find(found.all, snapshot->name, &Snapshot::name);
+        earlier != found.all.end()) {
+      found.obsolete.push_back(earlier->path);
+      found.all.erase(earlier);
+    }
     found.all.push_back(*std::move(snapshot));
   }
   return found;
 }
 
-// Deletes those that were replaced or never finished. A snapshot stops being one before it loses a file.
+// A snapshot stops being one before it loses a file.
+Status delete_snapshot(const std::string& folder) {
+  KLOG_TRY(PosixDisk{}.remove(folder + "/snapshot"));
+  return PosixDisk{}.remove(folder);
+}
+
 Status prune_snapshots(const Layout& layout) {
-  const Snapshots kept = KLOG_TRY(read_snapshots(layout));
-  const auto folders = KLOG_TRY(snapshot_folders(layout));
-  for (const auto& [number, folder] : folders) {
-    if (std::ranges::count(kept.all, folder, &Snapshot::path) > 0) continue;
-    const Result<Bytes> body = load_sealed(folder + "/snapshot", snapshot_heading);
-    if (body ? body->empty() : body.error().code != ErrorCode::not_found) continue;
-    KLOG_TRY(PosixDisk{}.remove(folder + "/snapshot"));
-    KLOG_TRY(PosixDisk{}.remove(folder));
-  }
+  const Snapshots found = KLOG_TRY(read_snapshots(layout));
+  for (const std::string& folder : found.obsolete) KLOG_TRY(delete_snapshot(folder));
   return {};
 }
 
@@ -119,17 +124,25 @@ Status copy_brokers(const Layout& layout, const std::string& folder) {
 }
 
 // What is copied is what a crash of them all at one moment would leave, which brokers recover from.
-Status copy_paused_brokers(const Home& home, const Layout& layout, const std::string& folder) {
+Status copy_paused_brokers(const Home& home, const Layout& layout, Saved& saved) {
+  const ClusterStatus before = KLOG_TRY(home.status());
+  std::vector<NodeId> awake = before.running();
+  std::erase_if(awake, [&](NodeId id) { return before.broker(id).paused; });
+
   const Uninterrupted uninterrupted;
-  const Effect paused = KLOG_TRY(pause_brokers(home, layout.ids()));
-  const Status copied = copy_brokers(layout, folder);
-  KLOG_TRY(resume_brokers(home, paused.hit));
+  const Result<Effect> paused = pause_brokers(home, layout.ids());
+  Status copied = paused ? copy_brokers(layout, saved.snapshot.path) : fail(paused.error());
+  const Result<Effect> resumed = resume_brokers(home, awake);
+  // It passes over a broker that has yet to act on its SIGSTOP, and may fail before it has woken any.
+  if (!paused || !resumed) std::ignore = home.send(SignalBrokers{.ids = awake, .signal = SIGCONT});
+  if (!resumed) saved.warnings.push_back(fmt::format("the cluster is not ready again: {}", resumed.error()));
   return copied;
 }
 
-Status write_snapshot(const Home& home, const HeldCluster& cluster, Snapshot& snapshot) {
+Status write_snapshot(const Home& home, const HeldCluster& cluster, Saved& saved) {
+  Snapshot& snapshot = saved.snapshot;
   KLOG_TRY(PosixDisk{}.create_directory(snapshot.path));
-  KLOG_TRY(cluster.is_running ? copy_paused_brokers(home, cluster.layout, snapshot.path)
+  KLOG_TRY(cluster.is_running ? copy_paused_brokers(home, cluster.layout, saved)
                               : copy_brokers(cluster.layout, snapshot.path));
   Status synced;
   walk_files(snapshot.path, [&](const std::string& path, const FileFacts& facts) {
@@ -142,12 +155,14 @@ Status write_snapshot(const Home& home, const HeldCluster& cluster, Snapshot& sn
   return PosixDisk{}.sync_directory(cluster.layout.snapshots());
 }
 
-// Everything is copied before anything is touched.
-Status replace_data(const Home& home, const HeldCluster& cluster, const Snapshot& snapshot) {
-  const Layout& layout = cluster.layout;
+Status stage_data(const Layout& layout, const Snapshot& snapshot) {
   for (const NodeId id : layout.ids())
     KLOG_TRY(copy_data(fmt::format("{}/{}", snapshot.path, id), layout.staging_of(id)));
-  const Uninterrupted uninterrupted;
+  return {};
+}
+
+Status replace_data(const Home& home, const HeldCluster& cluster) {
+  const Layout& layout = cluster.layout;
   if (cluster.is_running) {
     KLOG_TRY(kill_brokers(home, layout.ids()));
     KLOG_TRY(heal_brokers(home, layout.ids()));
@@ -169,22 +184,25 @@ Result<Snapshots> list_snapshots(const Home& home) {
   return read_snapshots(layout);
 }
 
-Result<Snapshot> save_snapshot(const Home& home, const std::string& name) {
+Result<Saved> save_snapshot(const Home& home, const std::string& name) {
   if (name.empty() || name.size() > max_snapshot_name || !is_utf8(name)) {
     return fail(ErrorCode::invalid_usage, fmt::format("{} cannot name a snapshot", quote(name)),
                 fmt::format("use 1 to {} bytes of UTF-8", max_snapshot_name));
   }
   const HeldCluster cluster = KLOG_TRY(hold_cluster(home));
   const auto folders = KLOG_TRY(snapshot_folders(cluster.layout));
-  Snapshot snapshot{
+  Saved saved;
+  saved.snapshot = {
       .name = name,
       .saved = Timestamp{to_millis(std::chrono::system_clock::now().time_since_epoch())},
       .path = fmt::format("{}/{}", cluster.layout.snapshots(), folders.empty() ? 1 : folders.rbegin()->first + 1)};
-  const Status written = write_snapshot(home, cluster, snapshot);
+  const Status written = write_snapshot(home, cluster, saved);
+  // One that looks whole but is not known to be on disk must not replace its namesake.
+  if (!written && !delete_snapshot(saved.snapshot.path)) return fail(written.error());
   const Status pruned = prune_snapshots(cluster.layout);
   KLOG_TRY(written);
-  KLOG_TRY(pruned);
-  return snapshot;
+  if (!pruned) saved.warnings.push_back(pruned.error().message());
+  return saved;
 }
 
 Result<Restored> restore_snapshot(const Home& home, const std::string& name) {
@@ -196,7 +214,10 @@ Result<Restored> restore_snapshot(const Home& home, const std::string& name) {
                 fmt::format("dev cluster '{}' has no snapshot named {}", home.name(), quote(name)),
                 fmt::format("see '{}'", home.command("snapshot list")));
   }
-  const Status replaced = replace_data(home, cluster, *snapshot);
+  // Everything is copied before anything is touched.
+  const Status staged = stage_data(cluster.layout, *snapshot);
+  const Uninterrupted uninterrupted;
+  const Status replaced = staged ? replace_data(home, cluster) : staged;
   for (const NodeId id : cluster.layout.ids()) std::ignore = PosixDisk{}.remove(cluster.layout.staging_of(id));
   KLOG_TRY(replaced);
   if (!cluster.is_running) return Restored{.snapshot = *snapshot};

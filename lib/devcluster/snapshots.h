@@ -25,13 +25,19 @@ struct Snapshot {
 };
 
 struct Snapshots {
-  std::vector<Snapshot> all;  // Oldest first.
-  std::vector<std::string> warnings;
+  std::vector<Snapshot> all;          // Oldest first.
+  std::vector<std::string> obsolete;  // The folders of those that were replaced or never finished.
+  std::vector<std::string> warnings;  // One for each that cannot be read. Those are never deleted.
 };
 Result<Snapshots> list_snapshots(const Home& home);
 
-// Brokers are paused while their files are copied. It replaces any snapshot of that name once it is whole.
-Result<Snapshot> save_snapshot(const Home& home, const std::string& name);
+struct Saved {
+  Snapshot snapshot;
+  std::vector<std::string> warnings;
+};
+// Brokers are paused while their files are copied. It replaces any snapshot of that name once it is whole; after a
+// failure, the snapshots are as they were.
+Result<Saved> save_snapshot(const Home& home, const std::string& name);
 
 struct Restored {
   Snapshot snapshot;

@@ -46,7 +46,7 @@ class Supervisor {
       : charge_{std::move(charge)},
         listener_{std::move(listener)},
         leash_{std::move(leash)},
-        status_{.layout = charge_.layout, .pid = ::getpid(), .takes_faults = true} {
+        status_{.layout = charge_.layout, .pid = ::getpid()} {
     const sigset_t signals = block_signals({SIGCHLD, SIGALRM, SIGINT, SIGTERM, SIGHUP});
     signals_ = Descriptor{::signalfd(-1, &signals, SFD_CLOEXEC)};
     for (const NodeId id : status_.layout.ids()) status_.brokers.push_back({.id = id});
@@ -83,7 +83,6 @@ class Supervisor {
         broker.paused = WIFSTOPPED(wait_status);
         if (WIFSTOPPED(wait_status) || WIFCONTINUED(wait_status)) continue;
         note_ending(broker, wait_status);
-        listening_.erase(broker.id);
         if (losing_power_.erase(broker.id) > 0) discard_unsynced(broker);
       }
     }
@@ -194,6 +193,7 @@ class Supervisor {
 
   void start(BrokerStatus& broker) {
     if (broker.pid || status_.shutting_down) return;
+    listening_.erase(broker.id);  // Only now, as its last run's FetchFaults may have been served after its end.
     if (const Result<pid_t> pid = spawn(broker.id)) {
       broker = {.id = broker.id, .state = BrokerState::running, .pid = *pid};
     } else {

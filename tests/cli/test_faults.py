@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import struct
 import subprocess
 import time
@@ -469,6 +470,52 @@ def test_snapshots_work_while_the_cluster_is_down(dev_cluster):
         cluster.control("snapshot", "save" if value == "a" else "restore", "first")
         cluster.control("up", "-d")
         assert cluster.values("orders") == ["a"]
+
+
+def test_an_interrupted_snapshot_restore_leaves_the_brokers_running(dev_cluster):
+    cluster = dev_cluster(3)
+    cluster.control("snapshot", "save", "first")
+    process = Path(f"/proc/{cluster.broker(1)['pid']}")
+    restore = cluster.klog.spawn("dev-cluster", "snapshot", "restore", "first")
+    while process.exists() and restore.poll() is None:  # No pause, as the brokers are down for milliseconds.
+        pass
+    restore.send_signal(signal.SIGINT)
+    assert restore.wait(PATIENCE) in (0, -signal.SIGINT)
+    assert [broker["state"] for broker in cluster.status()["brokers"]] == ["running"] * 3
+
+
+def test_a_snapshot_save_that_fails_changes_nothing(dev_cluster):
+    cluster = dev_cluster(3)
+    saved = cluster.control("snapshot", "save", "first", "--json").object
+    cluster.control("pause", 3)
+    before = faults_of(cluster)
+    os.mkfifo(Path(cluster.broker(2)["dir"]) / "not-a-file")
+    assert "cannot copy" in cluster.control("snapshot", "save", "first", status=1).stderr
+    assert faults_of(cluster) == before
+    assert cluster.control("snapshot", "list", "--json").objects == [saved]
+    assert list(Path(saved["dir"]).parent.glob("*/")) == [Path(saved["dir"])]
+
+
+def crc32c(data):
+    crc = 0xFFFFFFFF
+    for byte in data:
+        crc ^= byte
+        for _ in range(8):
+            crc = crc >> 1 ^ 0x82F63B78 * (crc & 1)
+    return crc ^ 0xFFFFFFFF
+
+
+@pytest.mark.parametrize("later", ["heading", "body"])
+def test_a_snapshot_of_a_later_release_is_left_alone(dev_cluster, later):
+    cluster = dev_cluster(1)
+    file = Path(cluster.control("snapshot", "save", "first", "--json").object["dir"]) / "snapshot"
+    heading, _, rest = file.read_bytes().partition(b"\n")
+    heading, body = (heading + b"0", rest[4:]) if later == "heading" else (heading, rest[4:] + b"more")
+    content = heading + b"\n" + struct.pack(">I", crc32c(body)) + body
+    file.write_bytes(content)
+    cluster.control("snapshot", "save", "first")
+    assert file.read_bytes() == content
+    assert "later release" in cluster.control("snapshot", "list").stderr
 
 
 def test_the_junit_example_of_the_manual_passes(klog, tmp_path):
