@@ -80,7 +80,7 @@ void print_verify_json(const bench::VerifyPlan& plan, const client::Settings& se
   std::string line;
   JsonWriter json{line};
   json.begin_object().field("mode", "verify").field("ok", !report.verdict.findings.any()).field("seed", plan.seed);
-  json.field("duration_ms", to_millis(report.duration));
+  json.field("complete", !report.cut_short).field("duration_ms", to_millis(report.duration));
   write_verdict(json, report.verdict);
   json.key("faults").begin_array();
   for (const auto& [at, strike] : report.faults) {
@@ -138,6 +138,7 @@ Result<int> run_verify(const Arguments& args) {
   const StopWatcher watcher{[&verification] { verification.stop(); }};
   Result<bench::VerifyReport> found = run_with_progress(verification, may_show_progress(args));
   if (found) args.json() ? print_verify_json(plan, settings, *found) : print_verify_text(plan, *found);
+  if (found && found->cut_short) warn(fmt::format("the checks were cut short: {}", *found->cut_short));
   if (verification.leftover()) warn(fmt::format("the temporary topic {} remains", quote(*verification.leftover())));
 
   if (found && found->verdict.findings.any()) return exit_problem_found;

@@ -2,10 +2,12 @@
 
 import json
 import signal
+from pathlib import Path
 
 import pytest
 
 from harness import PATIENCE, read_line, unique, wait_until
+from segments import replica_directory
 
 QUICK_FENCING = ("--set", "broker.session.timeout.ms=1500", "--set", "broker.heartbeat.interval.ms=300")
 SYNCED = ("--set", "log.flush.interval.messages=1")
@@ -121,9 +123,53 @@ def test_faults_stay_within_what_all_topics_promise(dev_cluster):
     assert "klog-bench-" in cluster.klog("bench", "verify", "--fault-kinds", "power-cut", status=2).stderr
     refused = cluster.klog("bench", "verify", "--fault-kinds", "power-cut-all", *synced, status=2)
     assert "'__consumer_offsets' is not promised to survive" in refused.stderr
-    outcome = cluster.klog("bench", "verify", "--faults", "--records", 10, *synced, "--json")
+    flags = ["--faults", "--seed", 3, "--duration", "3s", "--rate", 100, *synced, "--json"]
+    outcome = cluster.klog("bench", "verify", *flags)
     assert "power-cut-all is left out" in outcome.stderr
     assert not [kind for kind in outcome.object["settings"]["fault_kinds"] if kind.startswith("power-cut")]
+
+
+def test_a_run_that_ends_before_its_first_fault_fails(dev_cluster):
+    cluster = dev_cluster(1)
+    outcome = cluster.klog("bench", "verify", "--faults", "--records", 1, "--producers", 1, status=1)
+    assert "before any fault struck" in outcome.stderr
+
+
+def test_a_run_whose_transactions_all_fail_fails_and_keeps_its_topic(dev_cluster):
+    cluster = dev_cluster(1)
+    cluster.control("fail", "TxnOffsetCommit", "--error", "GROUP_AUTHORIZATION_FAILED")
+    stderr = cluster.klog("bench", "verify", "--records", 8, status=1).stderr
+    assert "no transaction was committed" in stderr
+    [kept] = [name for name in names(cluster, "topics") if name.startswith("klog-bench-")]
+    assert f"'{kept}' remains" in stderr
+
+
+def test_a_batch_that_fails_its_crc_is_corrupt(dev_cluster):
+    cluster = dev_cluster(1)
+    topic = cluster.create_topic()
+    flags = ["--topic", topic, "--duration", "1h", "--rate", 100, "--no-transactions", "--json"]
+    verify = cluster.klog.spawn("bench", "verify", *flags)
+    wait_until(lambda: end_of(cluster, topic), "its first record")
+    with min(replica_directory(cluster, 1, topic).glob("*.log")).open("r+b") as segment:
+        segment.seek(100)  # In the first value.
+        segment.write(b"\xff")
+    report = json.loads(interrupt(verify))
+    assert (verify.returncode, findings_of(report), report["complete"]) == (4, {"corrupt": 1}, False)
+    assert "offset 0 fails its CRC" in report["findings"]["corrupt"]["examples"][0]
+
+
+def test_a_crash_is_reported_though_the_cluster_cannot_be_healed(dev_cluster):
+    cluster = dev_cluster(3, *QUICK_FENCING)
+    verify = cluster.klog.spawn("bench", "verify", "--fault-kinds", "slow", "--duration", "1h", "--rate", 100, "--json")
+    wait_until(lambda: any(broker["faults"] for broker in cluster.status()["brokers"]), "its first fault")
+    arguments = Path(f"/proc/{cluster.broker(2)['pid']}/cmdline").read_text().split("\0")
+    Path(arguments[arguments.index("--config") + 1]).write_text("node.id=none\n")
+    cluster.control("kill", 2)
+    stdout, stderr = verify.communicate(timeout=PATIENCE)
+    report = json.loads(stdout)
+    assert (verify.returncode, list(findings_of(report)), report["complete"]) == (4, ["crashed"], False)
+    assert b"the checks were cut short" in stderr
+    assert report["settings"]["topic"] in names(cluster, "topics")
 
 
 def test_faults_need_a_whole_cluster(dev_cluster):

@@ -74,6 +74,7 @@ void Checker::read_bookmark(std::size_t producer, std::uint64_t bookmark) {
 }
 
 void Checker::consume(PartitionId partition, Offset offset, const Content& content) {
+  if (!covers(partition)) return;
   const std::optional<RecordId> id = recognise(partition, offset, content, Witness::group);
   if (id) entry_of(*id).consumed = true;
   testify(partition, offset, id ? encode(*id) : foreign_code, Witness::group);
@@ -82,6 +83,7 @@ void Checker::consume(PartitionId partition, Offset offset, const Content& conte
 }
 
 void Checker::reread(PartitionId partition, Offset offset, const Content& content) {
+  if (!covers(partition)) return;
   const std::optional<RecordId> id = recognise(partition, offset, content, Witness::last_read);
   const bool passed_over =
       slot_at(partition, offset).witness == Witness::producer && offset < log_of(partition).last_consumed;
@@ -102,6 +104,15 @@ void Checker::reread(PartitionId partition, Offset offset, const Content& conten
   } else {
     ++verdict_.allowed.duplicated;
   }
+}
+
+void Checker::meet_damage(const std::string& words) {
+  if (damage_.insert(words).second) verdict_.findings.add(Anomaly::corrupt, [&] { return words; });
+}
+
+Verdict Checker::abandon() && {
+  abandoned_ = true;
+  return std::move(*this).finish();
 }
 
 Verdict Checker::finish() && {
@@ -140,8 +151,9 @@ Checker::Slot& Checker::slot_at(PartitionId partition, Offset offset) {
   return log_of(partition).pages[raw(offset) / page_size][static_cast<std::size_t>(raw(offset) % page_size)];
 }
 
-bool Checker::is_lost(Entry entry) {
-  return !entry.reread && (entry.fate == Fate::acknowledged || (entry.fate == Fate::unknown && entry.consumed));
+bool Checker::is_lost(Entry entry) const {
+  if (abandoned_ || entry.reread) return false;
+  return entry.fate == Fate::acknowledged || (entry.fate == Fate::unknown && entry.consumed);
 }
 
 std::optional<RecordId> Checker::recognise(PartitionId partition, Offset offset, const Content& content,
@@ -201,7 +213,7 @@ void Checker::judge_slot(PartitionId partition, Offset offset, Slot slot) {
   const Entry entry = entry_of(decode(slot.code));
   const bool forbidden = entry.fate == Fate::aborted || entry.fate == Fate::refused;
   if (is_lost(entry) || (forbidden && slot.witness != Witness::producer)) note_place(slot.code, offset);
-  if (!entry.reread || slot.witness == Witness::last_read || !binds(slot.witness)) return;
+  if (abandoned_ || !entry.reread || slot.witness == Witness::last_read || !binds(slot.witness)) return;
   verdict_.findings.add(Anomaly::changed, [&] {
     return fmt::format("{} no longer holds {}, which is elsewhere", place_name(partition, offset), name_of(slot.code));
   });
@@ -237,6 +249,7 @@ void Checker::judge_transaction(std::size_t producer, const Transaction& transac
   counts.committed += transaction.ending == Ending::committed;
   counts.aborted += transaction.ending == Ending::aborted;
   counts.unknown += transaction.ending == Ending::unknown;
+  if (abandoned_) return;
 
   const std::uint64_t size = transaction.end - transaction.first;
   std::uint64_t visible = 0;

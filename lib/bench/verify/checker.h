@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <map>
+#include <set>
 
 #include "base/ids.h"
 #include "bench/verify/findings.h"
@@ -51,6 +52,8 @@ class Checker {
   // The producer's next record. Its outcome is unknown until it is told.
   RecordId send(std::size_t producer);
   PartitionId partition_of(RecordId id) const;
+  // A partition that is added during the run gets no records of ours, and what is read from it is ignored.
+  bool covers(PartitionId partition) const { return static_cast<std::size_t>(raw(partition)) < logs_.size(); }
   // A broker may have no offset for a repeat that it recognises.
   void acknowledge(RecordId id, std::optional<Offset> offset);
   // The producer knows that it was not written.
@@ -67,8 +70,14 @@ class Checker {
   void consume(PartitionId partition, Offset offset, const Content& content);
   // By the last read, which follows all of the above, and gives each partition's committed records once and in order.
   void reread(PartitionId partition, Offset offset, const Content& content);
+  // A reader was given bytes that it could not take, such as a batch that fails its CRC. The same words count once.
+  void meet_damage(const std::string& words);
+  bool has_met_damage() const { return !damage_.empty(); }
 
+  // After the last read.
   Verdict finish() &&;
+  // At any time. A record that was not read may then still be there, so nothing is concluded from its absence.
+  Verdict abandon() &&;
 
  private:
   enum class Fate : std::uint8_t { unknown, acknowledged, refused, aborted };
@@ -111,7 +120,7 @@ class Checker {
   Log& log_of(PartitionId partition) { return logs_[static_cast<std::size_t>(raw(partition))]; }
   Slot& slot_at(PartitionId partition, Offset offset);
   bool binds(Witness witness) const { return witness != Witness::producer || promises_.replicated; }
-  static bool is_lost(Entry entry);
+  bool is_lost(Entry entry) const;
 
   std::optional<RecordId> recognise(PartitionId partition, Offset offset, const Content& content, Witness witness);
   void testify(PartitionId partition, Offset offset, Code code, Witness witness);
@@ -125,6 +134,8 @@ class Checker {
   std::vector<Source> sources_;
   std::vector<Log> logs_;
   std::map<Code, Offset> places_;  // Of some records that a finding may have to name.
+  std::set<std::string> damage_;
+  bool abandoned_ = false;
   Verdict verdict_;
 };
 

@@ -20,7 +20,7 @@ enum class Anomaly : std::uint8_t {
   torn,             // A transaction of which only a part took effect.
   changed,          // An offset that held one record, and later another or none.
   skipped,          // In the log, but the group went past it.
-  corrupt,          // Not as it was sent, or not where.
+  corrupt,          // Not as it was sent, or not where, or in a damaged batch.
   crashed,          // A broker that ended by itself.
 };
 

@@ -24,7 +24,7 @@ void GroupReader::read() {
   while (!leaving_) {
     const Result<std::optional<client::GroupEvent>> event = consumer_->poll();
     if (!event) {
-      history_.failed(event.error());
+      history_.failed_to_read(event.error());
       return leave();
     }
     if (!*event) return;

@@ -24,6 +24,7 @@ void History::delivered(std::size_t producer, const client::Delivery& delivery) 
 }
 
 void History::consumed(const client::Fetched& fetched) {
+  if (!checker_.covers(fetched.partition.partition)) return;
   for (const record::Record& record : fetched.records)
     checker_.consume(fetched.partition.partition, record.offset, stamper_.identify(record.value));
   Offset& position = group_positions_[fetched.partition];
@@ -37,6 +38,11 @@ void History::reread(const client::Fetched& fetched) {
 
 void History::failed(const Error& error) {
   if (error.code != ErrorCode::cancelled) last_error_ = error;
+}
+
+void History::failed_to_read(const Error& error) {
+  if (error.code == ErrorCode::corrupt_message) checker_.meet_damage(error.cause);
+  failed(error);
 }
 
 }  // namespace klog::bench

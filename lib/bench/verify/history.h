@@ -24,6 +24,7 @@ class History {
   void consumed(const client::Fetched& fetched);
   void reread(const client::Fetched& fetched);
   void failed(const Error& error);
+  void failed_to_read(const Error& error);
 
   // The furthest that the group has come.
   const client::Positions& group_positions() const { return group_positions_; }

@@ -40,6 +40,7 @@ struct VerifyReport {
   Faults fault_kinds;
   std::vector<FaultEvent> faults;
   Verdict verdict;
+  std::optional<Error> cut_short;  // What ended the run before its checks did. There may be more to find.
 };
 
 }  // namespace klog::bench

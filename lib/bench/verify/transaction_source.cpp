@@ -60,7 +60,8 @@ void TransactionSource::fill() {
 }
 
 void TransactionSource::conclude() {
-  if (producer_->state() == TransactionState::open && !random_.one_in(5)) return commit(false);
+  const bool wants_abort = random_.one_in(5) && has_committed_;  // So that even the shortest run commits one.
+  if (producer_->state() == TransactionState::open && !wants_abort) return commit(false);
   history_.checker().end_transaction(index_, Ending::aborted);
   if (random_.one_in(10)) return later({}, &TransactionSource::replace_producer);
   recover();
@@ -69,6 +70,7 @@ void TransactionSource::conclude() {
 void TransactionSource::commit(bool doubted) {
   producer_->commit([this, doubted](const Status& outcome) {
     if (outcome) {
+      has_committed_ = true;
       history_.checker().end_transaction(index_, Ending::committed);
       return later({}, &TransactionSource::begin);
     }

@@ -41,6 +41,7 @@ class TransactionSource {
   std::uint64_t sent_ = 0;
   std::uint64_t checked_ = 0;  // How many had been sent when the bookmark was last read.
   Instant closes_;             // The open transaction.
+  bool has_committed_ = false;
   bool settled_ = false;
   std::optional<client::TransactionalProducer> producer_;
   client::GroupConsumer bookmarks_{runtime_, settings_, [] {}};

@@ -21,6 +21,7 @@ Verification::Verification(VerifyPlan plan, client::Settings settings, VerifyObs
       admin_{thread_, settings_} {
   settings_.auto_create_topics = false;
   settings_.read_committed = true;
+  settings_.check_crcs = true;
   settings_.offset_reset = client::OffsetReset::earliest;
   settings_.transactional_id = settings_.group_instance_id = std::nullopt;
   // Under faults, members are dropped and commits fail as a matter of course.
@@ -29,15 +30,20 @@ Verification::Verification(VerifyPlan plan, client::Settings settings, VerifyObs
 }
 
 Result<VerifyReport> Verification::run() {
-  if (plan_.dev_cluster) saboteur_ = KLOG_TRY(Saboteur::of(*plan_.dev_cluster));
+  if (plan_.dev_cluster) injector_ = KLOG_TRY(FaultInjector::of(*plan_.dev_cluster));
   report_.topic = topic_name(plan_.load, run_id_);
   const Result<client::TopicInfo> topic = find_or_create(admin_, plan_.load, report_.topic);
   if (!may_exist(topic)) return fail(topic.error());
-  const Status verified = topic ? verify(*topic) : fail(topic.error());
-  const bool stalled = !verified && history_ && verified.error().code == ErrorCode::request_timed_out;
-  clean_up(stalled || report_.verdict.findings.any());
-  if (!verified && saboteur_) std::ranges::for_each(saboteur_->crashes(), observer_.on_warning);
-  KLOG_TRY(verified);
+  const Status completed = topic ? verify(*topic) : fail(topic.error());
+  end_workload();
+  const Status judged = judge(completed);
+  const bool found = report_.verdict.findings.any();
+  // Neither an interruption nor a refused plan leaves anything to look into.
+  const bool suspect =
+      !judged && judged.error().code != ErrorCode::cancelled && judged.error().code != ErrorCode::invalid_usage;
+  clean_up(found || suspect);
+  if (!judged && !found) return fail(judged.error());
+  if (!judged) report_.cut_short = judged.error();
   return std::move(report_);
 }
 
@@ -45,7 +51,7 @@ Status Verification::verify(const client::TopicInfo& topic) {
   report_.partitions = topic.partitions.size();
   report_.replicas = topic.partitions.front().replicas.size();
   KLOG_TRY(check_keeps_records(admin_, topic.name));
-  if (saboteur_) KLOG_TRY(prepare_faults());
+  if (injector_) KLOG_TRY(prepare_faults());
 
   client::Positions starts;
   const std::vector<client::Assignment> extent = KLOG_TRY(extent_of(admin_, topic));
@@ -57,21 +63,14 @@ Status Verification::verify(const client::TopicInfo& topic) {
                    Checker{plan_.load.producers, topic.partitions.size(), promises}, meter_);
   KLOG_TRY(drive_load());
   KLOG_TRY(drain(topic));
-  KLOG_TRY(read_everything(topic, starts));
-
-  report_.verdict = std::move(history_->checker()).finish();
-  if (saboteur_) {
-    for (const std::string& crash : saboteur_->crashes())
-      report_.verdict.findings.add(Anomaly::crashed, [&] { return crash; });
-  }
-  return check_substance();
+  return read_everything(topic, starts);
 }
 
 Status Verification::prepare_faults() {
-  KLOG_TRY(saboteur_->heal());  // Waits for the new topic's replicas.
+  KLOG_TRY(injector_->heal());  // Waits for the new topic's replicas.
   report_.fault_kinds = KLOG_TRY(choose_faults(admin_, plan_, report_.topic, observer_));
   const Duration session_timeout = KLOG_TRY(find_session_timeout(admin_));
-  schedule_.emplace(plan_.seed, report_.fault_kinds, Schedule::Shape{saboteur_->brokers(), session_timeout});
+  schedule_.emplace(plan_.seed, report_.fault_kinds, Schedule::Shape{injector_->brokers(), session_timeout});
   return {};
 }
 
@@ -87,23 +86,30 @@ Status Verification::drive_load() {
     const Round round = schedule_->next();
     if (!load_outlasts(round.calm)) break;
     const Status inflicted = inflict_round(round);
-    KLOG_TRY(saboteur_->heal());
+    const Status healed = injector_->heal();
+    note_duration();
+    KLOG_TRY(healed);
     tell(std::nullopt);
     KLOG_TRY(inflicted);
   }
   load_outlasts(forever);
   thread_.run([this] { workload_->stop_writing(); });
-  report_.duration =
-      std::min<Duration>(std::chrono::steady_clock::now() - start_, plan_.load.duration.value_or(forever));
-  if (saboteur_) KLOG_TRY(saboteur_->heal());  // For a broker that has crashed since the last round.
+  note_duration();
+  if (injector_) KLOG_TRY(injector_->heal());  // For a broker that has crashed since the last round.
   thread_.resume();
   return stops_ > 1 ? fail(ErrorCode::cancelled, "interrupted") : Status{};
 }
 
+void Verification::note_duration() {
+  report_.duration =
+      std::min<Duration>(std::chrono::steady_clock::now() - start_, plan_.load.duration.value_or(forever));
+}
+
 Status Verification::inflict_round(const Round& round) {
   for (const Strike& strike : round.strikes) {
-    KLOG_TRY(saboteur_->strike(strike));
+    const std::vector<std::string> warnings = KLOG_TRY(injector_->strike(strike));
     tell(strike);
+    std::ranges::for_each(warnings, observer_.on_warning);
     if (!load_outlasts(strike.hold)) break;
   }
   return {};
@@ -133,9 +139,11 @@ Status Verification::drain(const client::TopicInfo& topic) {
              return reached.contains(end.first) && reached.at(end.first) >= end.second;
            });
   };
-  while (!has_caught_up()) {
+  bool damaged = false;  // The group cannot get past a damaged batch.
+  while (!has_caught_up() && !damaged) {
     const bool moved = KLOG_TRY(await(patience + settings_.session_timeout, [&] {
-      return std::exchange(reached, history_->group_positions()) != history_->group_positions();
+      damaged = history_->checker().has_met_damage();
+      return damaged || std::exchange(reached, history_->group_positions()) != history_->group_positions();
     }));
     if (!moved) return fail(stuck("the group has stopped short of the topic's end"));
   }
@@ -186,7 +194,10 @@ Status Verification::read_everything(const client::TopicInfo& topic, const clien
       return fail(fetched.error().code, "the last read failed: " + fetched.error().cause,
                   "the topic's retention must outlast the run");
     }
-    if (!fetched) return fail(fetched.error());
+    if (!fetched) {
+      history_->failed_to_read(fetched.error());
+      return fail(fetched.error());
+    }
     if (*fetched) {
       history_->reread(**fetched);
       meter_.add((*fetched)->records.size());
@@ -198,16 +209,44 @@ Status Verification::read_everything(const client::TopicInfo& topic, const clien
   return {};
 }
 
+// Makes the verdict from as much of the history as there is.
+Status Verification::judge(const Status& completed) {
+  if (history_) {
+    Checker& checker = history_->checker();
+    report_.verdict = completed ? std::move(checker).finish() : std::move(checker).abandon();
+  }
+  Status surveyed;
+  if (injector_) {
+    surveyed = injector_->note_crashes();
+    for (const std::string& crash : injector_->crashes())
+      report_.verdict.findings.add(Anomaly::crashed, [&] { return crash; });
+  }
+  KLOG_TRY(completed);
+  KLOG_TRY(surveyed);
+  return report_.verdict.findings.any() ? Status{} : check_substance();
+}
+
 // A history in which nothing succeeded holds no anomaly, and proves nothing.
 Status Verification::check_substance() const {
-  const Verdict& verdict = report_.verdict;
   const std::optional<Error>& error = history_->last_error();
-  if (verdict.findings.any() || !error) return {};
-  if (verdict.records.acknowledged == 0)
+  if (error && report_.verdict.records.acknowledged == 0)
     return fail(error->code, "no record was acknowledged: " + error->cause, error->fix);
-  if (plan_.transactions && verdict.transactions.committed == 0)
-    observer_.on_warning(fmt::format("no transaction was committed: {}", *error));
+  Status covered = check_coverage();
+  if (covered || stops_ == 0) return covered;
+  observer_.on_warning(covered.error().cause);  // Whoever ends the load early does not expect it all.
   return {};
+}
+
+// Whether the run has met all that its plan is about.
+Status Verification::check_coverage() const {
+  const std::string longer = "give it a longer --duration, or more --records";
+  if (injector_ && report_.faults.empty())
+    return fail(ErrorCode::request_timed_out, "the load ended before any fault struck", longer);
+  if (!plan_.transactions || report_.verdict.transactions.committed > 0) return {};
+  if (const std::optional<Error>& error = history_->last_error())
+    return fail(error->code, "no transaction was committed: " + error->cause, error->fix);
+  if (!injector_) return {};
+  return fail(ErrorCode::request_timed_out, "the load ended before any transaction was committed", longer);
 }
 
 void Verification::end_workload() {
@@ -218,7 +257,6 @@ void Verification::end_workload() {
 }
 
 void Verification::clean_up(bool keep_topic) {
-  end_workload();
   thread_.resume();
   // A group that cannot be deleted expires, and a cluster that fails once is not asked again.
   for (const std::string& group : group_names(plan_, run_id_)) {

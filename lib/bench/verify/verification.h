@@ -1,8 +1,8 @@
 #pragma once
 
 #include "bench/meter.h"
+#include "bench/verify/fault_injector.h"
 #include "bench/verify/plan.h"
-#include "bench/verify/saboteur.h"
 #include "bench/verify/workload.h"
 #include "client/blocking.h"
 
@@ -14,9 +14,10 @@ class Verification {
  public:
   Verification(VerifyPlan plan, client::Settings settings, VerifyObserver observer);
 
-  // It fails if the history could not be completed. However it ends, it has tried to heal its faults.
+  // Unless there is a finding, it fails if the history could not be completed or proves nothing. However it ends, it
+  // has tried to heal its faults.
   Result<VerifyReport> run();
-  // Ends the load early, and the checks go on. At any other time, or called twice, it has run() fail with `cancelled`.
+  // Ends the load early, and the checks go on. At any other time, or called twice, it ends the run with `cancelled`.
   void stop() {
     ++stops_;
     thread_.interrupt();
@@ -29,13 +30,16 @@ class Verification {
   Status verify(const client::TopicInfo& topic);
   Status prepare_faults();
   Status drive_load();
+  void note_duration();
   Status inflict_round(const Round& round);
   bool load_outlasts(Duration time);
   void tell(std::optional<Strike> strike);
   Status drain(const client::TopicInfo& topic);
   Result<client::Positions> mark_ends(const client::TopicInfo& topic);
   Status read_everything(const client::TopicInfo& topic, const client::Positions& starts);
+  Status judge(const Status& completed);
   Status check_substance() const;
+  Status check_coverage() const;
   void end_workload();
   void clean_up(bool keep_topic);
 
@@ -53,7 +57,7 @@ class Verification {
   Meter meter_;
   VerifyReport report_;
   std::optional<std::string> leftover_;
-  std::optional<Saboteur> saboteur_;
+  std::optional<FaultInjector> injector_;
   std::optional<Schedule> schedule_;
   Instant start_;
 

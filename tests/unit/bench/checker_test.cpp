@@ -221,6 +221,34 @@ TEST_CASE("under acks=1 what was consumed must still not change") {
   CHECK(story.end_with({{0, usurper}}) == "lost=1 changed=1");
 }
 
+TEST_CASE("a partition that is added during the run is ignored") {
+  Story story;
+  const RecordId id = story.write(0);
+  story.checker.consume(PartitionId{1}, Offset{0}, Foreign{});
+  story.checker.reread(PartitionId{7}, Offset{0}, Foreign{});
+  CHECK(story.end_with({{0, id}}).empty());
+}
+
+TEST_CASE("a damaged batch counts once, however often it is met") {
+  Story story;
+  story.checker.meet_damage("the batch at offset 0 fails its CRC");
+  story.checker.meet_damage("the batch at offset 0 fails its CRC");
+  CHECK(story.end_with({}) == "corrupt=1");
+}
+
+TEST_CASE("a history that is cut short keeps what was seen, and misses nothing that was not read") {
+  Story story;
+  const RecordId half_read = story.transact(0, Ending::committed).first;
+  story.consume(3, story.transact(3, Ending::aborted).first);
+  story.write(6);
+  story.checker.reread(PartitionId{0}, Offset{0}, half_read);
+  const Verdict verdict = std::move(story.checker).abandon();
+  CHECK(verdict.findings.of(Anomaly::aborted_visible).count == 1);
+  CHECK(verdict.findings.of(Anomaly::lost).count == 0);
+  CHECK(verdict.findings.of(Anomaly::torn).count == 0);
+  CHECK(verdict.records.acknowledged == 3);
+}
+
 TEST_CASE("all cases are counted, and a few are named") {
   Story story;
   for (int offset = 0; offset < 3000; ++offset) story.write(offset);

@@ -1,4 +1,4 @@
-#include "bench/verify/saboteur.h"
+#include "bench/verify/fault_injector.h"
 
 #include <utility>
 
@@ -31,9 +31,11 @@ Result<devcluster::Effect> inflict(const devcluster::Home& home, const Strike& s
   std::unreachable();
 }
 
+bool ends_process(Fault fault) { return fault != Fault::pause && fault != Fault::isolate && fault != Fault::slow; }
+
 }  // namespace
 
-Result<Saboteur> Saboteur::of(std::string_view name) {
+Result<FaultInjector> FaultInjector::of(std::string_view name) {
   devcluster::Home home = KLOG_TRY(devcluster::Home::of(name));
   const devcluster::ClusterStatus status = KLOG_TRY(home.status());
   for (const NodeId id : status.layout.ids()) {
@@ -44,24 +46,37 @@ Result<Saboteur> Saboteur::of(std::string_view name) {
         fmt::format("broker {} {}, and the cluster must be whole at the start", id, runs ? "has a fault" : "is down"),
         fmt::format("run '{}'", home.command(runs ? "heal" : "start --all")));
   }
-  return Saboteur{std::move(home), status.layout.ids()};
+  return FaultInjector{std::move(home), status.layout.ids()};
 }
 
-Status Saboteur::strike(const Strike& strike) {
+Result<std::vector<std::string>> FaultInjector::strike(const Strike& strike) {
   KLOG_TRY(note_crashes());
   const std::vector<NodeId> ids = strike.broker ? std::vector{*strike.broker} : ids_;
-  const devcluster::Effect effect = KLOG_TRY(inflict(home_, strike, ids));
-  for (const NodeId id : effect.hit) {
-    if (effect.status.broker(id).state != devcluster::BrokerState::failed && !effect.status.runs(id)) down_.insert(id);
+  const Result<devcluster::Effect> effect = inflict(home_, strike, ids);
+  if (ends_process(strike.fault)) {
+    const devcluster::ClusterStatus status = KLOG_TRY(home_.status());
+    for (const NodeId id : ids) {
+      // One that fails on its way out has crashed. After a strike that went wrong, the broker is not to blame.
+      const bool crashed = effect && status.broker(id).state == devcluster::BrokerState::failed;
+      if (!status.runs(id) && !crashed) down_[id] = status.broker(id).ending;
+    }
   }
-  return {};
+  if (!effect) return fail(effect.error());
+  return effect->warnings;
 }
 
-Status Saboteur::heal() {
+Status FaultInjector::heal() {
   KLOG_TRY(note_crashes());
+  const Status revived = revive_all();
+  const Status noted = note_crashes();
+  return revived ? noted : revived;
+}
+
+Status FaultInjector::revive_all() {
   const Result<devcluster::Effect> healed = devcluster::heal_brokers(home_, ids_);  // Starting is worth a try anyway.
-  down_.clear();
+  KLOG_TRY(note_crashes());  // Starting would cover up one that died of being woken.
   std::vector<std::string> missing = KLOG_TRY(devcluster::start_brokers(home_, ids_)).warnings;
+  down_.clear();
   if (!healed) return fail(healed.error());
   const bool whole = KLOG_TRY(devcluster::poll_until(recovery_patience, [&]() -> Result<bool> {
     if (!missing.empty()) missing = KLOG_TRY(devcluster::await_ready(home_, ids_)).warnings;
@@ -72,12 +87,14 @@ Status Saboteur::heal() {
                                                         format_duration(recovery_patience), missing.front()));
 }
 
-Status Saboteur::note_crashes() {
+Status FaultInjector::note_crashes() {
   const devcluster::ClusterStatus status = KLOG_TRY(home_.status());
   for (const NodeId id : ids_) {
-    if (status.runs(id) || !down_.insert(id).second) continue;
-    crashes_.push_back(fmt::format("broker {} {}; its log ends with: {}", id, status.broker(id).ending,
-                                   devcluster::last_words(status.layout, id)));
+    if (status.runs(id)) continue;
+    const std::string& ending = status.broker(id).ending;
+    if (std::exchange(down_[id], ending) == ending) continue;
+    crashes_.push_back(
+        fmt::format("broker {} {}; its log ends with: {}", id, ending, devcluster::last_words(status.layout, id)));
   }
   return {};
 }
