@@ -1,3 +1,4 @@
+#include "metadata/topic_name.h"
 #include "protocol/messages/create_partitions.h"
 #include "protocol/messages/find_coordinator.h"
 #include "protocol/messages/metadata.h"
@@ -19,6 +20,21 @@ ErrorCode commit_for_g(Wire& wire, std::int64_t offset, const std::string& metad
   const OffsetCommitRequest request{.group_id = "g", .topics = {{.name = "t", .partitions = {position}}}};
   return wire.call(request, 9).topics.at(0).partitions.at(0).error;
 }
+
+// The group's coordinator has one follower, which is thus its only successor.
+struct CoordinatorPair {
+  CoordinatorPair() {
+    cluster.create("t");
+    coordinator = coordinator_of_g(cluster.connect());
+    REQUIRE(commit_for_g(cluster.connect(coordinator), 1) == ErrorCode::none);
+    for (const NodeId replica : cluster.state_of(coordinator, metadata::offsets_topic).replicas) {
+      if (raw(replica) != coordinator) follower = raw(replica);
+    }
+  }
+
+  WireCluster cluster{3, {{"offsets.topic.num.partitions", "1"}, {"offsets.topic.replication.factor", "2"}}};
+  int coordinator = 0, follower = 0;
+};
 
 TEST_CASE("the offsets topic is made on demand, and is not the clients' to change") {
   WireCluster cluster{1, {{"offsets.topic.num.partitions", "2"}}};
@@ -60,6 +76,42 @@ TEST_CASE("a new coordinator answers only when it has loaded every acknowledged 
   const auto fetched =
       cluster.connect(coordinator_of_g(cluster.connect(other))).call(OffsetFetchRequest{.group_id = "g"}, 7);
   CHECK(fetched.topics.at(0).partitions.at(0).committed_offset == Offset{200});
+}
+
+TEST_CASE_METHOD(CoordinatorPair, "an offset commit is not confirmed while the coordinator's follower is cut off") {
+  Wire& wire = cluster.connect(coordinator);
+  cluster.world.cut_link(cluster.host(coordinator), cluster.host(follower));
+  CHECK(commit_for_g(wire, 2) == ErrorCode::coordinator_not_available);
+  REQUIRE(cluster.state_of(coordinator, metadata::offsets_topic).isr.size() == 2);
+  cluster.world.heal_all_links();
+  CHECK(commit_for_g(wire, 2) == ErrorCode::none);
+}
+
+TEST_CASE_METHOD(CoordinatorPair, "a new coordinator says that it is loading until it has the last commit") {
+  Wire& before = cluster.connect(coordinator);
+  for (int offset = 2; offset <= 200; ++offset) {  // Several turns of loading.
+    REQUIRE(commit_for_g(before, offset, std::string(4000, 'm')) == ErrorCode::none);
+  }
+  // After a restart, the follower needs a worker to load its indexes before it can read its log.
+  must(cluster.stop(follower));
+  cluster.crash(follower);
+  must(cluster.start(follower));
+  cluster.await_ready(follower);
+  REQUIRE(cluster.world.run_until([&] { return cluster.state_of(follower, metadata::offsets_topic).isr.size() == 2; }));
+  REQUIRE(commit_for_g(before, 201) == ErrorCode::none);
+
+  cluster.delay_searches(follower);
+  cluster.crash(coordinator);
+  REQUIRE(cluster.world.run_until([&] { return cluster.replica_of(follower, metadata::offsets_topic).leads(); }));
+  Wire& wire = cluster.connect(follower);
+  const auto fetch = [&] { return wire.call(OffsetFetchRequest{.group_id = "g"}, 7); };
+  CHECK(commit_for_g(wire, 0) == ErrorCode::coordinator_load_in_progress);
+  OffsetFetchResponse fetched = fetch();
+  CHECK(fetched.error == ErrorCode::coordinator_load_in_progress);
+  const Instant deadline = cluster.world.now() + 2min;
+  while (fetched.error == ErrorCode::coordinator_load_in_progress && cluster.world.now() < deadline) fetched = fetch();
+  REQUIRE(fetched.error == ErrorCode::none);
+  CHECK(fetched.topics.at(0).partitions.at(0).committed_offset == Offset{201});
 }
 
 }  // namespace

@@ -179,15 +179,37 @@ TEST_CASE("producer ids are not used again after a restart, and share groups hav
 TEST_CASE("the marker of a clean stop is written last and removed first") {
   WireCluster cluster;
   cluster.create("t");
-  std::optional<Status> stopped;
-  cluster.nodes.at(1)->stop([&](const Status& status) { stopped = status; });
-  REQUIRE(cluster.world.run_until([&] { return stopped.has_value(); }));
-  must(*stopped);
+  must(cluster.stop(1));
   cluster.host(1).cut_power(sim::Loss::everything);
   cluster.nodes.erase(1);
   CHECK(has_entry(cluster.host(1), "clean-stop"));
 
   must(cluster.start(1));
+  cluster.host(1).cut_power(sim::Loss::everything);
+  CHECK_FALSE(has_entry(cluster.host(1), "clean-stop"));
+}
+
+TEST_CASE("a stop that cannot flush a log is not marked as clean") {
+  WireCluster cluster;
+  cluster.create("t");
+  REQUIRE(only(cluster.connect().call(produce_request("t", batch_of("x")), by_name)).error == ErrorCode::none);
+  cluster.host(1).files().fail_syncs("/t-0/");  // The marker itself could still be written.
+  CHECK(code_of(cluster.stop(1)) == ErrorCode::kafka_storage_error);
+  CHECK_FALSE(has_entry(cluster.host(1), "clean-stop"));
+}
+
+TEST_CASE("a start that fails while loading logs has already removed the marker of a clean stop") {
+  WireCluster cluster;
+  cluster.create("t");
+  must(cluster.stop(1));
+  cluster.crash(1);
+  sim::FileSystem& files = cluster.host(1).files();
+  files.write("/data/copy-0/partition.id", files.read("/data/t-0/partition.id"));
+  REQUIRE(has_entry(cluster.host(1), "clean-stop"));
+
+  const Status started = cluster.start(1);
+  REQUIRE_FALSE(started);
+  REQUIRE_THAT(started.error().message(), Contains("hold the same partition"));
   cluster.host(1).cut_power(sim::Loss::everything);
   CHECK_FALSE(has_entry(cluster.host(1), "clean-stop"));
 }

@@ -1,4 +1,5 @@
 // Produce, Fetch and ListOffsets, as a client sees them.
+#include "protocol/messages/elect_leaders.h"
 #include "protocol/messages/list_offsets.h"
 #include "protocol/messages/offset_for_leader_epoch.h"
 #include "unit/broker/wire_cluster.h"
@@ -200,6 +201,31 @@ TEST_CASE("offsets are found by time") {
   CHECK(offset_at(wire, ListOffsetsRequest::max_timestamp).timestamp == Timestamp{30});
   CHECK(offset_at(wire, ListOffsetsRequest::earliest).offset == Offset{0});
   CHECK(offset_at(wire, ListOffsetsRequest::latest).offset == Offset{3});
+}
+
+TEST_CASE("a search by time is fenced if the leader epoch ends while it runs") {
+  WireCluster cluster{3};
+  cluster.create("t", on_all_three);
+  Wire& wire = cluster.connect();
+  REQUIRE(write(wire, batch_of("x")).error == ErrorCode::none);
+  const replication::Partition& replica = cluster.replica_of(1, "t");
+  cluster.delay_searches(1);
+  wire.send(ListOffsetsRequest{.topics = {{"t", {{PartitionId{0}, replica.leader_epoch(), Timestamp{0}}}}}});
+
+  for (const int other : {2, 3}) cluster.world.cut_link(cluster.host(1), cluster.host(other));
+  REQUIRE(cluster.world.run_until([&] { return cluster.replica_of(2, "t").leads(); }));
+  cluster.world.heal_all_links();
+  REQUIRE(cluster.world.run_until([&] { return !replica.leads(); }));
+  if (GENERATE(false, true)) {  // Even if the same node leads again by then.
+    REQUIRE(cluster.world.run_until([&] { return cluster.state_of(1, "t").isr.size() == 3; }));
+    cluster.connect(2).call(ElectLeadersRequest{});
+    REQUIRE(cluster.world.run_until([&] { return replica.leads(); }));
+  }
+
+  REQUIRE_FALSE(wire.is_answered(0s));
+  const auto found = wire.receive<ListOffsetsResponse>().topics.at(0).partitions.at(0);
+  CHECK(found.error == ErrorCode::fenced_leader_epoch);
+  CHECK(found.offset == none_of<Offset>);
 }
 
 TEST_CASE("under flush.messages=1 even acks=1 survives a power cut") {

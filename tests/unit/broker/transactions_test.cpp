@@ -16,9 +16,7 @@ class Deal {
     const int grouper = find(CoordinatorType::group);
     while (leader == coordinator || leader == grouper) ++leader;
     cluster.create("t", {NodeId{leader}});
-    const InitProducerIdResponse started =
-        cluster.connect(coordinator)
-            .call(InitProducerIdRequest{.transactional_id = "x", .transaction_timeout_ms = 60'000});
+    const InitProducerIdResponse started = init();
     REQUIRE(started.error == ErrorCode::none);
     id = started.producer_id;
     epoch = started.producer_epoch;
@@ -35,6 +33,10 @@ class Deal {
     cluster.world.run_until([] { return false; }, span);
   }
 
+  InitProducerIdResponse init() {
+    return cluster.connect(coordinator)
+        .call(InitProducerIdRequest{.transactional_id = "x", .transaction_timeout_ms = 60'000});
+  }
   ProduceRequest batch(std::int32_t sequence = 0) const {
     ProduceRequest request = produce_request("t", batch_of("v", {id, epoch, sequence, true}));
     request.transactional_id = "x";
@@ -71,6 +73,14 @@ class Deal {
     request.isolation_level = IsolationLevel::read_committed;
     return only(cluster.connect(leader).call(request, by_name));
   }
+  Offset offset_at(Timestamp time, IsolationLevel isolation) {
+    const ListOffsetsRequest request{.isolation_level = isolation, .topics = {{"t", {{.timestamp = time}}}}};
+    const auto found = cluster.connect(leader).call(request).topics.at(0).partitions.at(0);
+    REQUIRE(found.error == ErrorCode::none);
+    return found.offset;
+  }
+  // The node whose only part is to follow the coordinator.
+  int follower() const { return 1 + 2 + 3 - leader - coordinator; }
   TopicId topic() { return cluster.nodes.at(leader)->image().topic("t")->id; }
   void isolate(int node) {
     for (int other = 1; other <= 3; ++other) {
@@ -170,6 +180,72 @@ TEST_CASE("a coordinator that is cut off confirms nothing from memory") {
   }
 }
 
+TEST_CASE("a coordinator neither confirms nor acts on a step that its follower lacks") {
+  Deal deal{{{"broker.session.timeout.ms", "60000"}}};  // A stalled follower stays in the ISR.
+  sim::Host& follower = deal.cluster.host(deal.follower());
+  SECTION("adding a partition") {
+    follower.pause();
+    CHECK(is_retriable(deal.add()));
+    CHECK(is_retriable(deal.add()));  // Though by now it has the partition in memory.
+    follower.resume();
+    CHECK(deal.add() == ErrorCode::none);
+  }
+  SECTION("ending the transaction") {
+    const bool commit = GENERATE(true, false);
+    REQUIRE(deal.write() == ErrorCode::none);
+    const log::Log& log = deal.cluster.replica_of(deal.leader, "t").log();
+    follower.pause();
+    CHECK(is_retriable(deal.end(commit)));
+    CHECK(is_retriable(deal.end(commit)));
+    CHECK(log.end_offset() == Offset{1});  // No marker.
+    follower.resume();
+    CHECK(deal.cluster.world.run_until([&] { return log.last_stable_offset() == Offset{2}; }));
+    CHECK(deal.end(commit) == ErrorCode::none);
+  }
+}
+
+TEST_CASE("a producer's new run that cannot be written spends no epoch") {
+  Deal deal{{{"transaction.state.log.min.isr", "3"}}};
+  const bool open = GENERATE(false, true);
+  if (open) REQUIRE(deal.write() == ErrorCode::none);
+  const replication::Partition& journal = deal.cluster.replica_of(deal.coordinator, metadata::transactions_topic);
+  deal.cluster.crash(deal.follower());
+  REQUIRE(deal.cluster.world.run_until([&] { return !journal.has_enough_replicas(); }));
+  for (int attempt = 0; attempt < 3; ++attempt) CHECK(deal.init().error == ErrorCode::coordinator_not_available);
+
+  must(deal.cluster.start(deal.follower()));
+  REQUIRE(deal.cluster.world.run_until([&] { return journal.has_enough_replicas(); }));
+  CHECK(deal.describe().producer_epoch == deal.epoch);
+  if (open) {
+    CHECK(deal.end(true) == ErrorCode::none);
+  } else {
+    CHECK(deal.init().producer_epoch == successor(deal.epoch));
+  }
+}
+
+TEST_CASE("a reader of committed records is told of no offset past an open transaction") {
+  Deal deal;
+  Wire& wire = deal.cluster.connect(deal.leader);
+  const auto write_plain = [&](Timestamp time) {
+    return only(wire.call(produce_request("t", batch_of("v", {}, record::Codec::none, time)), by_name)).base_offset;
+  };
+  REQUIRE(write_plain(Timestamp{500}) == Offset{0});
+  REQUIRE(deal.write() == ErrorCode::none);  // At time 1000.
+  REQUIRE(write_plain(Timestamp{2000}) == Offset{2});
+
+  constexpr IsolationLevel committed = IsolationLevel::read_committed, all = IsolationLevel::read_uncommitted;
+  CHECK(deal.offset_at(ListOffsetsRequest::latest, committed) == Offset{1});
+  CHECK(deal.offset_at(Timestamp{500}, committed) == Offset{0});
+  CHECK(deal.offset_at(Timestamp{1000}, committed) == none_of<Offset>);
+  CHECK(deal.offset_at(Timestamp{2000}, committed) == none_of<Offset>);
+  CHECK(deal.offset_at(ListOffsetsRequest::latest, all) == Offset{3});
+  CHECK(deal.offset_at(Timestamp{2000}, all) == Offset{2});
+
+  REQUIRE(deal.end(true) == ErrorCode::none);
+  CHECK(deal.offset_at(ListOffsetsRequest::latest, committed) == Offset{4});
+  CHECK(deal.offset_at(Timestamp{1000}, committed) == Offset{1});
+}
+
 TEST_CASE("late markers are fenced, also after a restart") {
   Deal deal;
   REQUIRE(deal.write() == ErrorCode::none);
@@ -177,9 +253,7 @@ TEST_CASE("late markers are fenced, also after a restart") {
   REQUIRE(deal.end(true) == ErrorCode::none);
   REQUIRE(deal.mark(deal.epoch, 5, 2) == ErrorCode::none);  // A tool's, which must not fence the coordinator.
   REQUIRE(deal.write() == ErrorCode::none);
-  std::optional<Status> stopped;
-  deal.cluster.nodes.at(deal.leader)->stop([&](const Status& status) { stopped = status; });
-  REQUIRE(deal.cluster.world.run_until([&] { return stopped.has_value(); }));
+  must(deal.cluster.stop(deal.leader));
   deal.cluster.crash(deal.leader);
   must(deal.cluster.start(deal.leader));
   deal.pass(5s);

@@ -81,9 +81,31 @@ class WireCluster {
   void await_ready(int id) {
     REQUIRE(world.run_until([&] { return nodes.at(id)->is_ready(); }));
   }
+  // Leaves the stopped node in place: crash() removes it.
+  Status stop(int id) {
+    std::optional<Status> stopped;
+    nodes.at(id)->stop([&](const Status& status) { stopped = status; });
+    REQUIRE(world.run_until([&] { return stopped.has_value(); }));
+    return *stopped;
+  }
   void crash(int id) {
     host(id).crash();
     nodes.erase(id);
+  }
+
+  // Searches and index loads on that node queue behind other work for about 40 seconds. Syncs go on as usual.
+  void delay_searches(int id) {
+    host(id).set_worker_delay(160ms);
+    for (int job = 0; job < 1000; ++job) host(id).runtime().workers.submit(Workers::Lane::compute, [] {}, nullptr);
+    host(id).set_worker_delay(sim::Host::usual_worker_delay);
+  }
+
+  // The first partition of a topic, as that node knows it and holds it.
+  const metadata::Partition& state_of(int id, std::string_view topic) {
+    return nodes.at(id)->image().topic(topic)->partitions.at(0);
+  }
+  replication::Partition& replica_of(int id, std::string_view topic) {
+    return *nodes.at(id)->replicas()->find({nodes.at(id)->image().topic(topic)->id, PartitionId{0}});
   }
 
   sim::Host& host(int id) { return world.host(fmt::format("node{}", id)); }

@@ -160,6 +160,28 @@ TEST_CASE_METHOD(Classic, "offsets expire only once the group has been empty for
   CHECK(state() == "Dead");
 }
 
+TEST_CASE_METHOD(Classic, "no offset expires during a rebalance, even of a topic that no member subscribes to") {
+  config.offsets_retention = 2s;
+  create_topic("returns", {2, 2}, 1);
+  must(shard->commit({.group_id = "g", .topics = {{.name = "returns", .partitions = {{PartitionId{0}, Offset{5}}}}}},
+                     client));
+  const auto survives_expiry = [&] {
+    shard->expire();
+    return !must(shard->fetch({.group_id = "g"}, client)).empty();
+  };
+  const std::string a = found_group();
+  join(new_id());
+  pass(config.offsets_retention + 1s);
+  REQUIRE(state() == "PreparingRebalance");
+  CHECK(survives_expiry());
+  answered(join(a));
+  REQUIRE(state() == "CompletingRebalance");
+  CHECK(survives_expiry());
+  answered(sync(a, 2));
+  REQUIRE(state() == "Stable");
+  CHECK_FALSE(survives_expiry());
+}
+
 TEST_CASE_METHOD(Classic, "offsets go with their topic") {
   commit(5);
   change(metadata::TopicRemoved{orders});
