@@ -8,8 +8,9 @@
 namespace klog::sim {
 
 Status Auditor::inspect(const Node& node) {
+  Progress& progress = progress_of(node.id());
+  progress.is_trusted = false;
   if (!node.is_up()) return {};
-  Progress& progress = progress_[node.id()];
   if (progress.run != node.run()) progress = {.run = node.run()};
 
   const metadata::Partition* state = node.broker()->image().partition(key_);
@@ -25,6 +26,9 @@ Status Auditor::inspect(const Node& node) {
   committed_ = std::max(committed_, log.high_watermark());
   if (log.start_offset() > log.high_watermark()) return broken("it starts above its high watermark");
   if (excused_ == node.id()) return {};
+  progress.is_trusted = node.is_ready();
+  KLOG_TRY(check_isr());
+  if (log.cleaning().cleaned.end > log.last_stable_offset()) return broken("it has compacted undecided records");
   if (cleaned_) progress.verified = std::max(progress.verified, log.high_watermark());
   while (progress.verified < log.high_watermark()) KLOG_TRY(check_next_batch(node, progress));
   if (progress.verified == log.high_watermark()) return {};
@@ -33,9 +37,15 @@ Status Auditor::inspect(const Node& node) {
 
 void Auditor::excuse(std::optional<NodeId> node) {
   if (const std::optional<NodeId> healed = std::exchange(excused_, node)) {
-    Progress& progress = progress_[*healed];
+    Progress& progress = progress_of(*healed);
     progress = {.run = progress.run, .state = progress.state, .led = progress.led};
   }
+}
+
+Auditor::Progress& Auditor::progress_of(NodeId node) {
+  const auto number = static_cast<std::size_t>(raw(node));
+  if (number >= progress_.size()) progress_.resize(number + 1);
+  return progress_[number];
 }
 
 Status Auditor::check_state(const metadata::Partition& seen) {
@@ -56,6 +66,16 @@ Status Auditor::check_new_leader(const Node& node, const replication::Partition&
   if (!is_newest || replica.log().end_offset() >= committed()) return {};
   return broken("it leads epoch {} from offset {}, but {} was committed", epoch, replica.log().end_offset(),
                 committed());
+}
+
+Status Auditor::check_isr() const {
+  for (int number = 0; const Progress& progress : progress_) {
+    const NodeId id{number++};
+    if (!progress.is_trusted || progress.log_end >= committed_ || !metadata::contains(state().isr, id)) continue;
+    return broken("node {} is in the ISR and ends at offset {}, but {} was committed", id, progress.log_end,
+                  committed_);
+  }
+  return {};
 }
 
 Status Auditor::check_next_batch(const Node& node, Progress& progress) {

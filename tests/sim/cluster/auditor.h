@@ -27,6 +27,8 @@ struct Activity {
 //   - all nodes see the same state of the partition at each of its epochs;
 //   - one run of one node leads each leader epoch;
 //   - a new leader's log reaches as far as any high watermark before it;
+//   - so does the log of every member of the ISR, elected or not;
+//   - compaction stays below the last stable offset;
 //   - a high watermark never goes back within a run;
 //   - below their high watermarks, all replicas at all times hold the same batches.
 // It reads batches from the segment files, so it neither trusts the log's reader nor warms its caches.
@@ -64,14 +66,17 @@ class Auditor {
     PartitionEpoch state = none_of<PartitionEpoch>;
     Epoch led = none_of<Epoch>;
     Offset log_end{};
-    Offset verified{};  // The batches before it, which are `batch_count`, and end at `position` of `segment`.
+    bool is_trusted = false;  // The controller knows of any loss that it has had.
+    Offset verified{};        // The batches before it, which are `batch_count`, and end at `position` of `segment`.
     std::size_t batch_count = 0;
     std::shared_ptr<const Inode> segment;
     std::size_t position = 0;
   };
 
+  Progress& progress_of(NodeId node);
   Status check_state(const metadata::Partition& state);
   Status check_new_leader(const Node& node, const replication::Partition& replica);
+  Status check_isr() const;
   Status check_next_batch(const Node& node, Progress& progress);
 
   metadata::PartitionKey key_;
@@ -82,7 +87,7 @@ class Auditor {
   std::map<PartitionEpoch, metadata::Partition> states_;
   std::map<Epoch, NodeId> leaders_;
   std::vector<Batch> batches_;
-  std::map<NodeId, Progress> progress_;
+  std::vector<Progress> progress_;  // By node id.
   Activity activity_;
 };
 

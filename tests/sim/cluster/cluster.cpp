@@ -50,7 +50,7 @@ SimCluster::SimCluster(const ClusterPlan& plan)
       broker_count_{plan.brokers},
       nodes_{make_nodes(world_, plan)},
       admin_{world_.host("admin").runtime(), client_settings()} {
-  world_.after_each_event([this] { inspect(); });
+  world_.after_each_event([this](const Host* actor) { inspect(actor); });
   for (Node& each : nodes_) each.start();
   inspect();
 }
@@ -119,8 +119,9 @@ void SimCluster::check(const Status& status) {
   verdict_ = broken("at {:.6f} s: {}", std::chrono::duration<double>{world_.elapsed()}.count(), status.error());
 }
 
-void SimCluster::inspect() {
+void SimCluster::inspect(const Host* only) {
   for (Node& each : nodes_) {
+    if (only != nullptr && only != &each.host()) continue;
     each.reap();
     const std::optional<Error> failure = each.take_failure();
     // Those are always injected. A full disk can stop a start, a clean stop or a deep truncation.

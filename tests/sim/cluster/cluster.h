@@ -56,7 +56,7 @@ class SimCluster {
   const Status& verdict() const { return verdict_; }
 
  private:
-  void inspect();
+  void inspect(const Host* only = nullptr);
 
   World world_;
   int broker_count_;

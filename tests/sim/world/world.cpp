@@ -55,8 +55,9 @@ bool World::step(Instant limit) {
   KLOG_ASSERT(time_moves, event.owner ? event.owner->host().name() : "the world");
   ++event_count_;
   add_to_trace(static_cast<std::uint64_t>(elapsed().count()) + node.key().sequence);
+  actor_ = event.owner ? &event.owner->host() : nullptr;
   event.task();
-  if (check_) check_();
+  if (check_) check_(actor_);
   return true;
 }
 

@@ -47,8 +47,8 @@ class World {
   void run_for(Duration span);
   // Runs `task` outside every process, so no fault cancels it.
   void after(Duration delay, Callback<> task) { schedule(nullptr, now_ + delay, std::move(task)); }
-  // For invariants.
-  void after_each_event(Callback<> check) { check_ = std::move(check); }
+  // For invariants. It is told the one host whose state the event can have changed, or null if that is any.
+  void after_each_event(Callback<const Host*> check) { check_ = std::move(check); }
 
   // Links have two directions, and these change both. A frame takes 50 to 500 microseconds, plus up to `extra`.
   void slow_link(const Host& a, const Host& b, Duration extra);
@@ -70,6 +70,8 @@ class World {
   // The rest is for the simulator's own parts. An event waits while its owner is paused, and dies with it.
   Clock::Alarm schedule(Process* owner, Instant when, Callback<> task);
   void cancel(Clock::Alarm alarm);
+  // The running event has no owner, but runs only this host's code.
+  void confine_event_to(const Host& host) { actor_ = &host; }
   void release_held_events() { events_.merge(held_); }
   void add_to_trace(std::uint64_t value) { trace_ = Random{trace_ ^ value}.next(); }
   Fabric& fabric() { return *fabric_; }
@@ -95,7 +97,8 @@ class World {
   std::map<Clock::Alarm, Event> held_;  // Fell due while their process was paused.
   std::unique_ptr<Fabric> fabric_;
   std::map<std::string, std::unique_ptr<Host>> hosts_;
-  Callback<> check_;
+  const Host* actor_ = nullptr;
+  Callback<const Host*> check_;
 };
 
 }  // namespace klog::sim
