@@ -71,6 +71,9 @@ class Log {
   // `watcher` takes note that the start offset, its durable value or cleaning() has changed. It may run inside a call.
   void watch_upkeep(Callback<> watcher) { on_upkeep_ = std::move(watcher); }
 
+  // Recovery cannot tell a raised epoch in the last batch from an election. This reports one above `latest` as damage.
+  void check_epochs(Epoch latest);
+
   // Whether the disk has room for a client's records. The broker's own are written below that floor too.
   Status check_space() { return context_.space.check(Space::Need::records); }
   // Stamps offset, epoch and, if the topic asks for it, the time into the batch, and writes it. Refusals are

@@ -224,6 +224,13 @@ Result<Inspection> Log::plan_inspection(Segment& segment, std::uint64_t position
                     .stop = stop};
 }
 
+void Log::check_epochs(Epoch latest) {
+  if (epochs_.last() <= latest) return;
+  suspect({.code = ErrorCode::corrupt_message,
+           .cause = fmt::format("{} is damaged: its last batch is of epoch {}, and the partition has only reached {}",
+                                active().path(), *epochs_.last(), latest)});
+}
+
 void Log::suspect(const Error& error) {
   if (error.code == ErrorCode::corrupt_message)
     context_.note_damage({topic_id_, name_.partition}, {name_, error, high_watermark_});

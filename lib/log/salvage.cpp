@@ -47,8 +47,9 @@ class Salvager {
     Bytes bytes = Bytes::copy_of(verified.bytes());
     const record::BatchView batch{bytes.data()};
     const std::optional<Epoch> known = epochs_.at(batch.base_offset(), epochs_end_ - 1);
-    if (known ? batch.leader_epoch() != known : batch.leader_epoch() > leader_epoch_)
+    if (batch.leader_epoch() > leader_epoch_ || (known && batch.leader_epoch() != known)) {
       return fail(ErrorCode::corrupt_message);
+    }
     const auto next = scanner.next().value_or(std::nullopt);
     const bool jumps = batch.base_offset() != outcome.end || batch.leader_epoch() != epoch_;
     const bool overtakes =

@@ -20,6 +20,7 @@ void Partition::update(const metadata::Partition& state) {
     leadership_->update(state, context_.clock.now());
     changed_.notify();
   } else {
+    log_->check_epochs(leader_epoch_);  // A follower learns of that as a divergence.
     log_->begin_epoch(leader_epoch_);
     leadership_.emplace(key(), state, log_->end_offset(), context_.clock.now());
     context_.logger.debug("leading {} in epoch {} from offset {}", log_->name(), leader_epoch_, log_->end_offset());

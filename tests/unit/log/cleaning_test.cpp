@@ -246,6 +246,38 @@ TEST_CASE("an uncommitted or undecided record erases nothing") {
   CHECK(f.log->cleaning().cleaned.end == Offset{3});
 }
 
+TEST_CASE("full segments are not compacted while they are above the high watermark") {
+  Cleanable f{true};
+  f.put({{"a", "committed"}});
+  for (int i = 0; i < 40; ++i) f.replicate(f.keyed({{"a", "uncommitted"}}));
+  f.world.run_for(5s);
+  CHECK(f.offsets() == Offsets{0});
+  f.commit();
+  REQUIRE(f.world.run_until([&] { return f.log->cleaning().cleaned.end > Offset{0}; }));
+  CHECK(f.offsets().front() > 0);
+}
+
+TEST_CASE("the first pass stamps a tombstone's horizon into its batch, and later ones keep it") {
+  Cleanable f{true};
+  const auto horizon = [&] {
+    const std::string all = f.read_all();
+    const record::BatchView first{all.data()};
+    return (first.attributes() & 0x40) != 0 ? raw(first.base_timestamp()) : -1;
+  };
+  f.put({{"a", std::nullopt}, {"b", "1"}});
+  CHECK(horizon() == -1);
+  const std::int64_t before = raw(f.host.wall_time());
+  f.compact();
+  const std::int64_t stamped = horizon();
+  CHECK((stamped >= before + 60'000 && stamped <= raw(f.host.wall_time()) + 60'000));
+
+  f.host.shift_wall_clock(30s);
+  f.put({{"b", "2"}});
+  f.compact();
+  CHECK(f.offsets() == Offsets{0, 2});
+  CHECK(horizon() == stamped);
+}
+
 TEST_CASE("a tombstone stays until its horizon, and until every replica has compacted past it") {
   Cleanable f{true};
   f.put({{"a", "1"}, {"a", std::nullopt}, {"b", "1"}});

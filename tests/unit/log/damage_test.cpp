@@ -63,6 +63,18 @@ TEST_CASE_METHOD(Aged, "a base offset far past the end leaves no reader waiting,
   CHECK_THAT(found(), Contains(segment_path(10) + " is damaged at position"));
 }
 
+TEST_CASE_METHOD(Aged, "a raised epoch in the last batch is found once the partition's own is known") {
+  append(1, 3);
+  host.crash();
+  flip_bit(segment_path(20), 5 * batch_size + record::at::leader_epoch + 3);
+  must(start(false));
+  log->check_epochs(Epoch{4});
+  CHECK_THAT(found(), Contains("its last batch is of epoch 19"));
+  must(store->salvage(orders_key, Epoch{5}));
+  restart();
+  CHECK(log->last_batch_epoch() == Epoch{3});
+}
+
 TEST_CASE_METHOD(Aged, "a reader gets what lies before the damage") {
   flip_bit(segment_path(10), 5 * batch_size + 80);
   restart();

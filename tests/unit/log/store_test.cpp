@@ -44,6 +44,19 @@ TEST_CASE_METHOD(Fixture, "creating and removing a partition sync nothing on the
   CHECK(names_in("data") == Names{"other-0"});
 }
 
+TEST_CASE_METHOD(Fixture, "rolling, committing, trimming and asking for a sync leave the disk's waits to workers") {
+  host.set_worker_delay(1000h);
+  const auto syncs = files.sync_count();
+  append(25);
+  commit();
+  log->set_start_offset(Offset{15});
+  log->sync([] {});
+  world.run_for(2min);
+  CHECK(files.sync_count() == syncs);
+  REQUIRE(world.run_until([&] { return log->durable_start_offset() == Offset{15}; }, 10'000h));
+  CHECK(files.sync_count() > syncs);
+}
+
 TEST_CASE("a topic that is created again never meets the old one's data, wherever the power is cut") {
   const TopicId new_id{2, 2};
   for (std::uint64_t seed = 0; seed < 60; ++seed) {
@@ -291,7 +304,6 @@ TEST_CASE_METHOD(Fixture, "files of a later release are refused, not rebuilt") {
   CHECK(code_of(start(true)) == ErrorCode::unsupported_version);
 }
 
-}  // namespace
 TEST_CASE_METHOD(Fixture, "a log that changes gets a checkpoint in time, without being asked to sync") {
   append(3);
   commit();
@@ -300,4 +312,5 @@ TEST_CASE_METHOD(Fixture, "a log that changes gets a checkpoint in time, without
   CHECK(log->end_offset() == Offset{3});
 }
 
+}  // namespace
 }  // namespace klog::log

@@ -1,4 +1,7 @@
+#include <csignal>
 #include <set>
+
+#include <sys/resource.h>
 
 #include "unit/runtime/stage.h"
 
@@ -20,6 +23,22 @@ TEST_CASE("a file is appended to, read, truncated and appended to again") {
   CHECK(must(file->read(5, buffer)) == 2);
   CHECK(must(file->read(50, buffer)) == 0);
   CHECK(code_of(file->read_exactly(5, 3)) == ErrorCode::kafka_storage_error);
+}
+
+TEST_CASE("a write that the kernel cuts short is not taken for a whole one") {
+  Stage stage{true};
+  const auto file = must(stage.runtime().disk.open(stage.path("log"), Disk::Open::fresh));
+  rlimit usual{};
+  REQUIRE(::getrlimit(RLIMIT_FSIZE, &usual) == 0);
+  const rlimit tight{.rlim_cur = 4, .rlim_max = usual.rlim_max};
+  const auto handler = std::signal(SIGXFSZ, SIG_IGN);
+  REQUIRE(::setrlimit(RLIMIT_FSIZE, &tight) == 0);
+  const Status written = file->append("abcdef");
+  ::setrlimit(RLIMIT_FSIZE, &usual);
+  std::ignore = std::signal(SIGXFSZ, handler);
+
+  CHECK_FALSE(written);
+  CHECK(file->size() == 4);
 }
 
 TEST_CASE("each way of opening a file keeps its word") {
