@@ -51,6 +51,7 @@ class FaultyNetwork::FaultyConnection final : public Connection {
     if (!timer_.pending()) release();
   }
 
+  bool is_abandoned() const override { return plain_->is_abandoned(); }
   std::size_t unsent_bytes() const override { return held_bytes_ + plain_->unsent_bytes(); }
   const Address& local_address() const override { return plain_->local_address(); }
   const Address& remote_address() const override { return plain_->remote_address(); }

@@ -13,6 +13,11 @@ std::size_t Responder::request_size() const {
   return session ? session->slot(number_).request_size : 0;
 }
 
+bool Responder::is_abandoned() const {
+  const auto session = session_.lock();
+  return !session || session->connection_->is_abandoned();
+}
+
 void Responder::send(Payload response) {
   if (const auto session = std::exchange(session_, {}).lock()) {
     ClientSession::Slot& slot = session->slot(number_);

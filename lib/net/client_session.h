@@ -29,6 +29,8 @@ class Responder {
 
   // 0 once the connection has closed.
   std::size_t request_size() const;
+  // Whether the client has hung up since it sent the request. It costs a system call.
+  bool is_abandoned() const;
 
   // An empty payload sends nothing, which is the answer to acks=0.
   void send(Payload response);

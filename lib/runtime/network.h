@@ -32,6 +32,8 @@ class Connection {
   virtual void set_max_frame_size(std::size_t size) = 0;
   // While off, no frame is delivered and the peer's sends back up. A close may go unnoticed until it is on again.
   virtual void set_reading(bool on) = 0;
+  // Whether the peer's close has arrived, though frames before it may still be undelivered. It costs a system call.
+  virtual bool is_abandoned() const = 0;
 
   // Queues a frame, adding its length. Frames of one turn of the loop leave together. Ignored after a close.
   virtual void send(Payload frame) = 0;

@@ -51,11 +51,15 @@ def test_clients_that_stall_in_large_requests_hold_up_nobody(lone):
 
 
 def test_past_the_bound_on_their_memory_the_first_to_stall_is_closed(lone):
+    unfinished = struct.pack(">i", 100 << 20) + bytes(99 << 20)
     first = lone.connect()
-    first.sendall(struct.pack(">i", 100 << 20))
-    check_it_serves(lone)
+    first.sendall(unfinished)
     for _ in range(20):
-        lone.connect().sendall(struct.pack(">i", 100 << 20))
+        lone.connect().sendall(unfinished[:5])  # Only what has arrived counts.
+    check_it_serves(lone)
+    assert "it has stalled longest" not in lone.control("logs").text
+    for _ in range(10):
+        lone.connect().sendall(unfinished)
     first.settimeout(PATIENCE)
     assert first.recv(1) == b""
     check_it_serves(lone)

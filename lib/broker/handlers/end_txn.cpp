@@ -8,6 +8,8 @@ void handle(Broker& broker, const EndTxnRequest& request, Reply<EndTxnResponse> 
   constexpr Version first_that_bumps = 5;
   const txn::End end{
       .producer = producer_of(request), .commit = request.committed, .bumps = reply.version() >= first_that_bumps};
+  // A client that gave up on it may have sent it again, and be in its next transaction by now.
+  if (!end.bumps && reply.responder().is_abandoned()) return reply.responder().close("it left before its EndTxn began");
   auto done = [reply = std::move(reply)](const Result<txn::Transaction>& ended) mutable {
     if (ended) return reply.send({.producer_id = ended->holder().id, .producer_epoch = ended->holder().epoch});
     reply.send({.error = fencing_error(ended.error().code, reply.version() >= first_with_producer_fenced)});

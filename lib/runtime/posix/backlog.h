@@ -33,7 +33,7 @@ class Backlog {
     std::size_t held_ = 0;
   };
 
-  explicit Backlog(Clock& clock, std::size_t limit = std::size_t{2} << 30)
+  explicit Backlog(Clock& clock, std::size_t limit = std::size_t{1} << 30)
       : limit_{limit}, trim_{clock, [this] { trim(); }} {}
 
  private:

@@ -15,7 +15,7 @@ namespace klog::posix {
 class FrameReader {
  public:
   void set_max_frame_size(std::size_t size) { max_frame_size_ = size; }
-  std::size_t memory() const { return frame_ ? frame_->size() : 0; }
+  std::size_t memory() const { return frame_ ? filled_ : 0; }
 
   // The missing part of a frame that has begun, for the socket to be read straight into.
   std::span<char> gap() {

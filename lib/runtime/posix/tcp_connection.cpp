@@ -1,5 +1,6 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <poll.h>
 
 #include "runtime/posix/frame_reader.h"
 #include "runtime/posix/send_queue.h"
@@ -38,7 +39,13 @@ class TcpConnection final : public Connection {
     reading_ = on;
     if (!socket_ || !handlers_) return;
     watch_->want_read(on);
+    count_memory();
     if (on && held_back_) context_.scheduler.defer(lifetime_.guard([this] { deliver_held_back(); }));
+  }
+
+  bool is_abandoned() const override {
+    pollfd question{.fd = socket_.get(), .events = POLLRDHUP};
+    return !socket_ || ::poll(&question, 1, 0) > 0;
   }
 
   void send(Payload frame) override {
@@ -96,6 +103,7 @@ class TcpConnection final : public Connection {
       count_memory();
       if (!*frame) return true;
       share_.note_progress();
+      last_frame_size_ = (*frame)->size();
       handlers->on_frame(**std::move(frame));
       if (alive.expired()) return false;
     }
@@ -128,9 +136,9 @@ class TcpConnection final : public Connection {
     if (queue_.empty() && handlers && handlers->on_drained) handlers->on_drained();
   }
 
-  // Before start() there is nobody to tell of an eviction.
+  // Before start() there is nobody to tell of an eviction. A receiver that stops reading still has its last frame.
   void count_memory() {
-    if (handlers_) share_.hold(reader_.memory() + queue_.memory());
+    if (handlers_) share_.hold(reader_.memory() + queue_.memory() + (socket_ && !reading_ ? last_frame_size_ : 0));
   }
 
   void evict() {
@@ -164,6 +172,7 @@ class TcpConnection final : public Connection {
   std::shared_ptr<Handlers> handlers_;  // Shared with the running call, which may destroy the connection.
   bool reading_ = true;
   FrameReader reader_;
+  std::size_t last_frame_size_ = 0;
   std::optional<Bytes> held_back_;  // Read from the socket already when reading was switched off.
   SendQueue queue_;
   Backlog::Share share_{context_.backlog, [this] { evict(); }};

@@ -39,6 +39,7 @@ class SimConnection final : public Connection {
     socket_->reading_ = on;
     socket_->pump();
   }
+  bool is_abandoned() const override { return socket_->is_abandoned(); }
   void send(Payload frame) override { socket_->send(std::move(frame)); }
   std::size_t unsent_bytes() const override { return socket_->unsent_bytes_; }
   const Address& local_address() const override { return socket_->local_; }
@@ -127,6 +128,11 @@ void Socket::receive(std::optional<Payload> frame) {
   pump();
 }
 
+bool Socket::is_abandoned() const {
+  if (closed_) return true;
+  return !inbound_.cut && !incoming_.empty() && !incoming_.back().frame && incoming_.back().arrival <= world_.now();
+}
+
 bool Socket::can_deliver() const {
   if (incoming_.empty() || inbound_.cut) return false;
   return vanished_ ? host().powered() : handlers_ && reading_ && !process_.paused();
@@ -140,6 +146,7 @@ void Socket::pump() {
 }
 
 void Socket::deliver() {
+  world_.confine_event_to(host());
   while (can_deliver() && incoming_.front().arrival <= world_.now()) {
     Packet packet = std::move(incoming_.front());
     incoming_.pop_front();

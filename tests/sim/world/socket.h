@@ -56,6 +56,7 @@ class Socket : public std::enable_shared_from_this<Socket> {
   void request_flush();
   void flush();
   void receive(std::optional<Payload> frame);
+  bool is_abandoned() const;
   bool can_deliver() const;
   void deliver();
   void hand_over(Packet packet);

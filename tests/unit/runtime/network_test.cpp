@@ -1,7 +1,7 @@
 #include <sys/resource.h>
 
-#include "runtime/posix/descriptor.h"
 #include "runtime/posix/backlog.h"
+#include "runtime/posix/descriptor.h"
 #include "runtime/posix/frame_reader.h"
 #include "runtime/posix/scheduler.h"
 #include "unit/runtime/stage.h"
@@ -166,6 +166,18 @@ TEST_CASE("a reader that pauses after each frame gets the rest when it resumes")
   REQUIRE(stage.run_until([&] { return pair.server.closed.has_value(); }));
   CHECK(pair.server.frames == std::vector<std::string>{"a", "b", "c"});
   CHECK(pair.server.closed == ErrorCode::network_exception);
+}
+
+TEST_CASE("a close can be seen behind frames that are not read yet") {
+  Stage stage{real_or_simulated()};
+  Pair pair{stage};
+  pair.server.connection->set_reading(false);
+  pair.client.connection->send(text("last words"));
+  REQUIRE(stage.run_until([&] { return pair.client.drains == 1; }));
+  CHECK_FALSE(pair.server.connection->is_abandoned());
+  pair.client.connection.reset();
+  REQUIRE(stage.run_until([&] { return pair.server.connection->is_abandoned(); }));
+  CHECK(pair.server.frames.empty());
 }
 
 TEST_CASE("sends back up while the peer does not read") {
