@@ -131,10 +131,13 @@ void print_verify_text(const bench::VerifyPlan& plan, const bench::VerifyReport&
 Result<int> run_verify(const Arguments& args) {
   const client::Settings settings = KLOG_TRY(verify_settings(args));
   const bench::VerifyPlan plan = KLOG_TRY(verify_plan(args, settings));
-  if (plan.dev_cluster)
-    note(fmt::format("Breaking dev cluster {} with --seed {}", quote(*plan.dev_cluster), plan.seed));
+  bool is_breaking = false;  // Until then, the seed has no part in a failure.
+  const auto announce = [&] {
+    is_breaking = plan.dev_cluster.has_value();
+    if (is_breaking) note(fmt::format("Breaking dev cluster {} with --seed {}", quote(*plan.dev_cluster), plan.seed));
+  };
 
-  bench::Verification verification{plan, settings, {.on_fault = note_fault, .on_warning = warn}};
+  bench::Verification verification{plan, settings, {.on_start = announce, .on_fault = note_fault, .on_warning = warn}};
   const StopWatcher watcher{[&verification] { verification.stop(); }};
   Result<bench::VerifyReport> found = run_with_progress(verification, may_show_progress(args));
   if (found) args.json() ? print_verify_json(plan, settings, *found) : print_verify_text(plan, *found);
@@ -143,8 +146,7 @@ Result<int> run_verify(const Arguments& args) {
 
   if (found && found->verdict.findings.any()) return exit_problem_found;
   if (found || found.error().code == ErrorCode::cancelled) return watcher.exit_status().value_or(exit_done);
-  if (plan.dev_cluster && found.error().code != ErrorCode::invalid_usage)
-    found.error().cause = fmt::format("with --seed {}, {}", plan.seed, found.error().cause);
+  if (is_breaking) found.error().cause = fmt::format("with --seed {}, {}", plan.seed, found.error().cause);
   return fail(found.error());
 }
 

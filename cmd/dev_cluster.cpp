@@ -13,6 +13,7 @@
 #include "devcluster/failure_names.h"
 #include "devcluster/launch.h"
 #include "devcluster/logs.h"
+#include "devcluster/voters.h"
 
 namespace klog::cmd {
 namespace {
@@ -69,6 +70,11 @@ void print_dev_status_json(const Home& home, const ClusterStatus& status, std::o
   }
   json.end_array().end_object();
   print_line(line);
+}
+
+std::string dev_quorum_advice(const Home& home, const ClusterStatus& status) {
+  if (status.sound() != status.running()) return "heal the brokers that have faults";
+  return status.has_quorum() ? fmt::format("if that lasts, see '{}'", home.command("logs")) : "start more brokers";
 }
 
 Result<int> dev_status(const Arguments& args) {
@@ -174,7 +180,9 @@ void write_dev_broker(JsonWriter& json, const ClusterStatus& status, NodeId id) 
 }
 
 void print_dev_status(const Arguments& args, const Home& home, const ClusterStatus& status) {
-  const std::optional<NodeId> controller = devcluster::find_controller(status, 1s);
+  // First, as for a while a broker may still name a controller that has come back without its data.
+  const Status voters = devcluster::check_voters(home, status);
+  const std::optional<NodeId> controller = voters ? devcluster::find_controller(status, 1s) : std::nullopt;
   if (args.json()) return print_dev_status_json(home, status, controller);
   print(fmt::format("Name       {}\nBootstrap  {}\nDirectory  {}\n\n", home.name(),
                     devcluster::bootstrap_text(status.layout), shown(status.layout.directory)));
@@ -191,7 +199,7 @@ void print_dev_status(const Arguments& args, const Home& home, const ClusterStat
   print_dev_failures(status);
   if (controller) return;
   warn(fmt::format("no controller answers, so no leader is elected and no topic created; {}",
-                   status.sound() == status.running() ? "start more brokers" : "heal the brokers that have faults"));
+                   voters ? dev_quorum_advice(home, status) : voters.error().message()));
 }
 
 Command dev_cluster_command() {

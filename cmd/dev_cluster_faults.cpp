@@ -69,12 +69,28 @@ Result<int> dev_fault(const Arguments& args) {
   return dev_act_on(args, target, act);
 }
 
+// For a fault that only a running broker can have. --all passes over the others, but one that is named must get it.
+Result<int> dev_impair(const Arguments& args, const devcluster::Target& target, const DevAct& act) {
+  return dev_act_on(args, target,
+                    [&](const devcluster::Home& home, const std::vector<NodeId>& ids) -> Result<devcluster::Effect> {
+                      if (!std::holds_alternative<devcluster::AllBrokers>(target))
+                        KLOG_TRY(devcluster::check_running(home, ids));
+                      return act(home, ids);
+                    });
+}
+
+template <auto act>
+Result<int> dev_impairment(const Arguments& args) {
+  const devcluster::Target target = KLOG_TRY(dev_target(args));
+  return dev_impair(args, target, act);
+}
+
 Result<int> dev_slow(const Arguments& args) {
   const devcluster::Target target = KLOG_TRY(dev_target(args));
   const std::optional<Duration> delay = KLOG_TRY(args.duration("--by"));
   if (!delay) return usage_error("--by is missing", "say how slow, as in --by 200ms");
   if (*delay < 1ms || *delay > 1h) return usage_error("--by must be from 1ms to 1h", "'heal' takes a delay away");
-  return dev_act_on(args, target, [&](const devcluster::Home& home, const std::vector<NodeId>& ids) {
+  return dev_impair(args, target, [&](const devcluster::Home& home, const std::vector<NodeId>& ids) {
     return devcluster::slow_brokers(home, ids, *delay);
   });
 }
@@ -168,7 +184,7 @@ std::vector<Command> dev_fault_commands() {
            .summary = "Freeze brokers with SIGSTOP, as a long garbage collection would",
            .details = "Their connections stay open and nothing answers, until 'resume' or 'heal'.",
            .examples = {{"klog dev-cluster pause --coordinator-of billing", "Freeze a group's coordinator"}},
-           .run = dev_fault<devcluster::pause_brokers>}),
+           .run = dev_impairment<devcluster::pause_brokers>}),
       with_dev_target({.name = "resume",
                        .summary = "Let paused brokers run again",
                        .details = "Prints their ids once they serve clients and have caught up.",
@@ -179,7 +195,7 @@ std::vector<Command> dev_fault_commands() {
            .summary = "Cut brokers off from all others, while clients still reach them",
            .details = "It lasts until 'heal', or until the broker's process ends.",
            .examples = {{"klog dev-cluster isolate --leader-of orders:0", "Strand a leader with its clients"}},
-           .run = dev_fault<devcluster::isolate_brokers>}),
+           .run = dev_impairment<devcluster::isolate_brokers>}),
       with_dev_target({.name = "slow",
                        .summary = "Delay all that brokers send, to clients and to each other",
                        .details = "It lasts until 'heal', or until the broker's process ends.",

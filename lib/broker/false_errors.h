@@ -58,7 +58,8 @@ WriteTxnMarkersResponse refusal_of(const WriteTxnMarkersRequest& request, const 
 // Gives a response, or a part of one, the error.
 void mark_false_error(auto& part, ErrorCode error) {
   part.error = error;
-  if constexpr (requires { part.error_message; }) part.error_message = "'klog dev-cluster fail' asked for this error";
+  if constexpr (requires { part.error_message; })
+    part.error_message = "'klog dev-cluster fail' asked for this error; 'klog dev-cluster heal' ends that";
 }
 
 template <class Request>

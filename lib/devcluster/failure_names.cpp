@@ -10,6 +10,10 @@
 namespace klog::devcluster {
 namespace {
 
+#define KLOG_CODE(name, number, retriable) ErrorCode::name,
+constexpr std::array named_errors{KLOG_ERROR_CODES(KLOG_CODE)};
+#undef KLOG_CODE
+
 std::string bare_name(std::string_view name) {
   std::string bare = to_lower(name);
   std::erase_if(bare, [](char c) { return c == '-' || c == '_'; });
@@ -37,12 +41,9 @@ std::string_view request_name(std::int16_t api_key) {
 }
 
 Result<ErrorCode> parse_error_name(std::string_view text) {
-#define KLOG_CODE(name, number, retriable) ErrorCode::name,
-  constexpr std::array codes{KLOG_ERROR_CODES(KLOG_CODE)};
-#undef KLOG_CODE
   if (const auto number = parse_integer<std::int16_t>(text); number > 0 || number == -1) return ErrorCode{*number};
   std::vector<std::string> names;
-  for (const ErrorCode code : codes) {
+  for (const ErrorCode code : named_errors) {
     if (code == ErrorCode::none || is_local(code)) continue;
     names.push_back(name_of(code));
     if (bare_name(names.back()) == bare_name(text)) return code;
@@ -52,5 +53,7 @@ Result<ErrorCode> parse_error_name(std::string_view text) {
               near ? fmt::format("did you mean {}?", *near)
                    : "give its name in Kafka's protocol, such as NOT_ENOUGH_REPLICAS, or its number");
 }
+
+bool is_known_error(ErrorCode code) { return std::ranges::count(named_errors, code) > 0; }
 
 }  // namespace klog::devcluster

@@ -13,5 +13,7 @@ Result<protocol::Api> parse_request_name(std::string_view text);
 std::string_view request_name(std::int16_t api_key);
 // Such as "NOT_ENOUGH_REPLICAS", or any error's number.
 Result<ErrorCode> parse_error_name(std::string_view text);
+// Whether it has a name.
+bool is_known_error(ErrorCode code);
 
 }  // namespace klog::devcluster

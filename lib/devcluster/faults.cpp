@@ -3,7 +3,10 @@
 #include <algorithm>
 #include <csignal>
 #include <set>
+#include <utility>
 
+#include "base/strings.h"
+#include "devcluster/failure_names.h"
 #include "devcluster/sockets.h"
 
 namespace klog::devcluster {
@@ -63,6 +66,8 @@ Result<Effect> choose_running(const Home& home, const std::vector<NodeId>& ids, 
 // A paused broker fetches its faults as soon as it runs again.
 bool has_its_faults(const BrokerStatus& broker) { return broker.paused || !broker.has_stale_faults; }
 
+bool is_awake(const BrokerStatus& broker) { return !broker.paused && !broker.has_stale_faults; }
+
 // Gives the order, and waits until each broker that it hits is `done` or down.
 Result<Effect> order_and_wait(const Home& home, Effect effect, const Order& order, const BrokerTest& done) {
   KLOG_TRY(home.send(order));
@@ -88,7 +93,6 @@ Result<Effect> once_ready(const Home& home, Effect effect, const std::vector<Nod
 Result<Effect> wake_and_wait(const Home& home, Effect effect, const Order& order) {
   std::vector<NodeId> woken = effect.hit;
   std::erase_if(woken, [&](NodeId id) { return !effect.status.runs(id) || effect.status.is_sound(id); });
-  const auto is_awake = [](const BrokerStatus& broker) { return !broker.paused && !broker.has_stale_faults; };
   effect = KLOG_TRY(order_and_wait(home, std::move(effect), order, is_awake));
   if (woken.empty()) return effect;
   return once_ready(home, std::move(effect), woken);
@@ -118,6 +122,16 @@ Result<std::vector<NodeId>> resolve_target(const Home& home, const Target& targe
   return std::vector<NodeId>{ids.begin(), ids.end()};
 }
 
+Status check_running(const Home& home, const std::vector<NodeId>& ids) {
+  const ClusterStatus status = KLOG_TRY(home.status());
+  for (const NodeId id : ids) {
+    if (status.runs(id)) continue;
+    return fail(ErrorCode::broker_not_available, fmt::format("broker {} is down, so no fault was set", id),
+                fmt::format("run '{}' first", home.command(fmt::format("start {}", id))));
+  }
+  return {};
+}
+
 Result<Effect> kill_brokers(const Home& home, const std::vector<NodeId>& ids) {
   Effect effect = KLOG_TRY(choose_victims(home, ids, true));
   return kill_victims(home, std::move(effect));
@@ -131,11 +145,16 @@ Result<Effect> stop_brokers(const Home& home, const std::vector<NodeId>& ids) {
   return kill_victims(home, std::move(effect));
 }
 
-Result<Effect> start_brokers(const Home& home, const std::vector<NodeId>& ids) {
+Result<Effect> spawn_brokers(const Home& home, const std::vector<NodeId>& ids) {
   Effect effect = KLOG_TRY(choose_victims(home, ids, false));
   // Whatever took a port in the meantime must not be mistaken for the broker.
   for (const NodeId id : effect.hit) KLOG_TRY(check_can_listen(effect.status.layout.listener_of(id)));
-  KLOG_TRY(home.send(StartBrokers{effect.hit}));
+  effect.status = KLOG_TRY(home.send(StartBrokers{effect.hit}));
+  return effect;
+}
+
+Result<Effect> start_brokers(const Home& home, const std::vector<NodeId>& ids) {
+  Effect effect = KLOG_TRY(spawn_brokers(home, ids));
   return once_ready(home, std::move(effect), ids);
 }
 
@@ -178,6 +197,11 @@ Result<Effect> resume_brokers(const Home& home, const std::vector<NodeId>& ids) 
   return wake_and_wait(home, std::move(effect), order);
 }
 
+Result<Effect> thaw_brokers(const Home& home, const std::vector<NodeId>& ids) {
+  // Also those that do not count as paused, as one may have yet to act on its SIGSTOP.
+  return order_and_wait(home, {.hit = ids}, SignalBrokers{.ids = ids, .signal = SIGCONT}, is_awake);
+}
+
 Result<Effect> isolate_brokers(const Home& home, const std::vector<NodeId>& ids) {
   Effect effect = KLOG_TRY(choose_running(home, ids, &BrokerStatus::isolated, "already isolated"));
   const Impair order{.ids = effect.hit, .isolate = true};
@@ -195,8 +219,10 @@ Result<Effect> heal_brokers(const Home& home, const std::vector<NodeId>& ids) {
   Effect effect;
   effect.status = KLOG_TRY(home.status());
   std::ranges::copy_if(ids, std::back_inserter(effect.hit), [&](NodeId id) { return effect.status.has_fault(id); });
-  if (std::ssize(ids) == 1 && !effect.status.runs(ids.front()))
-    effect.warnings.push_back(fmt::format("broker {} stays down until '{}'", ids.front(), home.command("start --all")));
+  for (const NodeId id : ids) {
+    if (effect.status.runs(id)) continue;
+    effect.warnings.push_back(fmt::format("broker {} stays down until '{}'", id, home.command("start --all")));
+  }
   const Heal order{effect.hit};
   return wake_and_wait(home, std::move(effect), order);
 }
@@ -205,6 +231,14 @@ Result<Effect> fail_requests(const Home& home, FailureRule rule) {
   Effect effect;
   effect.status = KLOG_TRY(home.status());
   effect.hit = rule.brokers = effect.status.layout.ids();
+  if (rule.topic && lacks_topic(effect.status, *rule.topic)) {
+    effect.warnings.push_back(
+        fmt::format("there is no topic {} yet; the rule holds for any request that names it", quote(*rule.topic)));
+  }
+  if (rule.error && !is_known_error(*rule.error)) {
+    effect.warnings.push_back(
+        fmt::format("{} is not an error that klog knows; it is sent as it is", std::to_underlying(*rule.error)));
+  }
   return order_and_wait(home, std::move(effect), rule, has_its_faults);
 }
 

@@ -24,6 +24,13 @@ std::string voters_of(const Layout& layout) {
   return fmt::format("{}", fmt::join(voters, ","));
 }
 
+Status write_folder(const Layout& layout, NodeId id) {
+  KLOG_TRY(PosixDisk{}.create_directory(layout.folder_of(id)));
+  return write_file(layout.config_of(id),
+                    "# 'klog dev-cluster up' writes this file anew; --set makes a change that lasts.\n" +
+                        config::format_properties(layout.properties_of(id)));
+}
+
 }  // namespace
 
 std::vector<NodeId> Layout::ids() const {
@@ -98,13 +105,14 @@ Result<std::optional<Layout>> load_layout(const std::string& directory) {
 
 Status save_layout(const Layout& layout) {
   KLOG_TRY(save_sealed(state_path(layout.directory), state_heading, protocol::encode_own(layout)));
-  for (const NodeId id : layout.ids()) {
-    KLOG_TRY(PosixDisk{}.create_directory(layout.folder_of(id)));
-    KLOG_TRY(write_file(layout.config_of(id),
-                        "# 'klog dev-cluster up' writes this file anew; --set makes a change that lasts.\n" +
-                            config::format_properties(layout.properties_of(id))));
-  }
+  for (const NodeId id : layout.ids()) KLOG_TRY(write_folder(layout, id));
   return {};
+}
+
+Status mend_folder(const Layout& layout, NodeId id) {
+  // Without the state beside it, no `down --wipe` would delete the folder.
+  if (path_exists(layout.config_of(id)) || !path_exists(state_path(layout.directory))) return {};
+  return write_folder(layout, id);
 }
 
 Result<std::vector<std::unique_ptr<DirectoryLock>>> lock_data(const Layout& layout) {

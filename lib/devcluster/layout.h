@@ -79,6 +79,8 @@ struct Layout {
 Result<std::optional<Layout>> load_layout(const std::string& directory);
 // Also writes each broker's server.properties. The caller holds the directory's lock, here and below.
 Status save_layout(const Layout& layout);
+// Makes the broker's folder and server.properties again if they were deleted.
+Status mend_folder(const Layout& layout, NodeId id);
 // Fails with `in_use` if a broker, perhaps one that was started by hand, is using its data.
 Result<std::vector<std::unique_ptr<DirectoryLock>>> lock_data(const Layout& layout);
 // Deletes the files above and nothing else, then the folders that we made and that are empty.

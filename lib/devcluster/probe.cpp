@@ -107,6 +107,17 @@ Result<MetadataResponse> ask_metadata(const Address& broker, const std::optional
   return ask(broker, request, patience);
 }
 
+bool lacks_topic(const ClusterStatus& status, const std::string& topic) {
+  bool denied = false;
+  for (const NodeId id : status.sound()) {
+    const auto view = ask_metadata(status.layout.address_of(id), std::vector{topic});
+    if (!view || view->topics.empty()) continue;
+    if (!view->topics[0].partitions.empty()) return false;
+    denied = denied || view->topics[0].error == ErrorCode::unknown_topic_or_partition;
+  }
+  return denied;
+}
+
 std::optional<NodeId> find_controller(const ClusterStatus& status, Duration patience) {
   if (!status.has_quorum()) return std::nullopt;
   std::optional<NodeId> controller;

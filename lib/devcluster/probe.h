@@ -25,6 +25,9 @@ Result<protocol::MetadataResponse> ask_metadata(const Address& broker,
                                                 const std::optional<std::vector<std::string>>& topics,
                                                 Duration patience = answer_patience);
 
+// Whether a sound broker says that there is no such topic, and none knows it.
+bool lacks_topic(const ClusterStatus& status, const std::string& topic);
+
 // The leader of the Raft quorum. It waits up to `patience` for an election, and gives nothing without a quorum.
 std::optional<NodeId> find_controller(const ClusterStatus& status, Duration patience);
 // It waits for an election too.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "devcluster/logs.h"
+#include "devcluster/voters.h"
 #include "metadata/topic_name.h"
 
 namespace klog::devcluster {
@@ -14,6 +15,7 @@ constexpr Duration start_patience = 2min;  // A broker may have logs to recover.
 constexpr Duration catch_up_patience = 10s;
 // A broker answers only once it has joined, and meanwhile we must notice if another has exited.
 constexpr Duration first_answer_patience = 250ms;
+constexpr Duration voter_check_interval = 1s;  // It reads whole journals.
 
 Status check_alive(const ClusterStatus& status, const std::vector<NodeId>& ids) {
   for (const NodeId id : ids) {
@@ -87,9 +89,14 @@ Result<Ready> await_ready(const Home& home, const std::vector<NodeId>& ids, cons
     return check_alive(ready.status, ids);
   };
 
+  auto next_voter_check = std::chrono::steady_clock::now();
   const bool serving = KLOG_TRY(poll_until(start_patience, [&]() -> Result<bool> {
     KLOG_TRY(refresh());
     if (!ready.status.has_quorum()) return true;
+    if (std::chrono::steady_clock::now() >= next_voter_check) {
+      KLOG_TRY(check_voters(home, ready.status));
+      next_voter_check = std::chrono::steady_clock::now() + voter_check_interval;
+    }
     behind = first_not_serving(ready.status, awaited);
     return !behind;
   }));

@@ -15,6 +15,7 @@ struct Ready {
 // brokers see every partition with a leader and its running replicas in sync. That last wait may end with a warning.
 // Brokers that are not sound count as down, and get a warning.
 // If one of `ids` exits, the error has that broker's own words. Without a quorum there is nothing to wait for.
+// It fails at once if enough voters run but too many of them have lost their data.
 Result<Ready> await_ready(const Home& home, const std::vector<NodeId>& ids, const std::vector<TopicPlan>& topics = {});
 
 }  // namespace klog::devcluster

@@ -19,7 +19,8 @@ namespace {
 constexpr std::string_view snapshot_heading = "klog dev-cluster snapshot 1\n";
 constexpr std::size_t max_snapshot_name = 255;
 
-// Ctrl-C waits while this lives, so that it cannot leave brokers paused, down or half restored.
+// Ctrl-C waits while this lives, so that it cannot leave brokers paused, down or half restored. It must not live
+// through a wait for the cluster to be ready, which can take minutes.
 class Uninterrupted {
  public:
   Uninterrupted() : held_{block_signals({SIGINT, SIGQUIT, SIGTERM, SIGHUP})} {}
@@ -35,6 +36,7 @@ class Uninterrupted {
 struct HeldCluster {
   Layout layout;
   bool is_running = false;
+  std::vector<NodeId> awake;  // Those that were running and not paused.
   std::vector<Descriptor> locks;
 };
 
@@ -53,6 +55,10 @@ Result<HeldCluster> hold_cluster(const Home& home) {
     if (!lock) return fail(lock.error());
     held.locks.push_back(*std::move(lock));
   }
+  if (!held.is_running) return held;
+  const ClusterStatus now = KLOG_TRY(home.status());  // Another `save` may have had them paused until we got the lock.
+  held.awake = now.running();
+  std::erase_if(held.awake, [&](NodeId id) { return now.broker(id).paused; });
   return held;
 }
 
@@ -124,25 +130,20 @@ Status copy_brokers(const Layout& layout, const std::string& folder) {
 }
 
 // What is copied is what a crash of them all at one moment would leave, which brokers recover from.
-Status copy_paused_brokers(const Home& home, const Layout& layout, Saved& saved) {
-  const ClusterStatus before = KLOG_TRY(home.status());
-  std::vector<NodeId> awake = before.running();
-  std::erase_if(awake, [&](NodeId id) { return before.broker(id).paused; });
-
+Status copy_paused_brokers(const Home& home, const HeldCluster& cluster, Saved& saved) {
+  const Layout& layout = cluster.layout;
   const Uninterrupted uninterrupted;
   const Result<Effect> paused = pause_brokers(home, layout.ids());
   Status copied = paused ? copy_brokers(layout, saved.snapshot.path) : fail(paused.error());
-  const Result<Effect> resumed = resume_brokers(home, awake);
-  // It passes over a broker that has yet to act on its SIGSTOP, and may fail before it has woken any.
-  if (!paused || !resumed) std::ignore = home.send(SignalBrokers{.ids = awake, .signal = SIGCONT});
-  if (!resumed) saved.warnings.push_back(fmt::format("the cluster is not ready again: {}", resumed.error()));
+  if (const Result<Effect> thawed = thaw_brokers(home, cluster.awake); !thawed)
+    saved.warnings.push_back(fmt::format("the brokers may still be paused: {}", thawed.error()));
   return copied;
 }
 
 Status write_snapshot(const Home& home, const HeldCluster& cluster, Saved& saved) {
   Snapshot& snapshot = saved.snapshot;
   KLOG_TRY(PosixDisk{}.create_directory(snapshot.path));
-  KLOG_TRY(cluster.is_running ? copy_paused_brokers(home, cluster.layout, saved)
+  KLOG_TRY(cluster.is_running ? copy_paused_brokers(home, cluster, saved)
                               : copy_brokers(cluster.layout, snapshot.path));
   Status synced;
   walk_files(snapshot.path, [&](const std::string& path, const FileFacts& facts) {
@@ -156,8 +157,10 @@ Status write_snapshot(const Home& home, const HeldCluster& cluster, Saved& saved
 }
 
 Status stage_data(const Layout& layout, const Snapshot& snapshot) {
-  for (const NodeId id : layout.ids())
+  for (const NodeId id : layout.ids()) {
+    KLOG_TRY(mend_folder(layout, id));
     KLOG_TRY(copy_data(fmt::format("{}/{}", snapshot.path, id), layout.staging_of(id)));
+  }
   return {};
 }
 
@@ -174,6 +177,18 @@ Status replace_data(const Home& home, const HeldCluster& cluster) {
     KLOG_TRY(disk.remove(layout.data_of(id)));
     KLOG_TRY(disk.rename(layout.staging_of(id), layout.data_of(id)));
   }
+  return {};
+}
+
+// In a running cluster, it leaves the brokers starting.
+Status install_snapshot(const Home& home, const HeldCluster& cluster, const Snapshot& snapshot) {
+  // Everything is copied before anything is touched.
+  const Status staged = stage_data(cluster.layout, snapshot);
+  const Uninterrupted uninterrupted;
+  const Status replaced = staged ? replace_data(home, cluster) : staged;
+  for (const NodeId id : cluster.layout.ids()) std::ignore = PosixDisk{}.remove(cluster.layout.staging_of(id));
+  KLOG_TRY(replaced);
+  if (cluster.is_running) KLOG_TRY(spawn_brokers(home, cluster.layout.ids()));
   return {};
 }
 
@@ -202,6 +217,9 @@ Result<Saved> save_snapshot(const Home& home, const std::string& name) {
   const Status pruned = prune_snapshots(cluster.layout);
   KLOG_TRY(written);
   if (!pruned) saved.warnings.push_back(pruned.error().message());
+  if (cluster.awake.empty()) return saved;
+  if (const Result<Ready> ready = await_ready(home, cluster.awake); !ready)
+    saved.warnings.push_back(fmt::format("the cluster is not ready: {}", ready.error()));
   return saved;
 }
 
@@ -214,15 +232,10 @@ Result<Restored> restore_snapshot(const Home& home, const std::string& name) {
                 fmt::format("dev cluster '{}' has no snapshot named {}", home.name(), quote(name)),
                 fmt::format("see '{}'", home.command("snapshot list")));
   }
-  // Everything is copied before anything is touched.
-  const Status staged = stage_data(cluster.layout, *snapshot);
-  const Uninterrupted uninterrupted;
-  const Status replaced = staged ? replace_data(home, cluster) : staged;
-  for (const NodeId id : cluster.layout.ids()) std::ignore = PosixDisk{}.remove(cluster.layout.staging_of(id));
-  KLOG_TRY(replaced);
+  KLOG_TRY(install_snapshot(home, cluster, *snapshot));
   if (!cluster.is_running) return Restored{.snapshot = *snapshot};
-  Effect started = KLOG_TRY(start_brokers(home, cluster.layout.ids()));
-  return Restored{.snapshot = *snapshot, .is_running = true, .warnings = std::move(started.warnings)};
+  Ready ready = KLOG_TRY(await_ready(home, cluster.layout.ids()));
+  return Restored{.snapshot = *snapshot, .is_running = true, .warnings = std::move(ready.warnings)};
 }
 
 }  // namespace klog::devcluster

@@ -204,6 +204,7 @@ class Supervisor {
 
   // Brokers share the home's lock, so that a new cluster waits for them even if we were killed.
   Result<pid_t> spawn(NodeId id) const {
+    KLOG_TRY(mend_folder(status_.layout, id));
     const Descriptor log = KLOG_TRY(open_path(status_.layout.log_of(id), O_WRONLY | O_CREAT | O_APPEND));
     return spawn_klog({"broker", "--config", status_.layout.config_of(id)}, log, charge_.home_lock);
   }

@@ -120,9 +120,13 @@ def test_only_the_chosen_faults_come(dev_cluster):
 def test_faults_stay_within_what_all_topics_promise(dev_cluster):
     cluster = dev_cluster(1)
     synced = ["-c", "flush.messages=1"]
-    assert "klog-bench-" in cluster.klog("bench", "verify", "--fault-kinds", "power-cut", status=2).stderr
+    for kind in ("power-cut", "power-cut-all"):
+        [refusal] = cluster.klog("bench", "verify", "--fault-kinds", kind, status=2).stderr.splitlines()
+        assert "klog-bench-" in refusal
+        assert "pass -c flush.messages=1" in refusal
     refused = cluster.klog("bench", "verify", "--fault-kinds", "power-cut-all", *synced, status=2)
     assert "'__consumer_offsets' is not promised to survive" in refused.stderr
+    assert "klog topics alter __consumer_offsets -c flush.messages=1" in refused.stderr
     flags = ["--faults", "--seed", 3, "--duration", "3s", "--rate", 100, *synced, "--json"]
     outcome = cluster.klog("bench", "verify", *flags)
     assert "power-cut-all is left out" in outcome.stderr
@@ -178,7 +182,7 @@ def test_faults_need_a_whole_cluster(dev_cluster):
     assert "broker 2 is down" in cluster.klog("bench", "verify", "--faults", status=1).stderr
     cluster.control("start", 2)
     cluster.control("slow", 3, "--by", "1ms")
-    assert "broker 3 has a fault" in cluster.klog("bench", "verify", "--faults", status=1).stderr
+    assert cluster.klog("bench", "verify", "--faults", status=1).stderr.startswith("klog: broker 3 has a fault")
 
 
 def test_faults_are_refused_for_any_other_cluster_than_a_dev_cluster(klog, dev_cluster):

@@ -179,7 +179,7 @@ def test_the_other_verbs_cope_with_a_broken_broker(dev_cluster, fault):
     assert cluster.control("start", victim).lines == []
     stopped = cluster.control("stop", victim, "--json").object
     assert (stopped["state"], stopped["faults"]) == ("stopped", [])
-    assert "is down" in cluster.control(*fault, victim).stderr
+    assert "is down" in cluster.control(*fault, victim, status=1).stderr
     cluster.control("start", victim)
 
     cluster.control(*fault, victim)
@@ -192,6 +192,25 @@ def test_the_other_verbs_cope_with_a_broken_broker(dev_cluster, fault):
     assert all((Path(cluster.control("list", "--json").object["dir"]) / f"{n}/data/clean-stop").exists() for n in "123")
     cluster.control("up", "-d")
     assert cluster.values("orders") == ["a"]
+
+
+def test_a_fault_is_refused_for_a_named_broker_that_is_down(dev_cluster):
+    cluster = dev_cluster(3)
+    cluster.control("stop", 3)
+    faults = [["isolate"], ["slow", "--by", "10ms"], ["pause"]]
+    for fault in faults:
+        assert "broker 3 is down" in cluster.control(*fault, 2, 3, status=1).stderr
+    assert faults_of(cluster) == [[], [], []]
+    for fault in faults:
+        assert cluster.control(*fault, "--all").lines == ["1", "2"]
+
+
+def test_heal_warns_of_each_broker_that_stays_down(dev_cluster):
+    cluster = dev_cluster(3)
+    cluster.control("power-cut", "--all")
+    warnings = [cluster.control("heal", broker).stderr for broker in (1, 2, 3)]
+    assert "broker 3 stays down" in warnings[2]
+    assert cluster.control("heal").stderr == "".join(warnings)
 
 
 def test_run_leaves_nothing_of_a_broken_cluster(klog, tmp_path):
@@ -294,6 +313,22 @@ def test_fail_refuses_one_topic_until_heal_even_across_a_restart(dev_cluster):
     assert (cluster.values("orders"), cluster.values("other")) == ([], ["v"])
     assert cluster.control("heal").lines == ["1"]
     assert deliver(cluster, ["orders"]) == [None]
+
+
+def test_fail_warns_of_a_topic_or_an_error_that_is_not_known(dev_cluster):
+    cluster = dev_cluster(1, "--topic", "orders")
+    assert cluster.control("fail", "Produce", "--topic", "orders", "--error", 3).stderr == ""
+    assert "no topic 'nope'" in cluster.control("fail", "Produce", "--topic", "nope", "--error", 3).stderr
+    assert "9999 is not an error" in cluster.control("fail", "Produce", "--error", 9999).stderr
+    assert (len(cluster.status()["failures"]), topics_of(cluster)) == (3, ["orders"])
+
+
+def test_an_error_that_fail_asked_for_points_to_heal(dev_cluster):
+    cluster = dev_cluster(1, "--topic", "orders")
+    cluster.control("fail", "Produce", "--error", "TOPIC_AUTHORIZATION_FAILED")
+    stderr = cluster.klog("produce", "orders", input="a\n", status=1).stderr
+    assert "klog dev-cluster heal" in stderr
+    assert "ACL" not in stderr
 
 
 def test_the_count_of_fail_is_for_the_whole_cluster(dev_cluster):
@@ -482,6 +517,27 @@ def test_an_interrupted_snapshot_restore_leaves_the_brokers_running(dev_cluster)
     restore.send_signal(signal.SIGINT)
     assert restore.wait(PATIENCE) in (0, -signal.SIGINT)
     assert [broker["state"] for broker in cluster.status()["brokers"]] == ["running"] * 3
+
+
+def test_snapshot_verbs_can_be_interrupted_while_they_wait_for_the_cluster(dev_cluster):
+    cluster = dev_cluster(1)
+    cluster.control("snapshot", "save", "first")
+    before = cluster.broker(1)
+    # On another port, the broker is never found ready.
+    settings = Path(before["dir"]).parent / "server.properties"
+    settings.write_text(settings.read_text().replace(before["address"], "127.0.0.1:0"))
+    log = settings.with_name("broker.log")
+
+    def interrupt(words, condition):
+        command = cluster.klog.spawn("dev-cluster", "snapshot", *words)
+        wait_until(condition, "the wait for the cluster")
+        command.send_signal(signal.SIGINT)
+        assert command.wait(PATIENCE / 4) == -signal.SIGINT
+
+    interrupt(["restore", "first"], lambda: log.read_text().count("is ready on") == 2)
+    interrupt(["save", "second"], lambda: "second" in cluster.control("snapshot", "list").text)
+    after = cluster.broker(1)
+    assert (after["state"], after["faults"]) == ("running", [])
 
 
 def test_a_snapshot_save_that_fails_changes_nothing(dev_cluster):

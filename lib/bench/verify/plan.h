@@ -29,6 +29,7 @@ struct FaultEvent {
 
 // Called on the thread that runs the verification.
 struct VerifyObserver {
+  std::function<void()> on_start;  // The cluster and the topic are fit for the plan, and the load begins.
   std::function<void(const FaultEvent&)> on_fault;
   std::function<void(std::string_view)> on_warning;
 };

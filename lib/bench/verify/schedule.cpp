@@ -33,11 +33,15 @@ Status check_survivable(Fault fault, const std::vector<Durability>& topics) {
   if (fault != Fault::power_cut && fault != Fault::power_cut_all) return {};
   for (const Durability& topic : topics) {
     if (topic.synced || (fault == Fault::power_cut && topic.copies > 1)) continue;
-    return fail(ErrorCode::invalid_usage,
-                fmt::format("topic {} is not promised to survive {}", quote(topic.topic), name_of(fault)),
-                fmt::format("give it {}flush.messages=1, or start the dev cluster with "
-                            "--set log.flush.interval.messages=1",
-                            fault == Fault::power_cut ? "two replicas and min.insync.replicas=2, or " : ""));
+    const std::string sync = topic.topic.starts_with("__")
+                                 ? fmt::format("run 'klog topics alter {} -c flush.messages=1'", topic.topic)
+                                 : "pass -c flush.messages=1 (for a --topic that exists, to 'klog topics alter')";
+    return fail(
+        ErrorCode::invalid_usage,
+        fmt::format("topic {} is not promised to survive {}", quote(topic.topic), name_of(fault)),
+        fmt::format("{}{}, or start the dev cluster with --set log.flush.interval.messages=1, "
+                    "which covers the internal topics too",
+                    fault == Fault::power_cut ? "give it two replicas and min.insync.replicas=2, or " : "", sync));
   }
   return {};
 }

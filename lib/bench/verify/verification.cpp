@@ -61,6 +61,7 @@ Status Verification::verify(const client::TopicInfo& topic) {
   const Promises promises{.replicated = settings_.acks == client::Acks::all, .idempotent = settings_.idempotent()};
   history_.emplace(topic.name, Stamper{run_id_, plan_.load.record_size},
                    Checker{plan_.load.producers, topic.partitions.size(), promises}, meter_);
+  observer_.on_start();
   KLOG_TRY(drive_load());
   KLOG_TRY(drain(topic));
   return read_everything(topic, starts);
