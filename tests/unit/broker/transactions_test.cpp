@@ -109,6 +109,23 @@ TEST_CASE("what was committed can be read when the commit is answered, and cost 
   CHECK(deal.read().high_watermark == Offset{2});
 }
 
+TEST_CASE("an old client's EndTxn that is still queued when it hangs up ends nothing") {
+  Deal deal;
+  REQUIRE(deal.add() == ErrorCode::none);
+  REQUIRE(deal.write(verified) == ErrorCode::none);
+  Wire& impatient = deal.cluster.connect(deal.coordinator);
+  sim::Host& coordinator = deal.cluster.host(deal.coordinator);
+  impatient.call(DescribeTransactionsRequest{{"x"}});  // So the connection has been accepted.
+  coordinator.pause();
+  impatient.send(EndTxnRequest{"x", deal.id, deal.epoch, true}, 1);
+  impatient.hang_up();
+  deal.pass(10ms);
+  coordinator.resume();
+  deal.pass(1s);
+  CHECK(deal.describe().transaction_state == "Ongoing");
+  CHECK(deal.end(false, 1) == ErrorCode::none);
+}
+
 TEST_CASE("a write that was vouched for, and then overtaken by its transaction's marker, is refused") {
   Deal deal;
   REQUIRE(deal.add() == ErrorCode::none);

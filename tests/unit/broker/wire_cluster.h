@@ -49,6 +49,7 @@ class Wire {
     world_.run_until([this] { return closed_ || !frames_.empty(); }, within);
     return !frames_.empty();
   }
+  void hang_up() { connection_.reset(); }
   bool gets_closed() { return !is_answered() && closed_; }
 
  private:
