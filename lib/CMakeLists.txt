@@ -44,7 +44,10 @@ foreach(library klog_shared klog_static)
 endforeach()
 
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
-target_link_options(klog_shared PRIVATE LINKER:--version-script=${exports} LINKER:--no-undefined)
+target_link_options(klog_shared PRIVATE LINKER:--version-script=${exports})
+if(NOT KLOG_SANITIZE)  # A sanitizer's runtime comes with the program, not with its libraries.
+  target_link_options(klog_shared PRIVATE LINKER:--no-undefined)
+endif()
 # The 1 is that of klog::v1, and does not follow the project's version.
 set_target_properties(klog_shared PROPERTIES SOVERSION 1 LINK_DEPENDS ${exports} EXPORT_NAME klog)
 set_target_properties(klog_static PROPERTIES EXPORT_NAME static)

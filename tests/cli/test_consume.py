@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 
-from harness import read_line, unique
+from harness import KEEP_FOR_EVER, read_line, unique
 from outsiders import require
 
 NOON = 1_700_049_600_000  # 2023-11-15T12:00:00Z
@@ -17,7 +17,7 @@ MINUTE = 60_000
 
 
 def fill(cluster, records, partitions=1):
-    topic = cluster.create_topic(partitions)
+    topic = cluster.create_topic(partitions, *KEEP_FOR_EVER)
     cluster.klog("produce", topic, "--json", input=json.dumps(records))
     return topic
 
@@ -130,7 +130,7 @@ def kcat_output(cluster, topic, *flags):
 
 @pytest.mark.parametrize("clock", ["CreateTime", "LogAppendTime"])
 def test_output_is_byte_for_byte_kcats(cluster, clock):
-    topic = cluster.create_topic(1, "-c", f"message.timestamp.type={clock}")
+    topic = cluster.create_topic(1, *KEEP_FOR_EVER, "-c", f"message.timestamp.type={clock}")
     cluster.klog("produce", topic, "--json", input=json.dumps(AWKWARD))
     for flags in (
         [],
@@ -147,7 +147,7 @@ def test_output_is_byte_for_byte_kcats(cluster, clock):
 
 def test_produce_reads_what_kcat_prints_as_json(cluster):
     spread = [{**record, "partition": number % 3} for number, record in enumerate(AWKWARD)]
-    source, copy = fill(cluster, spread, partitions=3), cluster.create_topic(3)
+    source, copy = fill(cluster, spread, partitions=3), cluster.create_topic(3, *KEEP_FOR_EVER)
     cluster.klog("produce", copy, "--json", input=kcat_output(cluster, source, "-J"))
     expected = [{**record, "topic": copy} for record in cluster.records(source)]
     assert len(expected) == len(AWKWARD)

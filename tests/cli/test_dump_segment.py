@@ -6,7 +6,7 @@ import struct
 
 import pytest
 
-from harness import Cluster, Klog, unique
+from harness import KEEP_FOR_EVER, Cluster, Klog, unique
 from segments import dump, of_type, replica_directory
 
 FIRST_LOG = "00000000000000000000.log"
@@ -27,7 +27,7 @@ def stopped(binary):
     """The data directory of a node that has stopped, with five indexed batches of ten records in orders-0."""
     with Klog.isolated() as klog:
         cluster = klog.dev_cluster(1)
-        cluster.klog("topics", "create", "orders", "-c", "index.interval.bytes=1")
+        cluster.klog("topics", "create", "orders", *KEEP_FOR_EVER, "-c", "index.interval.bytes=1")
         for batch in range(5):
             records = [{"value": f"{batch}{number}", "timestamp": 1000 * batch + number} for number in range(10)]
             cluster.klog("produce", "orders", "--json", "--linger", "1h", input=json.dumps(records))

@@ -8,7 +8,7 @@ import signal
 
 import pytest
 
-from harness import read_line
+from harness import KEEP_FOR_EVER, read_line
 
 
 def numbers(count):
@@ -117,7 +117,7 @@ def as_field(name, content):
 
 
 def test_json_copies_a_topic_exactly(cluster):
-    source, copy = cluster.create_topic(6), cluster.create_topic(6)
+    source, copy = cluster.create_topic(6, *KEEP_FOR_EVER), cluster.create_topic(6, *KEEP_FOR_EVER)
     contents = [None, b"", bytes(range(256)), bytes(range(128)), "é😀\u2028".encode(), b'{ "a": 1.0 }', b"null"]
     pairs = [*itertools.product(contents, contents), *((bytes([byte]), bytes([byte])) for byte in range(256))]
     repeated = [{"key": "h", **as_field("value", content)} for content in contents] + [{"key": "", "value": None}]

@@ -14,10 +14,11 @@ from pathlib import Path
 
 from toolbox import ROOT, wait_until
 
-__all__ = ["BINARY", "Cluster", "DevCluster", "Klog", "Outcome", "read_line", "unique", "wait_until"]
+__all__ = ["BINARY", "KEEP_FOR_EVER", "Cluster", "DevCluster", "Klog", "Outcome", "read_line", "unique", "wait_until"]
 
 BINARY = Path(os.environ.get("KLOG_BIN") or ROOT / "build" / "klog").resolve()
 PATIENCE = 120  # Seconds. Only a hang comes near it.
+KEEP_FOR_EVER = ("-c", "retention.ms=-1")  # A dev cluster deletes records with old timestamps within seconds.
 
 
 def unique(prefix="t"):

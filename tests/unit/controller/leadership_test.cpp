@@ -271,7 +271,10 @@ TEST_CASE("a proposed ISR must come from the present leader, about the present s
   SECTION("epoch") { proposal.partition_epoch = PartitionEpoch{-1}, refused_with(ErrorCode::invalid_update_version); }
   SECTION("topic") { proposal.key.topic = {9, 9}, refused_with(ErrorCode::unknown_topic_id); }
   SECTION("partition") { proposal.key.partition = PartitionId{1}, refused_with(ErrorCode::unknown_topic_or_partition); }
-  SECTION("a stranger") { request = rules.proposal(nodes({1, 4})), refused_with(ErrorCode::invalid_request); }
+  SECTION("a stranger") {
+    proposal = rules.proposal(nodes({1, 4})).partitions[0];
+    refused_with(ErrorCode::invalid_request);
+  }
   SECTION("a repeat") { proposal.isr.push_back(proposal.isr[1]), refused_with(ErrorCode::invalid_request); }
   SECTION("no leader") { proposal.isr.erase(proposal.isr.begin()), refused_with(ErrorCode::invalid_request); }
 }
