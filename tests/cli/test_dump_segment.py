@@ -181,7 +181,7 @@ def test_the_metadata_log_tells_what_happened_to_a_topic(klog, data):
     assert [voter["id"] for voter in decoded(found, "membership")[0]["value"]["voters"]] == [1]
     assert decoded(found, "broker_registered")[0]["value"]["broker"]["id"] == 1
     topics = {record["value"]["topic"]["name"]: record["value"]["topic"] for record in decoded(found, "topic_created")}
-    assert topics["orders"]["configs"] == {"index.interval.bytes": "1"}
+    assert topics["orders"]["configs"] == {"index.interval.bytes": "1", "retention.ms": "-1"}
     assert [partition["leader"] for partition in topics["orders"]["partitions"]] == [1]
     indexes = [record["index"] for record in of_type("metadata", found)]
     assert sorted(set(indexes)) == list(range(1, indexes[-1] + 1))
