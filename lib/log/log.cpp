@@ -2,7 +2,7 @@
 #include "log/log.h"
 
 #include <algorithm>
-#include <limits>
+#include <utility>
 
 #include "log/names.h"
 #include "log/segment.h"
@@ -173,17 +173,23 @@ Status Log::write_replicated(std::string_view batches, Timestamp now) {
 // Whether the active segment takes the batch, after `gathered` bytes that are not written yet.
 bool Log::has_room(record::BatchView batch, std::uint64_t gathered, Timestamp now) const {
   const std::uint64_t size = active().size() + gathered;
-  // If a power cut undid the cut, the old batches might end just where a new segment starts, and pass for its history.
-  if (size == 0 || unsynced_cut_) return true;
+  if (size == 0) return true;
+  if (!std::in_range<std::int32_t>(size + batch.size())) return false;
+  if (!std::in_range<std::int32_t>(batch.last_offset() - active().base())) return false;
+  if (unsynced_cut_) return true;  // It cannot roll, so it grows as far as its indexes can describe.
   const std::int64_t age =
       raw(time_for_rolling(batch.max_timestamp(), now)) - raw(active().index().summary().first_timestamp);
-  return std::cmp_less_equal(size + batch.size(), config_.segment_bytes) && age <= to_millis(config_.segment_time) &&
-         batch.last_offset() - active().base() <= std::numeric_limits<std::int32_t>::max();
+  return std::cmp_less_equal(size + batch.size(), config_.segment_bytes) && age <= to_millis(config_.segment_time);
 }
 
 // The new segment starts exactly at the end, even before a gap, so recovery can tell when the old one has lost its
 // tail.
 Status Log::roll() {
+  // If a power cut undid the cut, the old batches might end just where a new segment starts, and pass for its history.
+  if (unsynced_cut_) {
+    return fail(ErrorCode::kafka_storage_error,
+                fmt::format("{} cannot start a segment until its truncation has reached the disk", name_));
+  }
   auto segment = std::make_unique<Segment>(context_, directory_, SegmentSummary{.base = end_offset()});
   KLOG_TRY(segment->create());
   segments_.push_back(std::move(segment));

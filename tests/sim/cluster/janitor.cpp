@@ -34,6 +34,10 @@ const Auditor& cleaned_partition(SimCluster& cluster, std::string_view topic) {
                             [](const Auditor& each) -> std::string_view { return each.name().topic; });
 }
 
+auto directory_of(SimCluster& cluster, const Auditor& partition, NodeId replica) {
+  return cluster.node(replica).host().files().find(fmt::format("{}/{}", data_directory, partition.name()));
+}
+
 }  // namespace
 
 Janitor::Janitor(SimCluster& cluster)
@@ -108,6 +112,7 @@ Status Janitor::check() {
   KLOG_TRY(check_tables(false));
   KLOG_TRY(compact_now());
   KLOG_TRY(check_tables(true));
+  KLOG_TRY(outgrow_large_segments());
   return check_retained();
 }
 
@@ -119,8 +124,7 @@ Status Janitor::compact_now() {
 }
 
 Result<std::map<Offset, Janitor::Entry>> Janitor::read_replica(const Auditor& partition, NodeId replica) {
-  const auto directory =
-      cluster_.node(replica).host().files().find(fmt::format("{}/{}", data_directory, partition.name()));
+  const auto directory = directory_of(cluster_, partition, replica);
   std::map<Offset, Entry> entries;
   for (const auto& [name, file] : directory->entries) {
     if (!name.ends_with(".log")) continue;
@@ -154,6 +158,22 @@ Status Janitor::check_tables(bool must_be_bare) {
     }
   }
   return {};
+}
+
+// A segment that follows a truncation can pass its size, and retention takes it only when enough has come after it.
+Status Janitor::outgrow_large_segments() {
+  const Auditor& partition = cleaned_partition(cluster_, retained_topic);
+  const auto all_are_small = [&] {
+    return std::ranges::all_of(partition.state().replicas, [&](NodeId replica) {
+      return std::ranges::none_of(directory_of(cluster_, partition, replica)->entries, [](const auto& entry) {
+        return entry.first.ends_with(".log") && entry.second->content.size() > small_segment;
+      });
+    });
+  };
+  if (all_are_small()) return {};
+  keep_writing();
+  KLOG_TRY(cluster_.await("retention has taken the segments that grew too large", all_are_small));
+  return stop();
 }
 
 Status Janitor::check_retained() {

@@ -37,6 +37,7 @@ class Janitor {
   Status compact_now();
   Result<std::map<Offset, Entry>> read_replica(const Auditor& partition, NodeId replica);
   Status check_tables(bool must_be_bare);
+  Status outgrow_large_segments();
   Status check_retained();
 
   SimCluster& cluster_;

@@ -359,6 +359,19 @@ TEST_CASE_METHOD(Fixture, "an ordinary truncation is one call to the disk") {
   CHECK(files.change_count() == changes + 1);
 }
 
+TEST_CASE_METHOD(Fixture, "until a truncation is synced the segment grows, but not past what its index can count") {
+  append(8);
+  must(log->truncate_to(Offset{5}));
+  append(10);
+  CHECK(files.read(segment_path(0)).size() == 15 * batch_size);
+
+  const Bytes distant = placed(make_batch(), 5'000'000'000);
+  CHECK(code_of(log->append_as_follower(distant)) == ErrorCode::kafka_storage_error);
+  settle();
+  must(log->append_as_follower(distant));
+  CHECK(files.read(segment_path(15)) == distant.view());
+}
+
 TEST_CASE_METHOD(Fixture, "a reset empties the log and moves all its offsets, durably") {
   must(try_append({.producer = stamp(7, 0, 0)}));
   append(25);
