@@ -1,7 +1,10 @@
 // Fetch. It keeps no sessions, which the protocol allows: every response lists every partition.
+#include <map>
+
 #include "broker/broker.h"
 #include "broker/cluster_view.h"
 #include "broker/handlers.h"
+#include "broker/handlers/leadership_proof.h"
 
 namespace klog::broker {
 namespace {
@@ -33,6 +36,7 @@ class LongPoll {
     std::int64_t bytes = 0;
     bool urgent = false;   // Waiting would only delay an error, or records that did not fit.
     bool pending = false;  // A read will complete later.
+    bool unsure = false;   // The client is ahead of a log, and it is not known yet whose fault that is.
   };
 
   ClusterView::TopicRef name_of(const FetchRequest::Topic& topic) const {
@@ -52,26 +56,31 @@ class LongPoll {
       for (const FetchRequest::Partition& wanted : topic.partitions) {
         FetchResponse::Partition& result = results.emplace_back(wanted.partition);
         const auto partition = view.led_partition(name_of(topic), wanted.partition, wanted.current_leader_epoch);
-        result.error = partition ? read((*partition)->log(), wanted, tally, result) : partition.error();
+        result.error = partition ? read(*partition, wanted, tally, result) : partition.error();
         if (result.error == ErrorCode::none) continue;
         tally.urgent = true;
         result.high_watermark = none_of<Offset>;
         result.current_leader = view.redirect(name_of(topic), wanted.partition, result.error, response.node_endpoints);
       }
     }
+    if (tally.unsure) return false;
     const bool enough = tally.bytes >= request_.min_bytes || request_.topics.empty();
     if (!tally.urgent && ((tally.pending && tally.bytes == 0) || !(enough || expired_))) return false;
     reply_.send(response);
     return answered_ = true;
   }
 
-  ErrorCode read(log::Log& log, const FetchRequest::Partition& wanted, Tally& tally, FetchResponse::Partition& result) {
+  ErrorCode read(const std::shared_ptr<replication::Partition>& partition, const FetchRequest::Partition& wanted,
+                 Tally& tally, FetchResponse::Partition& result) {
+    log::Log& log = partition->log();
     result.high_watermark = log.high_watermark();
     result.last_stable_offset = log.last_stable_offset();
     result.log_start_offset = log.start_offset();
-    // A successor may have written that offset. Clients that send no epoch would take "out of range" for data loss.
-    if (wanted.fetch_offset > log.end_offset() && !broker_.control().in_touch())
-      return ErrorCode::not_leader_or_follower;
+    if (wanted.fetch_offset > log.end_offset()) {
+      const std::optional<bool> leads = prove_leadership(partition);
+      tally.unsure |= !leads;
+      if (leads != true) return ErrorCode::not_leader_or_follower;
+    }
     if (if_set(wanted.last_fetched_epoch)) {
       const log::EpochEnd ours = log.end_of_epoch(wanted.last_fetched_epoch);
       if (ours.epoch < wanted.last_fetched_epoch || ours.end_offset < wanted.fetch_offset) {
@@ -101,6 +110,12 @@ class LongPoll {
     return ErrorCode::none;
   }
 
+  // Empty until the verdict is in, which is news.
+  std::optional<bool> prove_leadership(const std::shared_ptr<replication::Partition>& partition) {
+    const auto on_verdict = [this](bool) { poll_.request(); };
+    return proofs_.try_emplace(partition->key(), broker_, partition, on_verdict).first->second.verdict();
+  }
+
   ErrorCode read_failure(const log::Log& log, const Error& error) const {
     if (error.code == ErrorCode::offset_out_of_range) return error.code;
     // Damage was logged when it was found.
@@ -115,8 +130,11 @@ class LongPoll {
     for (const FetchRequest::Topic& topic : request_.topics) {
       for (const FetchRequest::Partition& wanted : topic.partitions) {
         const auto partition = view.led_partition(name_of(topic), wanted.partition);
-        if (!partition) return poll_.request();  // The broker has just found itself cut off.
-        (*partition)->committed().subscribe(on_news_);
+        if (partition) {
+          (*partition)->committed().subscribe(on_news_);
+        } else {
+          poll_.request();
+        }
       }
     }
     deadline_.after(from_millis(request_.max_wait_ms), [this] {
@@ -133,6 +151,7 @@ class LongPoll {
   replication::Signal::Subscriber on_news_;
   Deferred poll_;
   Timer deadline_;
+  std::map<metadata::PartitionKey, LeadershipProof> proofs_;
   Lifetime lifetime_;
 };
 

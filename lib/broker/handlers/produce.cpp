@@ -1,8 +1,11 @@
 // Produce: check every batch, have the transaction vouch for its own, append them all, then wait for as much safety as
 // `acks` asks.
+#include <list>
+
 #include "broker/broker.h"
 #include "broker/cluster_view.h"
 #include "broker/handlers.h"
+#include "broker/handlers/leadership_proof.h"
 #include "broker/transactions.h"
 #include "metadata/topic_name.h"
 
@@ -168,6 +171,12 @@ class Production : public std::enable_shared_from_this<Production> {
       ProduceResponse::Partition& result = topic.partition_responses[delivery.partition];
       const Status appended = append(view, topic, delivery, result);
       if (appended) continue;
+      if (appended.error().code == ErrorCode::out_of_order_sequence_number) {
+        if (const auto led = view.led_partition(name_of(topic), result.index)) {
+          refuse_gap(*led, topic, result, appended.error());
+          continue;
+        }
+      }
       refuse(topic, result, appended.error());
       if (delivery.culprit) result.record_errors.push_back({*delivery.culprit, result.error_message});
       if (is_retriable(result.error) && delivery.records.size() >= record::header_size) {
@@ -210,10 +219,26 @@ class Production : public std::enable_shared_from_this<Production> {
     auto done = [self = shared_from_this(), &topic, &result](ErrorCode outcome) {
       result.error = ErrorCode::none;
       if (outcome != ErrorCode::none) self->refuse(topic, result, {.code = outcome});
-      if (--self->waiting_ == 0 && self->deadline_.pending()) self->finish();
+      self->stop_waiting_for_one();
     };
     partition.await_acknowledgement(appended.end_offset, acks_, broker_.serving().guard(std::move(done)));
     return {};
+  }
+
+  // A successor may hold the batches that are missing here, and a producer gives up on a gap.
+  void refuse_gap(std::shared_ptr<replication::Partition> partition, const ProduceResponse::Topic& topic,
+                  ProduceResponse::Partition& result, const Error& gap) {
+    ++waiting_;
+    result.error = ErrorCode::request_timed_out;
+    if (proofs_.empty()) reply_.responder().adopt(shared_from_this());
+    proofs_.emplace_back(broker_, std::move(partition), [this, &topic, &result, gap](bool leads) {
+      refuse(topic, result, leads ? gap : Error{.code = ErrorCode::not_leader_or_follower});
+      stop_waiting_for_one();
+    });
+  }
+
+  void stop_waiting_for_one() {
+    if (--waiting_ == 0 && deadline_.pending()) finish();
   }
 
   static Refusals::Key refusal_key(const ProduceResponse::Topic& topic, const ProduceResponse::Partition& result,
@@ -227,10 +252,6 @@ class Production : public std::enable_shared_from_this<Production> {
     // Producers do not expect to hear of a coordinator here, but all of them retry this.
     if (error.code == ErrorCode::coordinator_not_available) result.error = ErrorCode::not_enough_replicas;
     if (error.code == ErrorCode::kafka_storage_error && reply_.version() < 4) {
-      result.error = ErrorCode::not_leader_or_follower;
-    }
-    // A successor may hold the batches that are missing here, and a producer gives up on a gap.
-    if (error.code == ErrorCode::out_of_order_sequence_number && !broker_.control().in_touch()) {
       result.error = ErrorCode::not_leader_or_follower;
     }
     const ClusterView view{broker_, reply_.caller()};
@@ -255,6 +276,7 @@ class Production : public std::enable_shared_from_this<Production> {
   std::optional<Error> last_refusal_;
   int waiting_ = 0;
   Timer deadline_;
+  std::list<LeadershipProof> proofs_;
 };
 
 }  // namespace

@@ -57,6 +57,25 @@ TEST_CASE_METHOD(Story,
   CHECK(stored(b) == Records{"first", "reborn"});
 }
 
+TEST_CASE_METHOD(Story, "a leader that has not heard of its successor tells no client that it is ahead") {
+  a.crash();
+  Node& stale = await_leader();
+  settle();
+  produce("zero", Acks::all, sequence(0));
+  CHECK(outcome(fetch(stale, Offset{2})) == ErrorCode::offset_out_of_range);
+  CHECK(outcome(send(stale, "two", Acks::all, sequence(2))) == ErrorCode::out_of_order_sequence_number);
+
+  cut(stale, controller);
+  cluster.admin().elect_leaders(client::Election::preferred, std::nullopt, [](const auto&) {});
+  until([&] { return state().leader == a.id(); });
+  produce("one", Acks::leader, sequence(1));
+  const Answer& read = fetch(stale, Offset{2});
+  const Answer& written = send(stale, "two", Acks::all, sequence(2));
+  REQUIRE(stale.replica(partition().key())->leads());
+  CHECK(outcome(read) == ErrorCode::not_leader_or_follower);
+  CHECK(outcome(written) == ErrorCode::not_leader_or_follower);
+}
+
 TEST_CASE_METHOD(Story, "sequence numbers wrap to zero") {
   produce("last", Acks::all, sequence(std::numeric_limits<std::int32_t>::max()));
   CHECK(produce("first", Acks::all, sequence(0)) == Offset{1});

@@ -1,5 +1,6 @@
 #include "sim/stories/story.h"
 
+#include "protocol/messages/fetch.h"
 #include "protocol/messages/list_offsets.h"
 #include "protocol/messages/produce.h"
 #include "record/builder.h"
@@ -64,6 +65,17 @@ const Answer& Story::ask_latest_offset(Node& to, protocol::Version max_version) 
     if (!response) return;
     const auto& result = response->topics.at(0).partitions.at(0);
     answer = {.error = result.error, .offset = result.offset};
+  });
+  return answer;
+}
+
+const Answer& Story::fetch(Node& from, Offset offset) {
+  protocol::FetchRequest request;
+  request.topics.push_back(
+      {.topic = "orders", .topic_id = partition().key().topic, .partitions = {{.fetch_offset = offset}}});
+  Answer& answer = answers_.emplace_back();
+  new_channel(from).call(std::move(request), {}, [&answer](const Result<protocol::FetchResponse>& response) {
+    answer.error = response ? response->responses.at(0).partitions.at(0).error : response.error().code;
   });
   return answer;
 }

@@ -31,6 +31,7 @@ class Story {
   const Answer& send(Node& to, std::string_view value, client::Acks acks = client::Acks::all,
                      const record::ProducerStamp& producer = {});
   const Answer& ask_latest_offset(Node& to, protocol::Version max_version = protocol::newest_version);
+  const Answer& fetch(Node& from, Offset offset);
   // Runs until it has come.
   ErrorCode outcome(const Answer& answer);
   // Waits for a leader, and requires success.
