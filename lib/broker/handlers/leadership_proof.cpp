@@ -23,11 +23,11 @@ LeadershipProof::LeadershipProof(Broker& broker, std::shared_ptr<replication::Pa
   check_.request();
 }
 
-// With too few replicas in sync, one outside the ISR may be elected, but not while this broker's session lasts.
+// A replica outside the ISR may be elected too, but not while this broker's session lasts.
 void LeadershipProof::check() {
   if (verdict_) return;
   if (partition_->check_leader(epoch_) != ErrorCode::none) return conclude(false);
-  if (partition_->has_answered(roll_call_)) conclude(partition_->has_enough_replicas() || broker_.control().in_touch());
+  if (partition_->has_answered(roll_call_)) conclude(broker_.control().in_touch());
 }
 
 void LeadershipProof::conclude(bool leads) {
