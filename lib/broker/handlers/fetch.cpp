@@ -78,7 +78,7 @@ class LongPoll {
     result.log_start_offset = log.start_offset();
     if (wanted.fetch_offset > log.end_offset()) {
       const std::optional<bool> leads = prove_leadership(partition);
-      tally.unsure |= !leads;
+      tally.unsure |= !leads.has_value();
       if (leads != true) return ErrorCode::not_leader_or_follower;
     }
     if (if_set(wanted.last_fetched_epoch)) {

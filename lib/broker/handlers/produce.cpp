@@ -82,6 +82,11 @@ class Production : public std::enable_shared_from_this<Production> {
   }
 
  private:
+  ProduceResponse::Topic& topic_of(const Delivery& delivery) { return response_.responses[delivery.topic]; }
+  ProduceResponse::Partition& result_of(const Delivery& delivery) {
+    return topic_of(delivery).partition_responses[delivery.partition];
+  }
+
   ClusterView::TopicRef name_of(const ProduceResponse::Topic& topic) const {
     if (reply_.version() >= first_produce_with_topic_ids) return {.id = topic.topic_id};
     return {.name = topic.name};
@@ -142,8 +147,7 @@ class Production : public std::enable_shared_from_this<Production> {
       if (!checked || !checked->view().is_transactional()) continue;
       const txn::Producer producer{checked->view().producer_id(), checked->view().producer_epoch()};
       if (gated.empty()) write.producer = producer;
-      const ProduceResponse::Topic& topic = response_.responses[deliveries[i].topic];
-      auto partition = view.led_partition(name_of(topic), topic.partition_responses[deliveries[i].partition].index);
+      auto partition = view.led_partition(name_of(topic_of(deliveries[i])), result_of(deliveries[i]).index);
       if (!partition) {
         checked = fail(partition.error());
       } else if (producer != write.producer) {
@@ -167,21 +171,17 @@ class Production : public std::enable_shared_from_this<Production> {
   void append_all(Deliveries deliveries) {
     const ClusterView view{broker_, reply_.caller()};
     for (Delivery& delivery : deliveries) {
-      ProduceResponse::Topic& topic = response_.responses[delivery.topic];
-      ProduceResponse::Partition& result = topic.partition_responses[delivery.partition];
-      const Status appended = append(view, topic, delivery, result);
+      if (!*delivery.checked) {
+        refuse_batch(delivery, delivery.checked->error());
+        continue;
+      }
+      const auto led = view.led_partition(name_of(topic_of(delivery)), result_of(delivery).index);
+      const Status appended = led ? append(**led, delivery) : fail(led.error());
       if (appended) continue;
       if (appended.error().code == ErrorCode::out_of_order_sequence_number) {
-        if (const auto led = view.led_partition(name_of(topic), result.index)) {
-          refuse_gap(*led, topic, result, appended.error());
-          continue;
-        }
-      }
-      refuse(topic, result, appended.error());
-      if (delivery.culprit) result.record_errors.push_back({*delivery.culprit, result.error_message});
-      if (is_retriable(result.error) && delivery.records.size() >= record::header_size) {
-        const record::BatchView batch{delivery.records.data()};
-        if (batch.has_producer()) reply_.caller().refusals.remember(refusal_key(topic, result, batch), batch);
+        refuse_gap(*led, std::move(delivery), appended.error());
+      } else {
+        refuse_batch(delivery, appended.error());
       }
     }
     if (reply_.caller().refusals.is_full()) return reply_.responder().close("too many of its batches were refused");
@@ -190,13 +190,9 @@ class Production : public std::enable_shared_from_this<Production> {
     deadline_.after(timeout_, [this] { finish(); });
   }
 
-  Status append(const ClusterView& view, ProduceResponse::Topic& topic, Delivery& delivery,
-                ProduceResponse::Partition& result) {
-    if (!*delivery.checked) return fail(delivery.checked->error());
-    const auto led = view.led_partition(name_of(topic), result.index);
-    if (!led) return fail(led.error());
-    replication::Partition& partition = **led;
-
+  Status append(replication::Partition& partition, Delivery& delivery) {
+    ProduceResponse::Topic& topic = topic_of(delivery);
+    ProduceResponse::Partition& result = result_of(delivery);
     KLOG_TRY(partition.log().check_space());
     const record::BatchView batch = (*delivery.checked)->view();
     if (Refusals& refusals = reply_.caller().refusals; !refusals.empty()) {
@@ -226,15 +222,24 @@ class Production : public std::enable_shared_from_this<Production> {
   }
 
   // A successor may hold the batches that are missing here, and a producer gives up on a gap.
-  void refuse_gap(std::shared_ptr<replication::Partition> partition, const ProduceResponse::Topic& topic,
-                  ProduceResponse::Partition& result, const Error& gap) {
+  void refuse_gap(std::shared_ptr<replication::Partition> partition, Delivery delivery, const Error& gap) {
     ++waiting_;
-    result.error = ErrorCode::request_timed_out;
+    result_of(delivery).error = ErrorCode::request_timed_out;
     if (proofs_.empty()) reply_.responder().adopt(shared_from_this());
-    proofs_.emplace_back(broker_, std::move(partition), [this, &topic, &result, gap](bool leads) {
-      refuse(topic, result, leads ? gap : Error{.code = ErrorCode::not_leader_or_follower});
+    proofs_.emplace_back(broker_, std::move(partition), [this, delivery = std::move(delivery), gap](bool leads) {
+      refuse_batch(delivery, leads ? gap : Error{.code = ErrorCode::not_leader_or_follower});
       stop_waiting_for_one();
     });
+  }
+
+  void refuse_batch(const Delivery& delivery, const Error& error) {
+    const ProduceResponse::Topic& topic = topic_of(delivery);
+    ProduceResponse::Partition& result = result_of(delivery);
+    refuse(topic, result, error);
+    if (delivery.culprit) result.record_errors.push_back({*delivery.culprit, result.error_message});
+    if (!is_retriable(result.error) || delivery.records.size() < record::header_size) return;
+    const record::BatchView batch{delivery.records.data()};
+    if (batch.has_producer()) reply_.caller().refusals.remember(refusal_key(topic, result, batch), batch);
   }
 
   void stop_waiting_for_one() {

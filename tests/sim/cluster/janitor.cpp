@@ -38,6 +38,10 @@ auto directory_of(SimCluster& cluster, const Auditor& partition, NodeId replica)
   return cluster.node(replica).host().files().find(fmt::format("{}/{}", data_directory, partition.name()));
 }
 
+const log::Log& log_of(SimCluster& cluster, const Auditor& partition, NodeId replica) {
+  return cluster.node(replica).replica(partition.key())->log();
+}
+
 }  // namespace
 
 Janitor::Janitor(SimCluster& cluster)
@@ -112,7 +116,9 @@ Status Janitor::check() {
   KLOG_TRY(check_tables(false));
   KLOG_TRY(compact_now());
   KLOG_TRY(check_tables(true));
+  KLOG_TRY(check_retained());  // Now, as more writes would have retention take the evidence.
   KLOG_TRY(outgrow_large_segments());
+  KLOG_TRY(await_retention());
   return check_retained();
 }
 
@@ -176,18 +182,19 @@ Status Janitor::outgrow_large_segments() {
   return stop();
 }
 
+Status Janitor::await_retention() {
+  const Auditor& partition = cleaned_partition(cluster_, retained_topic);
+  return cluster_.await("retention has shrunk every replica", [&] {
+    return std::ranges::all_of(partition.state().replicas, [&](NodeId replica) {
+      return log_of(cluster_, partition, replica).size_in_bytes() < retained_bytes + 4 * small_segment;
+    });
+  });
+}
+
 Status Janitor::check_retained() {
   const Auditor& partition = cleaned_partition(cluster_, retained_topic);
-  const auto log_of = [&](NodeId replica) -> const log::Log& {
-    return cluster_.node(replica).replica(partition.key())->log();
-  };
-  KLOG_TRY(cluster_.await("retention has shrunk every replica", [&] {
-    return std::ranges::all_of(partition.state().replicas, [&](NodeId replica) {
-      return log_of(replica).size_in_bytes() < retained_bytes + 4 * small_segment;
-    });
-  }));
   for (const NodeId replica : partition.state().replicas) {
-    const Offset start = log_of(replica).start_offset();
+    const Offset start = log_of(cluster_, partition, replica).start_offset();
     if (start < trimmed_) return broken("node {} starts at {}, though {} was trimmed", replica, start, trimmed_);
     const auto entries = KLOG_TRY(read_replica(partition, replica));
     for (const auto& [offset, token] : retained_) {

@@ -38,6 +38,7 @@ class Janitor {
   Result<std::map<Offset, Entry>> read_replica(const Auditor& partition, NodeId replica);
   Status check_tables(bool must_be_bare);
   Status outgrow_large_segments();
+  Status await_retention();
   Status check_retained();
 
   SimCluster& cluster_;
