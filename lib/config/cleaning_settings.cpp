@@ -79,7 +79,8 @@ constexpr Setting cleaning_table[] = {
      .default_value = "86400000",
      .min = 1,
      .target = into<&BrokerConfig::scrub_interval>,
-     .description = "klog's own. The rest between two checks of all segments. The first starts within 10 s."},
+     .description =
+         "klog's own. The rest between two checks of all segments, the first within 10 s, and of the metadata log."},
     {.name = "log.scrub.bytes.per.second",
      .default_value = "8388608",
      .target = into<&BrokerConfig::scrub_bytes_per_second>,

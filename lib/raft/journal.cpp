@@ -89,6 +89,10 @@ bool add_write(Write& sum, Write write) {
   return sum.commit >= sum.first - 1 && sum.commit < sum.first + std::ssize(sum.entries);
 }
 
+std::unexpected<Error> damage_at(std::string_view path, std::uint64_t position, std::string_view what) {
+  return fail(ErrorCode::corrupt_message, fmt::format("{} is damaged at byte {}: {}", path, position, what));
+}
+
 }  // namespace
 
 Result<JournalScan> scan_journal(std::string_view path, const Bytes& content,
@@ -156,10 +160,7 @@ Result<std::string> Journal::set_aside(Disk& disk, const std::string& data_direc
 
 Status Journal::replay(const Bytes& content, Opened& opened) {
   JournalScan scan = KLOG_TRY(scan_journal(path_, content));
-  if (scan.damage) {
-    return fail(ErrorCode::corrupt_message,
-                fmt::format("{} is damaged at byte {}: {}", path_, scan.good_size, *scan.damage));
-  }
+  if (scan.damage) return damage_at(path_, scan.good_size, *scan.damage);
   owner_ = scan.owner;
   size_ = scan.good_size;
   opened.stored = std::move(scan.stored);
@@ -169,9 +170,22 @@ Status Journal::replay(const Bytes& content, Opened& opened) {
 
 Status Journal::write(const Write& write) {
   if (size_ == 0) KLOG_TRY(make_directories());
-  if (size_ == 0 || write.snapshot) return rewrite(write);
+  if (size_ == 0 || write.snapshot || (damaged_ && write.first == Index{1})) return rewrite(write);
   if (!file_) KLOG_TRY(resume());
   return append(write);
+}
+
+Status Journal::scrub() {
+  Status verdict = size_ == 0 ? Status{} : reread();
+  damaged_ |= !verdict;
+  return verdict;
+}
+
+Status Journal::reread() const {
+  const Bytes content = KLOG_TRY(disk_.read_file(path_));
+  const JournalScan scan = KLOG_TRY(scan_journal(path_, content));
+  if (!scan.damage && scan.good_size >= size_) return {};
+  return damage_at(path_, scan.good_size, scan.damage.value_or("what was written from there on is gone"));
 }
 
 // The data directory may be as new as ours, and a vote is only as durable as the whole path to it.
@@ -204,6 +218,7 @@ Status Journal::rewrite(const Write& write) {
   KLOG_TRY(disk_.replace_file(path_, content));
   file_ = KLOG_TRY(disk_.open(path_, Disk::Open::existing));
   size_ = synced_size_ = content.size();
+  damaged_ = false;
   return {};
 }
 

@@ -31,11 +31,15 @@ class Journal {
   // Blocks until this, and all that open() found, is durable. After `no_space` the same write may be tried again,
   // and after any other failure nothing.
   Status write(const Write& write);
+  // Reads the file again, and fails unless all that was written is sound. After a failure, the next write that starts
+  // from nothing replaces the file.
+  Status scrub();
 
  private:
   Journal(Disk& disk, const std::string& data_directory);
 
   Status replay(const Bytes& content, Opened& opened);
+  Status reread() const;
   Status make_directories();
   Status resume();
   Status rewrite(const Write& write);
@@ -48,6 +52,7 @@ class Journal {
   std::shared_ptr<File> file_;  // From the first write on.
   std::uint64_t size_ = 0;      // Of the good part of the file; 0 if there is no file.
   std::uint64_t synced_size_ = 0;
+  bool damaged_ = false;
 };
 
 }  // namespace klog::raft

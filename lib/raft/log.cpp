@@ -48,7 +48,7 @@ void Log::compact(Index index, Bytes state) {
   const Position new_base = snapshot_ ? snapshot_->last : base_;
   KLOG_ASSERT(index > new_base.index, index, new_base.index);
   snapshot_ = Snapshot{position(index), std::prev(memberships_.upper_bound(index))->second, std::move(state)};
-  snapshot_unwritten_ = true;
+  all_unwritten_ = true;
 
   entries_.erase(entries_.begin(), entries_.begin() + (new_base.index - base_.index));
   memberships_.erase(memberships_.begin(), std::prev(memberships_.upper_bound(new_base.index)));
@@ -57,13 +57,15 @@ void Log::compact(Index index, Bytes state) {
 
 void Log::restore(Snapshot snapshot, Index commit) {
   start_from(std::move(snapshot));
-  snapshot_unwritten_ = true;
+  all_unwritten_ = true;
   void_from(commit + 1);
 }
 
 Write Log::begin_write() {
   Write write{.first = written_ + 1};
-  if (std::exchange(snapshot_unwritten_, false)) write = {.snapshot = snapshot_, .first = snapshot_->last.index + 1};
+  if (std::exchange(all_unwritten_, false)) {
+    write = {.snapshot = snapshot_, .first = (snapshot_ ? snapshot_->last.index : Index{}) + 1};
+  }
   write.entries = read(write.first, std::numeric_limits<std::size_t>::max());
   written_ = last().index;
   return write;

@@ -39,7 +39,8 @@ class Log {
 
   // Up to here, a restart would find this very log.
   Index synced() const { return synced_; }
-  bool has_unwritten() const { return snapshot_unwritten_ || written_ < last().index; }
+  bool has_unwritten() const { return all_unwritten_ || written_ < last().index; }
+  void write_all_again() { all_unwritten_ = true; }
   // What changed since the last call. Report it with finish_write() before taking the next.
   Write begin_write();
   void finish_write() { synced_ = written_; }
@@ -54,7 +55,7 @@ class Log {
   std::map<Index, Membership> memberships_{{Index{}, {}}};  // The first is in force at the base.
   Index written_{};                                         // Handed to the disk.
   Index synced_{};
-  bool snapshot_unwritten_ = false;
+  bool all_unwritten_ = false;
 };
 
 }  // namespace klog::raft

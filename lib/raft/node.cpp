@@ -32,6 +32,7 @@ class Driver final : public Node, private Mesh::Observer {
     self_.directory = journal_->owner().directory;
     learn_cluster();
     watch_links();
+    schedule_scrub();
     flush_.request();
   }
 
@@ -134,6 +135,25 @@ class Driver final : public Node, private Mesh::Observer {
         lifetime_.guard(std::bind_front(&Driver::on_written, this, write)));
   }
 
+  void schedule_scrub() {
+    if (!options_.scrub_interval) return;
+    next_scrub_.after(*options_.scrub_interval, [this] {
+      runtime_.workers.run(
+          Workers::Lane::raft, [journal = journal_] { return journal->scrub(); },
+          lifetime_.guard(std::bind_front(&Driver::on_scrubbed, this)));
+    });
+  }
+
+  // Memory holds all that the journal should, so the node keeps its vote and needs no peer.
+  void on_scrubbed(const Status& sound) {
+    if (stopped_) return;
+    schedule_scrub();
+    if (sound) return;
+    runtime_.logger.error("{}; writing it again from memory", sound.error().cause);
+    quorum_.write_all_again();
+    flush_.request();
+  }
+
   // Tells the state machine what has changed.
   void report() {
     if (stopped_) return;
@@ -203,6 +223,7 @@ class Driver final : public Node, private Mesh::Observer {
     if (std::exchange(stopped_, true)) return;
     deadline_.cancel();
     link_watch_.cancel();
+    next_scrub_.cancel();
     machine_.on_fatal(error);
   }
 
@@ -232,6 +253,7 @@ class Driver final : public Node, private Mesh::Observer {
   Timer deadline_{runtime_.clock};
   Timer write_retry_{runtime_.clock};
   Timer link_watch_{runtime_.clock};
+  Timer next_scrub_{runtime_.clock};
   Timer retire_deadline_{runtime_.clock};
   Lifetime lifetime_;
 };
@@ -258,7 +280,8 @@ Options Options::from(const config::BrokerConfig& config) {
           .voters = config.voters,
           .silence_timeout = config.quorum_silence_timeout,
           .election_timeout = config.quorum_election_timeout,
-          .snapshot_interval_bytes = config.snapshot_interval_bytes};
+          .snapshot_interval_bytes = config.snapshot_interval_bytes,
+          .scrub_interval = config.scrub_bytes_per_second > 0 ? std::optional{config.scrub_interval} : std::nullopt};
 }
 
 Result<std::unique_ptr<Node>> Node::open(Runtime runtime, Options options, net::Identity& self, net::PeerServer& server,

@@ -46,6 +46,7 @@ struct Options {
   Duration silence_timeout = 2s;
   Duration election_timeout = 1s;
   std::int64_t snapshot_interval_bytes = 20 << 20;
+  std::optional<Duration> scrub_interval;  // Between two checks of the journal, which a start has just read.
 };
 
 // One node's part in the metadata quorum: runs a Quorum against the disk, the network and the clock.

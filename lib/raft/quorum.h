@@ -50,6 +50,8 @@ class Quorum {
   Index propose(Bytes data);
   // `state` is the state machine's after the committed entry at `index`.
   void compact(Index index, Bytes state) { log_.compact(index, std::move(state)); }
+  // The next write holds all that the node keeps, as what is on disk is damaged.
+  void write_all_again() { log_.write_all_again(); }
   // Never stands again, and hands over if it leads.
   void retire() { retiring_ = true; }
 

@@ -144,6 +144,19 @@ TEST_CASE("a voter whose metadata log is damaged fetches it anew, and votes agai
   must(cluster.await("a topic is created", [&] { return created == true; }));
 }
 
+TEST_CASE_METHOD(DiskStory, "voters whose metadata logs all rot while they run mend them, and lose nothing") {
+  for (Node* node : {&a, &b, &c}) node->host().files().find("/data/metadata/journal")->content.at(60) ^= 1;
+  wait(3s);
+  for (Node* node : {&a, &b, &c}) {
+    CHECK(node->host().logged("writing it again from memory"));
+    node->crash();
+  }
+  for (Node* node : {&a, &b, &c}) node->start();
+  until([&] { return a.is_ready() && b.is_ready() && c.is_ready(); });
+  settle();
+  CHECK(stored(a) == Records{"one", "two", "three"});
+}
+
 TEST_CASE_METHOD(DiskStory, "below the floor of free space records are refused, until there is room again") {
   a.host().files().room = 200 << 20;
   produce("four");

@@ -116,6 +116,26 @@ TEST_CASE_METHOD(JournalOnDisk, "a flipped bit in anything that was synced is da
   }
 }
 
+TEST_CASE_METHOD(JournalOnDisk, "a scrub finds any flipped bit and any lost tail, and a whole write mends them") {
+  CHECK(opened.journal->scrub());
+  store(entries(1, 1, "a"));
+  store(entries(1, 2, "b"));
+  const std::string whole = content();
+  CHECK(opened.journal->scrub());
+  for (std::size_t position = 0; position < whole.size(); ++position) {
+    CAPTURE(position);
+    std::string damaged = whole;
+    damaged[position] ^= 0x10;
+    for (const std::string& each : {damaged, whole.substr(0, position)}) {
+      host.files().write(path, each);
+      REQUIRE(code_of(opened.journal->scrub()) == ErrorCode::corrupt_message);
+    }
+  }
+  store(entries(1, 1, "ab"));
+  CHECK(opened.journal->scrub());
+  CHECK(reopen() == "1:a 1:b ");
+}
+
 TEST_CASE_METHOD(JournalOnDisk, "an emptied journal is damage, not a fresh start") {
   store(entries(1, 1, "a"));
   host.files().write(path, content().substr(0, GENERATE(0U, 34U, 40U)));

@@ -31,6 +31,28 @@ TEST_CASE("a lone voter leads at once, and keeps its cluster and entries through
   CHECK(quorum.member(1).applied == Entries{"kept"});
 }
 
+TEST_CASE("a running node writes a damaged or deleted journal again, and is the same voter after a power cut") {
+  SimQuorum quorum{{.voters = 1, .snapshot_interval_bytes = GENERATE(1, 1 << 20)}};
+  quorum.options.scrub_interval = 10s;
+  settle(quorum);
+  const Uuid directory = quorum.member(1).self.directory;
+  const std::string path{SimQuorum::journal_path};
+  if (GENERATE(true, false)) {
+    quorum.host(1).files().find(path)->content.at(60) ^= 1;
+  } else {
+    must(quorum.host(1).runtime().disk.remove(path));
+  }
+  quorum.world.run_for(10s);
+  CHECK(quorum.host(1).logged("writing it again from memory"));
+  quorum.commit("second");
+
+  quorum.cut_power(1, sim::Loss::everything);
+  quorum.start(1);
+  quorum.await_leader();
+  CHECK(quorum.member(1).self.directory == directory);
+  CHECK(quorum.member(1).applied == Entries{"first", "second"});
+}
+
 TEST_CASE("a cluster forms only when all listed voters meet, and then at once") {
   const int last = GENERATE(1, 2, 3);
   SimQuorum quorum{{.seed = GENERATE(range<std::uint64_t>(1, 6))}};
