@@ -213,7 +213,7 @@ class Log {
   Status truncate_unsettled(Offset offset);
   Status truncate_settled(Offset offset);
   Status start_afresh(Offset offset, std::vector<Epochs::Start> history);
-  Result<Checkpoint> write_empty_checkpoint(Offset first_base);
+  Result<Checkpoint> write_empty_checkpoint(Offset start, Offset first_base, const Epochs& epochs);
   Status remove_segments_after(Offset base, const Listing& files);
   void note_cut(Offset offset);
   void save_high_watermark_now();

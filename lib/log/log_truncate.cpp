@@ -60,29 +60,29 @@ Status Log::truncate_unsettled(Offset offset) {
 Status Log::truncate_settled(Offset offset) {
   Checkpoint checkpoint = KLOG_TRY(recover_checkpoint());
   const Listing files = KLOG_TRY(Listing::of(context_.runtime.disk, directory_));
-  if (checkpoint.recovery_point > offset) checkpoint = KLOG_TRY(write_empty_checkpoint(first_held_offset()));
+  if (checkpoint.recovery_point > offset) {
+    checkpoint = KLOG_TRY(write_empty_checkpoint(start_, first_held_offset(), epochs_));
+  }
   checkpoint.start_offset = start_;
   cleaning_.cleaned_everywhere = std::min(cleaning_.cleaned_everywhere, offset);
   renew_checkpoint();
   return load(checkpoint, files, {.high_watermark = high_watermark_, .all_synced = true, .stop_at = offset});
 }
 
-// A power cut between the steps leaves a prefix of the old log.
+// A power cut between the steps leaves a prefix of the old log. A failure leaves the offsets in memory as they were.
 Status Log::start_afresh(Offset offset, std::vector<Epochs::Start> history) {
   KLOG_TRY(recover_checkpoint());
   const Listing files = KLOG_TRY(Listing::of(context_.runtime.disk, directory_));
-  KLOG_TRY(write_empty_checkpoint(first_held_offset()));
+  KLOG_TRY(write_empty_checkpoint(start_, first_held_offset(), epochs_));
   KLOG_TRY(remove_segments_after(none_of<Offset>, files));
-  start_ = offset;
-  epochs_ = Epochs{std::move(history)};
+  const Checkpoint checkpoint = KLOG_TRY(write_empty_checkpoint(offset, offset, Epochs{std::move(history)}));
   cleaning_.cleaned_everywhere = Offset{0};
-  const Checkpoint checkpoint = KLOG_TRY(write_empty_checkpoint(offset));
   return load(checkpoint, {}, {.high_watermark = offset});
 }
 
-Result<Checkpoint> Log::write_empty_checkpoint(Offset first_base) {
+Result<Checkpoint> Log::write_empty_checkpoint(Offset start, Offset first_base, const Epochs& epochs) {
   Checkpoint checkpoint{
-      .topic = topic_id_, .start_offset = start_, .recovery_point = first_base, .epochs = epochs_.below(first_base)};
+      .topic = topic_id_, .start_offset = start, .recovery_point = first_base, .epochs = epochs.below(first_base)};
   KLOG_TRY(context_.runtime.disk.replace_file(join(directory_, checkpoint_name), encode_state(checkpoint)));
   return checkpoint;
 }

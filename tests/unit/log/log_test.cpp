@@ -391,5 +391,24 @@ TEST_CASE_METHOD(Fixture, "a reset empties the log and moves all its offsets, du
   CHECK(read_all().size() == batch_size);
 }
 
+TEST_CASE("a reset that runs out of room keeps its offsets in order, and the next start recovers") {
+  for (std::uint64_t room = 0;; room += 8) {
+    CAPTURE(room);
+    Fixture f;
+    f.append(25);
+    f.commit();
+    f.settle();
+    f.files.room = room;
+    if (f.log->reset_to(Offset{500})) break;
+    CHECK((f.log->start_offset() <= f.log->high_watermark() && f.log->high_watermark() <= f.log->end_offset()));
+
+    f.files.room.reset();
+    f.crash_and_restart();
+    must(f.log->reset_to(Offset{500}));
+    f.append(1);
+    CHECK(f.read_all().size() == batch_size);
+  }
+}
+
 }  // namespace
 }  // namespace klog::log
