@@ -69,7 +69,7 @@ std::string escape(std::string_view text, std::string_view special) {
   std::string escaped;
   for (std::size_t i = 0; i < text.size(); ++i) {
     const std::size_t control = std::string_view{"\t\n\r\f"}.find(text[i]);
-    const bool outer_blank = text[i] == ' ' && (i == 0 || i + 1 == text.size());
+    const bool outer_blank = (i == 0 || i + 1 == text.size()) && trim(text.substr(i, 1)).empty();
     if (control != std::string_view::npos || outer_blank || special.contains(text[i])) escaped += '\\';
     escaped += control == std::string_view::npos ? text[i] : "tnrf"[control];
   }

@@ -38,7 +38,7 @@ TEST_CASE("a properties file that cannot be read says why") {
 TEST_CASE("any value survives being written as a property") {
   const Properties odd{{"path", " C:\\a b\\ "}, {"k =:#", "two\nlines"}, {"empty", ""}, {"sign", "=1"}};
   CHECK(must(parse_properties(format_properties(odd))) == odd);
-  const Properties odder{{"\xef\xbb\xbfmarked", std::string{'a', '\0', 'b'}}};
+  const Properties odder{{"\xef\xbb\xbfmarked", std::string{'a', '\0', 'b'}}, {"\vtabs", "\va\v"}};
   CHECK(must(parse_properties(format_properties(odder))) == odder);
 }
 
