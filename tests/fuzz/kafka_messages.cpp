@@ -31,6 +31,9 @@ ApiCodec codec_of() {
           [](const Bytes& frame, Version version) -> Result<Payload> {
             const Result<Response> response = protocol::decode_response<Response>(frame, version);
             if (!response) return fail(response.error());
+            if constexpr (std::is_same_v<Response, protocol::ApiVersionsResponse>) {
+              if (response->error == ErrorCode::unsupported_version) version = 0;  // the layout of every refusal
+            }
             return protocol::encode_response(*response, version, 1);
           },
           [](Version version) { return protocol::encode_request(sample<Request>(), version, 1, "client"); },
