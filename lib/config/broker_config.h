@@ -49,6 +49,7 @@ struct BrokerConfig {
   std::map<NodeId, Address> voters;
 
   // Clients.
+  std::int32_t network_threads{};
   std::int64_t max_request_bytes{};
   std::int64_t queued_request_bytes{};
   std::int64_t max_connections{};

@@ -84,6 +84,14 @@ constexpr Setting node_table[] = {
      .target = into<&BrokerConfig::queued_request_bytes>,
      .description = "Clients that have requests in progress are not read from while all such requests exceed this. "
                     "Below 1 it is 512 MiB."},
+    {.name = "num.network.threads",
+     .type = int32,
+     .default_value = "0",
+     .min = 0,
+     .max = 1024,
+     .target = into<&BrokerConfig::network_threads>,
+     .description = "Threads that read and write sockets, beside one that accepts. At 0 the event loop does both, "
+                    "which costs least unless cores are idle."},
     {.name = "max.connections",
      .type = int32,
      .default_value = "2147483647",

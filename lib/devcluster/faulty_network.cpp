@@ -1,6 +1,5 @@
 #include "devcluster/faulty_network.h"
 
-#include <algorithm>
 #include <list>
 
 namespace klog::devcluster {
@@ -42,8 +41,7 @@ class FaultyNetwork::FaultyConnection final : public Connection {
   void send(Payload frame) override {
     if (held_.empty() && network_.delay_ == Duration{} && !is_stalled()) return plain_->send(std::move(frame));
     // The plain connection notices a region's file being truncated only while it has the region itself.
-    const auto is_region = [](const Payload::Part& part) { return std::holds_alternative<FileRegion>(part); };
-    if (std::ranges::any_of(frame.parts(), is_region)) {
+    if (frame.has_regions()) {
       if (Result<Bytes> copy = frame.flatten()) frame = Payload{*std::move(copy)};
     }
     held_bytes_ += frame.size();

@@ -49,6 +49,12 @@ class Timer {
     });
   }
   void after(Duration delay, Callback<> task) { at(clock_.now() + delay, std::move(task)); }
+  // At the next multiple of `interval`. Periodic work that is timed so shares its wake-ups, and an idle process pays
+  // for little else.
+  void on_beat(Duration interval, Callback<> task) {
+    const Instant now = clock_.now();
+    at(now + interval - now.time_since_epoch() % interval, std::move(task));
+  }
   void cancel() {
     if (alarm_) clock_.cancel(*std::exchange(alarm_, std::nullopt));
   }

@@ -1,9 +1,7 @@
 #include "runtime/event_loop.h"
 
-#include <atomic>
 #include <ctime>
 
-#include <sys/eventfd.h>
 #include <sys/random.h>
 #include <sys/resource.h>
 
@@ -55,33 +53,19 @@ void raise_descriptor_limit() {
 
 struct EventLoop::Parts {
   static Result<std::unique_ptr<Parts>> open() {
-    posix::Descriptor epoll{::epoll_create1(EPOLL_CLOEXEC)};
-    posix::Descriptor bell{epoll ? ::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK) : -1};
-    if (bell) return std::make_unique<Parts>(std::move(epoll), std::move(bell));
-    return fail(ErrorCode::network_exception, "cannot start an event loop: " + posix::describe_errno(errno),
-                "close some files, or raise the limit with `ulimit -n`");
+    auto reactor = KLOG_TRY(posix::Reactor::open());
+    return std::make_unique<Parts>(std::move(reactor));
   }
 
-  Parts(posix::Descriptor epoll, posix::Descriptor bell)
-      : poller{std::move(epoll)}, mailbox{std::make_shared<posix::Mailbox>(std::move(bell))} {
-    mail_watch.want_read(true);
-  }
+  explicit Parts(std::unique_ptr<posix::Reactor> opened) : reactor{std::move(opened)} {}
 
-  void read_mail() {
-    for (Callback<>& task : mailbox->take()) std::exchange(task, nullptr)();
-  }
-
-  posix::Poller poller;
-  posix::Scheduler scheduler;
-  StderrLogger logger{scheduler};
+  std::unique_ptr<posix::Reactor> reactor;
+  StderrLogger logger{reactor->scheduler};
   Random random{fresh_seed()};
   PosixDisk disk;
-  std::shared_ptr<posix::Mailbox> mailbox;
-  posix::Watch mail_watch{poller, mailbox->bell(), [this](posix::Readiness) { read_mail(); }};
-  posix::ThreadWorkers workers{*mailbox};
-  posix::TcpNetwork network{poller, scheduler, logger, mailbox};
+  posix::ThreadWorkers workers{*reactor->mailbox};
+  posix::TcpNetwork network{*reactor, logger};
   std::optional<posix::Signals> signals;
-  std::atomic<bool> stop_requested = false;
 };
 
 void EventLoop::prepare_process() {
@@ -103,15 +87,15 @@ EventLoop::EventLoop() {
 
 EventLoop::EventLoop(std::unique_ptr<Parts> parts) : parts_{std::move(parts)} {}
 
-// Pending tasks may own connections and timers, so they go while every part is still there.
 EventLoop::~EventLoop() {
   parts_->workers.stop();
-  parts_->mailbox->take();
-  parts_->scheduler.drop_all();
+  parts_->reactor->drop_tasks();
 }
 
+Status EventLoop::start_network_threads(std::size_t processors) { return parts_->network.start_threads(processors); }
+
 Runtime EventLoop::runtime() {
-  return {.clock = parts_->scheduler,
+  return {.clock = parts_->reactor->scheduler,
           .network = parts_->network,
           .disk = parts_->disk,
           .workers = parts_->workers,
@@ -119,27 +103,18 @@ Runtime EventLoop::runtime() {
           .logger = parts_->logger};
 }
 
-void EventLoop::run() {
-  do {
-    parts_->poller.dispatch(parts_->scheduler.idle_time());
-    parts_->scheduler.finish_turn();
-  } while (!parts_->stop_requested.exchange(false));
-}
+void EventLoop::run() { parts_->reactor->run(); }
 
-// The loop may be destroyed as soon as it has seen the request or run the task, so these keep the mailbox alive.
-void EventLoop::stop() {
-  const auto mailbox = parts_->mailbox;
-  parts_->stop_requested = true;
-  mailbox->wake();
-}
+void EventLoop::stop() { parts_->reactor->stop(); }
 
+// The loop may be destroyed as soon as it has run the task, so this keeps the mailbox alive.
 void EventLoop::post(Callback<> task) {
-  const auto mailbox = parts_->mailbox;
+  const auto mailbox = parts_->reactor->mailbox;
   mailbox->post(std::move(task));
 }
 
 void EventLoop::on_signal(int signal, Callback<> handler) {
-  if (!parts_->signals) parts_->signals.emplace(parts_->poller);
+  if (!parts_->signals) parts_->signals.emplace(parts_->reactor->poller);
   parts_->signals->handle(signal, std::move(handler));
 }
 

@@ -22,6 +22,10 @@ class EventLoop {
   EventLoop();
   ~EventLoop();
 
+  // Moves accepting to a thread, and the reading and writing of sockets to so many more. With 0 the loop does both.
+  // Call it at most once, before the network is used. Every callback still runs on the loop.
+  Status start_network_threads(std::size_t processors);
+
   Runtime runtime();
 
   // Handles events until stop(), and sleeps when there are none. It may be called again afterwards.

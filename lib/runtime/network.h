@@ -29,6 +29,7 @@ class Connection {
   // Starts reading. Call it once.
   virtual void start(Handlers handlers, std::size_t max_frame_size) = 0;
   // For the frames after the one being delivered: a stranger gets a small limit until it has said who it is.
+  // A limit of 64 KiB or more may only be lowered, since frames may have been read ahead under it.
   virtual void set_max_frame_size(std::size_t size) = 0;
   // While off, no frame is delivered and the peer's sends back up. A close may go unnoticed until it is on again.
   virtual void set_reading(bool on) = 0;

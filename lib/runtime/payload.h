@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <variant>
@@ -44,6 +45,9 @@ class Payload {
 
   std::size_t size() const { return parts_.empty() ? 0 : size_; }
   bool empty() const { return parts_.empty(); }
+  bool has_regions() const {
+    return std::ranges::any_of(parts_, [](const Part& part) { return std::holds_alternative<FileRegion>(part); });
+  }
   const std::vector<Part>& parts() const { return parts_; }
 
   // As one buffer. Free for a payload that was received, which is one buffer already; else it copies, and reads files.

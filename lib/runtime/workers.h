@@ -19,6 +19,7 @@ class Workers {
     commit,   // Syncs that a producer is waiting for.
     disk,     // Other syncs, checkpoints and deletions.
     compute,  // Large decompressions, and searches that read files.
+    read,     // Records that have been at rest, on their way into the page cache.
     cleaner,  // Compaction, which can take minutes.
   };
 

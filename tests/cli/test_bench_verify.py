@@ -106,6 +106,16 @@ def test_a_cluster_survives_each_kind_of_fault_and_is_healed_after_an_interrupti
     assert_whole(cluster)
 
 
+@pytest.mark.parametrize("record_size", ["100", "100KiB"])
+def test_brokers_with_network_threads_lose_nothing_when_killed_and_stopped(dev_cluster, record_size):
+    cluster = dev_cluster(3, "--set", "num.network.threads=2")
+    threads = [name.read_text() for name in Path(f"/proc/{cluster.broker(1)['pid']}/task").glob("*/comm")]
+    assert (threads.count("klog-acceptor\n"), threads.count("klog-network\n")) == (1, 2)
+    flags = ["--fault-kinds", "kill,stop", "--seed", 3, "--duration", "3s", "--rate", 300, "--record-size", record_size]
+    assert_sound(cluster.klog("bench", "verify", *flags, "--json").object)
+    assert_whole(cluster)
+
+
 def test_only_the_chosen_faults_come(dev_cluster):
     cluster = dev_cluster(3)
     flags = ["--fault-kinds", "kill", "--seed", 3, "--duration", "3s", "--rate", 500, "--json"]

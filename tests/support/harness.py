@@ -127,6 +127,8 @@ class Klog:
         """Starts a dev cluster on free ports. It is taken down and wiped when the test ends."""
         name = name or unique("dev")
         self._cleanup.callback(self, "dev-cluster", "down", "--wipe", "--name", name, status=None)
+        if threads := os.environ.get("KLOG_TEST_NETWORK_THREADS"):
+            flags = ("--set", f"num.network.threads={threads}", *flags)
         up = self("dev-cluster", "up", "-d", "-n", size, "--port", 0, "--name", name, "--json", *flags)
         return DevCluster(self, up.object["bootstrap"], name)
 

@@ -33,8 +33,9 @@ class Backlog {
     std::size_t held_ = 0;
   };
 
-  explicit Backlog(Clock& clock, std::size_t limit = std::size_t{1} << 30)
-      : limit_{limit}, trim_{clock, [this] { trim(); }} {}
+  static constexpr std::size_t default_limit = std::size_t{1} << 30;
+
+  explicit Backlog(Clock& clock, std::size_t limit = default_limit) : limit_{limit}, trim_{clock, [this] { trim(); }} {}
 
  private:
   void trim();

@@ -40,6 +40,11 @@ Endpoint Endpoint::local_of(int socket) {
   return endpoint;
 }
 
+bool Endpoint::is_loopback() const {
+  const std::string host = address().host;
+  return host.starts_with("127.") || host == "::1";
+}
+
 Address Endpoint::address() const {
   if (family() == AF_INET) {
     sockaddr_in v4;

@@ -1,8 +1,10 @@
 #include "runtime/posix/file.h"
 
 #include <array>
+#include <mutex>
 
 #include <fcntl.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 
@@ -87,7 +89,14 @@ Result<std::size_t> OpenFile::read(std::uint64_t position, std::span<char> into)
   return done;
 }
 
+ssize_t OpenFile::send(int socket, std::uint64_t position, std::size_t length, Instant queued) const {
+  const std::shared_lock lock{cutting_};
+  auto from = static_cast<off_t>(position);
+  return cut_since(queued, position + length) ? 0 : ::sendfile(socket, descriptor(), &from, length);
+}
+
 Status OpenFile::truncate(std::uint64_t size) {
+  const std::lock_guard lock{cutting_};
   if (size < size_) {
     lowest_cut_ = std::min(lowest_cut_.load(), size);
     last_cut_ = std::chrono::steady_clock::now();

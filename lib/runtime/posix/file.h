@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <limits>
+#include <shared_mutex>
 #include <string>
 
 #include "base/time.h"
@@ -28,6 +29,8 @@ class OpenFile : public File {
   // Whether a truncation since `when` may have taken bytes before `end`, even if others have been appended in their
   // place.
   bool cut_since(Instant when, std::uint64_t end) const { return last_cut_.load() >= when && lowest_cut_ < end; }
+  // One sendfile, from any thread. It gives 0, as at the end of the file, if the bytes were cut since `queued`.
+  ssize_t send(int socket, std::uint64_t position, std::size_t length, Instant queued) const;
 
  protected:
   // Takes over a file that was just opened.
@@ -39,7 +42,8 @@ class OpenFile : public File {
   Descriptor descriptor_;
   std::string path_;
   bool writable_;
-  std::atomic<std::uint64_t> size_;  // A writer is the only one, so it need not ask the kernel.
+  std::atomic<std::uint64_t> size_;    // A writer is the only one, so it need not ask the kernel.
+  mutable std::shared_mutex cutting_;  // No truncation comes between the check of a send and its bytes.
   std::atomic<Instant> last_cut_{};
   std::atomic<std::uint64_t> lowest_cut_ = std::numeric_limits<std::uint64_t>::max();
 };

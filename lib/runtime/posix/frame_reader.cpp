@@ -6,6 +6,11 @@
 
 namespace klog::posix {
 
+Error frame_too_large(std::int64_t length, std::size_t limit) {
+  return {.code = ErrorCode::message_too_large,
+          .cause = fmt::format("sent a frame of {} bytes, and the limit is {}", length, limit)};
+}
+
 Result<std::optional<Bytes>> FrameReader::next(std::string_view& input) {
   const auto fill = [&](std::span<char> target) {
     const std::size_t count = input.copy(target.data(), target.size());
@@ -28,10 +33,7 @@ std::optional<Bytes> FrameReader::take_frame() {
 
 Status FrameReader::begin_frame() {
   const auto length = load_big<std::int32_t>(length_.data());
-  if (length < 0 || std::cmp_greater(length, max_frame_size_)) {
-    return fail(ErrorCode::message_too_large,
-                fmt::format("sent a frame of {} bytes, and the limit is {}", length, max_frame_size_));
-  }
+  if (length < 0 || std::cmp_greater(length, max_frame_size_)) return fail(frame_too_large(length, max_frame_size_));
   try {
     frame_ = Bytes::allocate(static_cast<std::size_t>(length));
   } catch (const std::bad_alloc&) {

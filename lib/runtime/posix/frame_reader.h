@@ -10,6 +10,8 @@
 
 namespace klog::posix {
 
+Error frame_too_large(std::int64_t length, std::size_t limit);
+
 // Cuts a stream into frames. Each gets a buffer of exactly its size, whose pages are touched only as its bytes arrive.
 // Between frames it holds no memory.
 class FrameReader {

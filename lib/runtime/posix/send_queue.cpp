@@ -5,7 +5,6 @@
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <sys/sendfile.h>
 #include <sys/socket.h>
 
 #include "base/endian.h"
@@ -63,14 +62,13 @@ class SendQueue::Gathered {
     const std::uint64_t position = region.position + skipped;
     if (length == 0) return true;
     const auto* file = dynamic_cast<const OpenFile*>(region.file.get());
-    if (file && file->cut_since(queued, position + length)) return region_was_cut();
     if (file && length >= min_sendfile_bytes) {
-      tail_ = {.file = file->descriptor(), .position = static_cast<off_t>(position), .length = length};
+      tail_ = {.file = file, .position = position, .length = length, .queued = queued};
       return false;
     }
     const auto copy = std::span{copies_}.subspan(copied_, std::min(length, copies_.size() - copied_));
     const std::size_t count = KLOG_TRY(region.file->read(position, copy));
-    if (count < copy.size()) return region_was_cut();
+    if (count < copy.size() || (file && file->cut_since(queued, position + length))) return region_was_cut();
     copied_ += count;
     return add({copy.data(), count}) && count == length;
   }
@@ -85,7 +83,7 @@ class SendQueue::Gathered {
       written = KLOG_TRY(bytes_written(::sendmsg(socket, &message, MSG_NOSIGNAL)));
     }
     if (written < piece_bytes_ || !uses_sendfile()) return written;
-    const ssize_t outcome = ::sendfile(socket, tail_.file, &tail_.position, tail_.length);
+    const ssize_t outcome = tail_.file->send(socket, tail_.position, tail_.length, tail_.queued);
     if (outcome == 0) return region_was_cut();
     const std::size_t from_file = KLOG_TRY(bytes_written(outcome));
     return written + from_file;
@@ -93,9 +91,10 @@ class SendQueue::Gathered {
 
  private:
   struct Tail {
-    int file = -1;
-    off_t position = 0;
+    const OpenFile* file = nullptr;
+    std::uint64_t position = 0;
     std::size_t length = 0;
+    Instant queued;
   };
 
   // How many of the next `size` bytes were sent before.
@@ -114,16 +113,15 @@ class SendQueue::Gathered {
   Tail tail_;
 };
 
-void SendQueue::push(Payload payload) {
+void SendQueue::push(Payload payload, Instant queued) {
   KLOG_ASSERT(std::in_range<std::int32_t>(payload.size()), payload.size());
-  Frame& frame = frames_.emplace_back(Frame{.payload = std::move(payload)});
+  Frame& frame = frames_.emplace_back(Frame{.payload = std::move(payload), .queued = queued});
   store_big(frame.length.data(), static_cast<std::int32_t>(frame.payload.size()));
   bytes_ += frame.length.size() + frame.payload.size();
   for (const Payload::Part& part : frame.payload.parts()) {
     if (const auto* bytes = std::get_if<Bytes>(&part)) frame.memory += bytes->size();
   }
   memory_ += frame.memory;
-  if (frame.memory < frame.payload.size()) frame.queued = std::chrono::steady_clock::now();
 }
 
 Status SendQueue::write_to(int socket, std::size_t budget) {

@@ -11,7 +11,8 @@ namespace klog::posix {
 // The frames that wait for one socket. Buffers of many frames leave in one call, and large file regions by sendfile.
 class SendQueue {
  public:
-  void push(Payload frame);
+  // A file that is truncated into one of its regions after `queued` fails the write.
+  void push(Payload frame, Instant queued);
   void clear() { *this = {}; }
   std::size_t bytes() const { return bytes_; }
   // Without what is still in files.
@@ -27,7 +28,7 @@ class SendQueue {
     std::array<char, 4> length;
     Payload payload;
     std::size_t memory = 0;
-    Instant queued;  // Only if it has a file region.
+    Instant queued;
   };
   class Gathered;
 

@@ -15,15 +15,15 @@ constexpr std::size_t write_budget = 4 * 1024 * 1024;
 // A large frame is likely to be followed by another, of which little should pass through the scratch buffer.
 constexpr std::size_t lookahead_after_large_frame = 4096;
 
-class TcpConnection final : public Connection {
+class TcpConnection final : public SocketConnection {
  public:
-  TcpConnection(TcpContext& context, Descriptor socket, Address local, Address remote)
-      : context_{context}, socket_{std::move(socket)}, local_{std::move(local)}, remote_{std::move(remote)} {
-    watch_.emplace(context.poller, socket_, [this](Readiness ready) { on_ready(ready); });
+  TcpConnection(TcpContext& context, SharedSocket socket)
+      : context_{context}, socket_{std::move(socket)}, local_{socket_->local}, remote_{socket_->remote} {
+    watch_.emplace(context.poller, socket_->descriptor, [this](Readiness ready) { on_ready(ready); });
   }
 
   ~TcpConnection() override {
-    if (socket_) std::ignore = queue_.write_to(socket_.get(), write_budget);
+    if (socket_) std::ignore = queue_.write_to(socket_->descriptor.get(), write_budget);
   }
 
   void start(Handlers handlers, std::size_t max_frame_size) override {
@@ -43,16 +43,18 @@ class TcpConnection final : public Connection {
     if (on && held_back_) context_.scheduler.defer(lifetime_.guard([this] { deliver_held_back(); }));
   }
 
-  bool is_abandoned() const override {
-    pollfd question{.fd = socket_.get(), .events = POLLRDHUP};
-    return !socket_ || ::poll(&question, 1, 0) > 0;
-  }
+  bool is_abandoned() const override { return !socket_ || socket_->has_hung_up(); }
 
   void send(Payload frame) override {
+    const Instant now = frame.has_regions() ? context_.scheduler.now() : Instant{};
+    send_on(std::move(frame), now);
+  }
+
+  void send_on(Payload frame, Instant sent) override {
     if (!socket_) return;
     context_.heap.note_traffic(frame.size());
     const bool was_idle = queue_.empty();
-    queue_.push(std::move(frame));
+    queue_.push(std::move(frame), sent);
     count_memory();
     if (was_idle) request_write();
   }
@@ -77,8 +79,8 @@ class TcpConnection final : public Connection {
       if (gap.size() >= scratch.size()) scratch = scratch.first(lookahead_after_large_frame);
       std::array pieces{iovec{gap.data(), gap.size()}, iovec{scratch.data(), scratch.size()}};
       msghdr message{.msg_iov = pieces.data(), .msg_iovlen = pieces.size()};
-      const ssize_t outcome = gap.empty() ? ::recv(socket_.get(), scratch.data(), scratch.size(), 0)
-                                          : ::recvmsg(socket_.get(), &message, 0);
+      const ssize_t outcome = gap.empty() ? ::recv(socket_->descriptor.get(), scratch.data(), scratch.size(), 0)
+                                          : ::recvmsg(socket_->descriptor.get(), &message, 0);
       if (outcome < 0 && (errno == EAGAIN || errno == EINTR)) break;
       if (outcome < 0) return close_as_lost(describe_errno(errno));
       if (outcome == 0) return close(ErrorCode::network_exception, fmt::format("{} closed the connection", remote_));
@@ -122,13 +124,14 @@ class TcpConnection final : public Connection {
   }
 
   void write() {
-    const std::size_t waiting = queue_.frame_count();
+    const std::size_t waiting = queue_.frame_count(), unsent = queue_.bytes();
     if (waiting == 0) return;
-    if (const Status status = queue_.write_to(socket_.get(), write_budget); !status) {
+    if (const Status status = queue_.write_to(socket_->descriptor.get(), write_budget); !status) {
       // The peer's last words may say why it left. Before start() there is nobody to tell, and it tries again.
       if (handlers_ && read()) close_as_lost(status.error().cause);
       return;
     }
+    socket_->written += unsent - queue_.bytes();
     if (queue_.frame_count() < waiting) share_.note_progress();
     count_memory();
     watch_->want_write(!queue_.empty());
@@ -142,9 +145,8 @@ class TcpConnection final : public Connection {
   }
 
   void evict() {
-    context_.logger.warn("closing the connection with {}: it has stalled longest, and too many bytes are in transit",
-                         remote_);
-    close_as_lost("it stalled while memory was short");
+    Error why = evicted(context_.logger, remote_);
+    close(why.code, std::move(why.cause));
   }
 
   bool close_as_lost(std::string_view why) {
@@ -153,10 +155,10 @@ class TcpConnection final : public Connection {
 
   bool close(ErrorCode code, std::string cause) {
     // Replies to the frames before a bad one, or to a peer that only stopped sending.
-    std::ignore = queue_.write_to(socket_.get(), write_budget);
+    std::ignore = queue_.write_to(socket_->descriptor.get(), write_budget);
     lifetime_.cancel();
     watch_.reset();
-    socket_ = Descriptor{};
+    socket_.reset();
     queue_.clear();
     reader_.take_frame();
     count_memory();
@@ -166,7 +168,7 @@ class TcpConnection final : public Connection {
   }
 
   TcpContext& context_;
-  Descriptor socket_;  // None after a close.
+  SharedSocket socket_;  // None after a close.
   std::optional<Watch> watch_;
   Address local_, remote_;
   std::shared_ptr<Handlers> handlers_;  // Shared with the running call, which may destroy the connection.
@@ -181,19 +183,34 @@ class TcpConnection final : public Connection {
 
 }  // namespace
 
-Descriptor open_tcp_socket(int family) {
-  Descriptor socket{::socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
+Descriptor open_tcp_socket(const Endpoint& endpoint) {
+  Descriptor socket{::socket(endpoint.family(), SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
   if (!socket) return socket;
   const int on = 1;
   ::setsockopt(socket.get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
   ::setsockopt(socket.get(), SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on);
   // On both kinds, so that a port which an old connection still lingers on can be listened on.
   ::setsockopt(socket.get(), SOL_SOCKET, SO_REUSEADDR, &on, sizeof on);
+  // Loopback has no congestion to control. Where BBR is the default it would pace segments by a timer, and for good
+  // once the connection is made.
+  constexpr std::string_view unpaced = "reno";
+  if (endpoint.is_loopback()) ::setsockopt(socket.get(), IPPROTO_TCP, TCP_CONGESTION, unpaced.data(), unpaced.size());
   return socket;
 }
 
-std::unique_ptr<Connection> make_connection(TcpContext& context, Descriptor socket, Address local, Address remote) {
-  return std::make_unique<TcpConnection>(context, std::move(socket), std::move(local), std::move(remote));
+bool Socket::has_hung_up() const {
+  pollfd question{.fd = descriptor.get(), .events = POLLRDHUP};
+  return ::poll(&question, 1, 0) > 0;
+}
+
+Error evicted(Logger& logger, const Address& remote) {
+  logger.warn("closing the connection with {}: it has stalled longest, and too many bytes are in transit", remote);
+  return {.code = ErrorCode::network_exception,
+          .cause = fmt::format("lost the connection to {}: it stalled while memory was short", remote)};
+}
+
+std::unique_ptr<SocketConnection> make_connection(TcpContext& context, SharedSocket socket) {
+  return std::make_unique<TcpConnection>(context, std::move(socket));
 }
 
 }  // namespace klog::posix

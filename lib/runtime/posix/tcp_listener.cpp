@@ -9,11 +9,11 @@ constexpr int accepts_per_turn = 64;
 
 class TcpListener final : public Listener {
  public:
-  TcpListener(TcpContext& context, Descriptor socket, Address address, Callback<std::unique_ptr<Connection>> on_accept)
+  TcpListener(TcpContext& context, ListeningSocket socket, Callback<SharedSocket> on_accept)
       : context_{context},
-        socket_{std::move(socket)},
-        address_{std::move(address)},
-        on_accept_{std::make_shared<Callback<std::unique_ptr<Connection>>>(std::move(on_accept))},
+        socket_{std::move(socket.descriptor)},
+        address_{std::move(socket.address)},
+        on_accept_{std::make_shared<Callback<SharedSocket>>(std::move(on_accept))},
         watch_{context.poller, socket_, [this](Readiness) { accept(); }},
         rest_{context.scheduler} {
     watch_.want_read(true);
@@ -30,7 +30,7 @@ class TcpListener final : public Listener {
       Descriptor socket{::accept4(socket_.get(), remote.data(), &remote.size, SOCK_NONBLOCK | SOCK_CLOEXEC)};
       if (!socket) return on_failure(errno);
       Address local = Endpoint::local_of(socket.get()).address();
-      (*on_accept)(make_connection(context_, std::move(socket), std::move(local), remote.address()));
+      (*on_accept)(share(std::move(socket), std::move(local), remote.address()));
     }
   }
 
@@ -49,7 +49,7 @@ class TcpListener final : public Listener {
   TcpContext& context_;
   Descriptor socket_;
   Address address_;
-  std::shared_ptr<Callback<std::unique_ptr<Connection>>> on_accept_;  // The running call may destroy the listener.
+  std::shared_ptr<Callback<SharedSocket>> on_accept_;  // The running call may destroy the listener.
   Watch watch_;
   Timer rest_;
   Instant next_warning_;
@@ -64,7 +64,7 @@ Result<std::vector<Endpoint>> listening_endpoints(const Address& address) {
 
 // The error is an errno value.
 std::expected<Descriptor, int> listen_on(const Endpoint& endpoint) {
-  Descriptor socket = open_tcp_socket(endpoint.family());
+  Descriptor socket = open_tcp_socket(endpoint);
   if (!socket) return std::unexpected{errno};
   const int off = 0;
   if (endpoint.family() == AF_INET6) ::setsockopt(socket.get(), IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof off);
@@ -76,15 +76,18 @@ std::expected<Descriptor, int> listen_on(const Endpoint& endpoint) {
 
 }  // namespace
 
-Result<std::unique_ptr<Listener>> make_listener(TcpContext& context, const Address& address,
-                                                Callback<std::unique_ptr<Connection>> on_accept) {
+std::unique_ptr<Listener> make_listener(TcpContext& context, ListeningSocket socket, Callback<SharedSocket> on_accept) {
+  return std::make_unique<TcpListener>(context, std::move(socket), std::move(on_accept));
+}
+
+Result<ListeningSocket> open_listening_socket(const Address& address) {
   const auto endpoints = KLOG_TRY(listening_endpoints(address));
   int error = 0;
   for (const Endpoint& endpoint : endpoints) {
     auto socket = listen_on(endpoint);
     if (socket) {
       Address bound{.host = address.host, .port = Endpoint::local_of(socket->get()).address().port};
-      return std::make_unique<TcpListener>(context, *std::move(socket), std::move(bound), std::move(on_accept));
+      return ListeningSocket{*std::move(socket), std::move(bound)};
     }
     error = socket.error();
     if (error == EADDRINUSE) {

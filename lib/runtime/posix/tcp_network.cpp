@@ -20,7 +20,7 @@ class TcpNetwork::Attempt {
     if (auto endpoints = resolve_at_once(address_)) {
       return network_.context_.scheduler.defer([resolved, endpoints]() mutable { resolved(*std::move(endpoints)); });
     }
-    start_quiet_thread("klog-resolve", [resolved, mailbox = network_.mailbox_, address = address_] {
+    start_quiet_thread("klog-resolve", [resolved, mailbox = network_.loop_.mailbox, address = address_] {
       mailbox->post([resolved, endpoints = resolve(address)]() mutable { resolved(std::move(endpoints)); });
     }).detach();
   }
@@ -31,7 +31,7 @@ class TcpNetwork::Attempt {
     while (!untried_.empty()) {
       remote_ = untried_.back();
       untried_.pop_back();
-      socket_ = open_tcp_socket(remote_.family());
+      socket_ = open_tcp_socket(remote_);
       if (socket_ && (::connect(socket_.get(), remote_.data(), remote_.size) == 0 || errno == EINPROGRESS)) {
         watch_.emplace(network_.context_.poller, socket_, [this](Readiness) { on_answer(); });
         return watch_->want_write(true);
@@ -54,7 +54,7 @@ class TcpNetwork::Attempt {
       return try_next();
     }
     watch_.reset();
-    finish(make_connection(network_.context_, std::move(socket_), std::move(local), std::move(remote)));
+    finish(network_.serve(share(std::move(socket_), std::move(local), std::move(remote))));
   }
 
   void finish(Result<std::unique_ptr<Connection>> result) {
@@ -75,14 +75,40 @@ class TcpNetwork::Attempt {
   Lifetime lifetime_;
 };
 
-TcpNetwork::TcpNetwork(Poller& poller, Scheduler& scheduler, Logger& logger, std::shared_ptr<Mailbox> mailbox)
-    : context_{.poller = poller, .scheduler = scheduler, .logger = logger}, mailbox_{std::move(mailbox)} {}
+TcpNetwork::TcpNetwork(Reactor& loop, Logger& logger) : loop_{loop}, context_{loop, logger} {}
 
 TcpNetwork::~TcpNetwork() = default;
 
+Status TcpNetwork::start_threads(std::size_t processors) {
+  KLOG_ASSERT(!acceptor_);
+  if (processors == 0) return {};
+  const auto start = [&](const char* name) -> Result<std::unique_ptr<NetworkThread>> {
+    auto reactor = KLOG_TRY(Reactor::open());
+    return std::make_unique<NetworkThread>(name, std::move(reactor), loop_, context_.logger,
+                                           Backlog::default_limit / processors);
+  };
+  acceptor_ = KLOG_TRY(start("klog-acceptor"));
+  while (processors_.size() < processors) {
+    auto processor = KLOG_TRY(start("klog-network"));
+    processors_.push_back(std::move(processor));
+  }
+  return {};
+}
+
+// Processors take connections in turn, and keep them.
+std::unique_ptr<Connection> TcpNetwork::serve(SharedSocket socket) {
+  if (processors_.empty()) return make_connection(context_, std::move(socket));
+  return relay_connection(*processors_[served_++ % processors_.size()], context_, std::move(socket));
+}
+
 Result<std::unique_ptr<Listener>> TcpNetwork::listen(const Address& address,
                                                      Callback<std::unique_ptr<Connection>> on_accept) {
-  return make_listener(context_, address, std::move(on_accept));
+  ListeningSocket socket = KLOG_TRY(open_listening_socket(address));
+  auto accept = [this, on_accept = std::move(on_accept)](SharedSocket accepted) mutable {
+    on_accept(serve(std::move(accepted)));
+  };
+  if (acceptor_) return relay_listener(*acceptor_, std::move(socket), std::move(accept));
+  return make_listener(context_, std::move(socket), std::move(accept));
 }
 
 void TcpNetwork::connect(const Address& address, Callback<Result<std::unique_ptr<Connection>>> done) {

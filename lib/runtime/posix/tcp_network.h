@@ -3,16 +3,18 @@
 #include <list>
 #include <memory>
 
-#include "runtime/posix/mailbox.h"
-#include "runtime/posix/tcp.h"
+#include "runtime/posix/network_thread.h"
 
 namespace klog::posix {
 
-// The real Network. It owns the connects that are under way.
+// The real Network. It owns the connects that are under way, and the network threads.
 class TcpNetwork final : public Network {
  public:
-  TcpNetwork(Poller& poller, Scheduler& scheduler, Logger& logger, std::shared_ptr<Mailbox> mailbox);
+  TcpNetwork(Reactor& loop, Logger& logger);
   ~TcpNetwork() override;
+
+  // See EventLoop::start_network_threads().
+  Status start_threads(std::size_t processors);
 
   Result<std::unique_ptr<Listener>> listen(const Address& address,
                                            Callback<std::unique_ptr<Connection>> on_accept) override;
@@ -21,8 +23,13 @@ class TcpNetwork final : public Network {
  private:
   class Attempt;
 
+  std::unique_ptr<Connection> serve(SharedSocket socket);
+
+  Reactor& loop_;
   TcpContext context_;
-  std::shared_ptr<Mailbox> mailbox_;  // Shared with threads that look up names, which nobody waits for.
+  std::unique_ptr<NetworkThread> acceptor_;
+  std::vector<std::unique_ptr<NetworkThread>> processors_;
+  std::size_t served_ = 0;
   std::list<Attempt> attempts_;
 };
 

@@ -7,7 +7,8 @@
 namespace klog::posix {
 
 void ThreadWorkers::submit(Lane lane, Callback<> job, Callback<> done) {
-  static constexpr std::array names{"klog-raft", "klog-commit", "klog-disk", "klog-compute", "klog-cleaner"};
+  static constexpr std::array names{"klog-raft",    "klog-commit", "klog-disk",
+                                    "klog-compute", "klog-read",   "klog-cleaner"};
   std::unique_lock lock{mutex_};
   if (stopping_) return;
   Worker& worker = workers_[lane];

@@ -1,3 +1,5 @@
+#include <list>
+
 #include <sys/resource.h>
 
 #include "runtime/posix/backlog.h"
@@ -73,7 +75,7 @@ ErrorCode connect_outcome(Stage& stage, const Address& address) {
 }  // namespace
 
 TEST_CASE("frames of every size arrive whole and in order") {
-  Stage stage{real_or_simulated()};
+  Stage stage{real_or_simulated(), with_threads_or_not()};
   Pair pair{stage};
   std::vector<std::string> sent;
   for (const std::size_t size : {0, 1, 65'532, 65'533, 3, 1 << 20, 5'000'000, 0, 70'000}) sent.push_back(noise(size));
@@ -121,7 +123,7 @@ TEST_CASE("past the limit on bytes in transit, the connection that has stalled l
 }
 
 TEST_CASE("file regions, small and large, go out between buffers") {
-  Stage stage{real_or_simulated()};
+  Stage stage{real_or_simulated(), with_threads_or_not()};
   Pair pair{stage};
   const std::string content = noise(12'000'000);
   const auto file = file_with(stage, content);
@@ -142,7 +144,7 @@ TEST_CASE("file regions, small and large, go out between buffers") {
 TEST_CASE("truncating a file into a queued region closes the connection") {
   const bool real = real_or_simulated();
   const std::size_t length = GENERATE(100, 100'000);
-  Stage stage{real};
+  Stage stage{real, with_threads_or_not()};
   Pair pair{stage};
   const auto file = file_with(stage, noise(length));
   pair.server.connection->send(Payload{FileRegion{.file = file, .length = length}});
@@ -153,7 +155,7 @@ TEST_CASE("truncating a file into a queued region closes the connection") {
 }
 
 TEST_CASE("a reader that pauses after each frame gets the rest when it resumes") {
-  Stage stage{real_or_simulated()};
+  Stage stage{real_or_simulated(), with_threads_or_not()};
   Pair pair{stage};
   pair.server.after_frame = [&] { pair.server.connection->set_reading(false); };
   for (const char* frame : {"a", "b", "c"}) pair.client.connection->send(text(frame));
@@ -168,8 +170,21 @@ TEST_CASE("a reader that pauses after each frame gets the rest when it resumes")
   CHECK(pair.server.closed == ErrorCode::network_exception);
 }
 
+TEST_CASE("a reader that has paused with the last frame hears of the close only when it resumes") {
+  Stage stage{real_or_simulated(), with_threads_or_not()};
+  Pair pair{stage};
+  pair.server.after_frame = [&] { pair.server.connection->set_reading(false); };
+  pair.client.connection->send(text("last"));
+  pair.client.connection.reset();
+  REQUIRE(stage.run_until([&] { return pair.server.frames.size() == 1 && pair.server.connection->is_abandoned(); }));
+  Pair later{stage};  // Its round trips leave room for the news to come.
+  CHECK_FALSE(pair.server.closed);
+  pair.server.connection->set_reading(true);
+  CHECK(stage.run_until([&] { return pair.server.closed.has_value(); }));
+}
+
 TEST_CASE("a close can be seen behind frames that are not read yet") {
-  Stage stage{real_or_simulated()};
+  Stage stage{real_or_simulated(), with_threads_or_not()};
   Pair pair{stage};
   pair.server.connection->set_reading(false);
   pair.client.connection->send(text("last words"));
@@ -181,7 +196,7 @@ TEST_CASE("a close can be seen behind frames that are not read yet") {
 }
 
 TEST_CASE("sends back up while the peer does not read") {
-  Stage stage{real_or_simulated()};
+  Stage stage{real_or_simulated(), with_threads_or_not()};
   Pair pair{stage};
   pair.server.connection->set_reading(false);
   const Payload megabyte = text(noise(1 << 20));
@@ -197,7 +212,7 @@ TEST_CASE("sends back up while the peer does not read") {
 }
 
 TEST_CASE("a frame over the limit closes its connection") {
-  Stage stage{real_or_simulated()};
+  Stage stage{real_or_simulated(), with_threads_or_not()};
   Pair pair{stage, 4};
   for (const char* frame : {"four", "five!", "six"}) pair.client.connection->send(text(frame));
   REQUIRE(stage.run_until([&] { return pair.client.closed.has_value(); }));
@@ -205,8 +220,59 @@ TEST_CASE("a frame over the limit closes its connection") {
   CHECK(pair.server.closed == ErrorCode::message_too_large);
 }
 
+TEST_CASE("a limit that one frame raises holds for the frame right behind it") {
+  Stage stage{real_or_simulated(), with_threads_or_not()};
+  Pair pair{stage, 5};
+  pair.server.after_frame = [&] { pair.server.connection->set_max_frame_size(1 << 20); };
+  const std::vector<std::string> sent{"hello", noise(1 << 20), "more"};
+  for (const std::string& frame : sent) pair.client.connection->send(text(frame));
+  REQUIRE(stage.run_until([&] { return pair.server.frames.size() == sent.size(); }));
+  CHECK((pair.server.frames == sent));
+}
+
+TEST_CASE("a limit that one frame lowers holds for the frame right behind it") {
+  Stage stage{real_or_simulated(), with_threads_or_not()};
+  Pair pair{stage};
+  pair.server.after_frame = [&] { pair.server.connection->set_max_frame_size(4); };
+  for (const char* frame : {"first", "four", "five!"}) pair.client.connection->send(text(frame));
+  REQUIRE(stage.run_until([&] { return pair.client.closed && pair.server.closed; }));
+  CHECK(pair.server.frames == std::vector<std::string>{"first", "four"});
+  CHECK(pair.server.closed == ErrorCode::message_too_large);
+}
+
+TEST_CASE("many connections that echo, pause and hang up at random lose no frame and reorder none") {
+  constexpr std::size_t connections = 24, frames = 200;
+  Stage stage{true, with_threads_or_not()};
+  Random random{GENERATE(1U, 2U)};
+  std::list<Pair> pairs;
+  std::vector<std::string> sent;
+  for (std::size_t i = 0; i < frames; ++i) sent.push_back(std::to_string(i) + noise(i % 50 == 7 ? 300'000 : i));
+  for (std::size_t i = 0; i < connections; ++i) {
+    End& server = pairs.emplace_back(stage).server;
+    server.after_frame = [&, hangs_up = i % 4 == 0] {
+      server.connection->send(text(server.frames.back()));
+      server.connection->set_reading(random.next() % 8 != 0);
+      if (hangs_up && random.next() % 64 == 0) server.connection.reset();
+    };
+  }
+  for (Pair& pair : pairs) {
+    for (const std::string& frame : sent) pair.client.connection->send(text(frame));
+  }
+  REQUIRE(stage.run_until([&] {
+    for (Pair& pair : pairs) {
+      if (pair.server.connection) pair.server.connection->set_reading(true);
+    }
+    return std::ranges::all_of(pairs,
+                               [](Pair& pair) { return pair.client.closed || pair.client.frames.size() == frames; });
+  }));
+  for (const Pair& pair : pairs) {
+    CHECK(std::ranges::equal(pair.client.frames, std::span{sent}.first(pair.client.frames.size())));
+    CHECK((pair.client.frames.size() == frames || !pair.server.connection));
+  }
+}
+
 TEST_CASE("a handler may answer and destroy its connection") {
-  Stage stage{real_or_simulated()};
+  Stage stage{real_or_simulated(), with_threads_or_not()};
   Pair pair{stage};
   pair.server.after_frame = [&] {
     pair.server.connection->send(text("goodbye"));
@@ -219,7 +285,7 @@ TEST_CASE("a handler may answer and destroy its connection") {
 }
 
 TEST_CASE("a port has one listener, refuses once it is gone, and can be taken again at once") {
-  Stage stage{real_or_simulated()};
+  Stage stage{real_or_simulated(), with_threads_or_not()};
   Pair pair{stage};
   Network& network = stage.runtime().network;
   const Address address = pair.listener->address();
@@ -231,7 +297,7 @@ TEST_CASE("a port has one listener, refuses once it is gone, and can be taken ag
 }
 
 TEST_CASE("sending a file to a peer that has gone closes the connection, not the process") {
-  Stage stage{true};
+  Stage stage{true, with_threads_or_not()};
   Pair pair{stage};
   const auto file = file_with(stage, noise(8 << 20));
   pair.server.connection->set_reading(false);

@@ -12,8 +12,9 @@ namespace klog {
 
 class Stage {
  public:
-  explicit Stage(bool real) : real_{real} {
+  explicit Stage(bool real, std::size_t network_threads = 0) : real_{real} {
     EventLoop::prepare_process();
+    must(loop_.start_network_threads(network_threads));
     if (real) REQUIRE(::mkdtemp(directory_.data()) != nullptr);
     must(runtime().disk.create_directory(directory_));
   }
@@ -42,5 +43,6 @@ class Stage {
 };
 
 inline bool real_or_simulated() { return GENERATE(true, false); }
+inline std::size_t with_threads_or_not() { return GENERATE(0, 2); }
 
 }  // namespace klog
