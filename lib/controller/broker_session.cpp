@@ -121,7 +121,7 @@ void BrokerSession::lose_link() {
 void BrokerSession::schedule_tick() {
   // Two heartbeats may be late before the session ends, whatever the settings say.
   const Duration interval = std::min(config_.heartbeat_interval, config_.session_timeout / 3);
-  heartbeat_timer_.after(interval, [this, interval] { tick(interval); });
+  heartbeat_timer_.on_beat(interval, [this, interval] { tick(interval); });
 }
 
 void BrokerSession::tick(Duration interval) {

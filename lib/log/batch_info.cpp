@@ -21,6 +21,7 @@ BatchInfo BatchInfo::of(record::BatchView batch, std::uint64_t position) {
           .producer = batch.producer_id(),
           .leader_epoch = batch.leader_epoch(),
           .size = static_cast<std::uint32_t>(batch.size()),
+          .crc = batch.crc(),
           .base_sequence = batch.base_sequence(),
           .coordinator_epoch = marker ? Epoch{marker->coordinator_epoch} : none_of<Epoch>,
           .producer_epoch = batch.producer_epoch(),

@@ -20,6 +20,7 @@ struct BatchInfo {
   ProducerId producer{};
   Epoch leader_epoch{};
   std::uint32_t size = 0;
+  std::uint32_t crc = 0;
   std::int32_t base_sequence = 0;
   Epoch coordinator_epoch = none_of<Epoch>;  // Of a marker.
   ProducerEpoch producer_epoch{};

@@ -108,7 +108,7 @@ struct Context {
   Cache<const PerIndex<std::string>> indexes;
   std::size_t tail_bytes = 0;
   Agenda agenda;
-  Turnstile commits{16}, checkpoints{2};
+  Turnstile commits{16}, checkpoints{2}, reads{4};
   Space space;
   std::map<LogKey, Damage> damaged;
   Callback<> on_damage = [] {};

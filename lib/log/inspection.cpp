@@ -23,7 +23,8 @@ Status Inspection::run() {
 Status Inspection::walk() {
   Scanner scanner{*file, path, position, size, std::min(stop - position + record::header_size, inspection_window)};
   std::optional<record::BatchView> header = KLOG_TRY(scanner.next());
-  while (header && position < stop) {
+  for (const std::uint64_t from = position; header && position < stop;) {
+    if (leaves_straddler && position > from && position + header->size() > stop) break;
     const record::BatchView batch = KLOG_TRY(scanner.verified());
     const Offset first = batch.base_offset(), after = batch.end_offset();
     if (const std::optional<Epoch> epoch = epochs.at(first, end); epoch && *epoch != batch.leader_epoch()) {

@@ -23,7 +23,8 @@ struct Inspection {
 
   std::uint64_t position = 0;  // Of the batch that holds `next`, or follows it after a gap.
   Offset next{};
-  std::uint64_t stop = 0;  // It checks the batches that start before this.
+  std::uint64_t stop = 0;         // It checks the batches that start before this.
+  bool leaves_straddler = false;  // But not one that ends after it, unless that is the first.
 
  private:
   Status walk();

@@ -118,10 +118,10 @@ Result<Appended> Log::append_as_leader(Epoch epoch, record::ValidBatch batch) {
   return Appended{.base_offset = info.base_offset, .end_offset = info.end_offset, .log_append_time = if_stamped(now)};
 }
 
-Status Log::append_as_follower(const Bytes& batches) {
+Status Log::append_as_follower(const Bytes& batches, std::span<const Seal> seals) {
   if (context_.failure) return fail(*context_.failure);
   KLOG_TRY(context_.space.check(Space::Need::copies));
-  KLOG_TRY(check_replicated(batches.view()));
+  KLOG_TRY(check_replicated(batches.view(), seals));
 
   const Timestamp now = wall_time();
   std::string_view unwritten = batches.view();
@@ -139,7 +139,7 @@ Status Log::append_as_follower(const Bytes& batches) {
   return write_replicated(unwritten, now);
 }
 
-Status Log::check_replicated(std::string_view bytes) const {
+Status Log::check_replicated(std::string_view bytes, std::span<const Seal> seals) const {
   Offset end = end_offset();
   std::optional<Epoch> epoch = epochs_.last();
   const auto refuse = [&](std::string_view what) {
@@ -154,9 +154,13 @@ Status Log::check_replicated(std::string_view bytes) const {
     }
     end = batch.end_offset();
     epoch = batch.leader_epoch();
+    if (!seals.empty() && seals.front() == Seal{batch.base_offset(), *epoch, batch.crc()}) seals = seals.subspan(1);
   }
   if (!batches.rest().empty()) return refuse("is cut off or malformed");
-  return {};
+  if (seals.empty()) return {};
+  return fail(ErrorCode::corrupt_message,
+              fmt::format("the batch at offset {} of {} was replaced while it was on its way",
+                          seals.front().base_offset, name_));
 }
 
 Status Log::write_replicated(std::string_view batches, Timestamp now) {

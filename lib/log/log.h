@@ -81,13 +81,14 @@ class Log {
   Result<Appended> append_as_leader(Epoch epoch, record::ValidBatch batch);
   // As of the end. Any sequence is accepted from one that it does not know.
   const Producers& producers() const { return producers_; }
-  // Takes whole batches that start at or after the end, or refuses them all with `corrupt_message`.
+  // Takes whole batches that start at or after the end and match the seals, or refuses them all with `corrupt_message`.
   // After a disk error, some of them may have been appended.
-  Status append_as_follower(const Bytes& batches);
+  Status append_as_follower(const Bytes& batches, std::span<const Seal> seals = {});
 
   // Fails with `offset_out_of_range` outside [start_offset, end_offset], though a read up to the `end` may start at
   // first_held_offset(). `on_ready` is called if and only if the result is pending.
-  // Bytes that have been at rest are checked first. A read ends before damage, or fails with `corrupt_message`.
+  // Bytes that have been at rest are checked first, on a worker. A read ends before damage, or fails with
+  // `corrupt_message`.
   Result<Read> read(const ReadRequest& request, Callback<> on_ready);
   // The first committed record at or after `time`, if there is one.
   void find_by_time(Timestamp time, Callback<Result<std::optional<TimedOffset>>> done);
@@ -141,11 +142,20 @@ class Log {
     Offset stop_at{std::numeric_limits<std::int64_t>::max()};  // Batches that end after this are cut off too.
   };
 
+  // Batches that a worker has brought into the page cache, for a read from that offset.
+  struct WarmRun {
+    Offset from{};
+    std::uint64_t position = 0, sound_until = 0;
+    std::uint64_t generation = 0;
+    Instant time;
+    bool taken = false;
+  };
+
   // log.cpp
   Timestamp wall_time() const { return context_.runtime.clock.wall_time(); }
   Segment& active() const { return *segments_.back(); }
   std::size_t segment_number(Offset offset) const;
-  Status check_replicated(std::string_view batches) const;
+  Status check_replicated(std::string_view batches, std::span<const Seal> seals) const;
   Status write_replicated(std::string_view batches, Timestamp now);
   bool has_room(record::BatchView batch, std::uint64_t gathered, Timestamp now) const;
   Status roll();
@@ -157,10 +167,20 @@ class Log {
   // log_read.cpp
   Result<Read> read_below(Offset limit, const ReadRequest& request, Callback<> on_ready, bool inspects);
   Result<Inspection> plan_inspection(Segment& segment, std::uint64_t position, Offset next, std::uint64_t stop);
+  // For a worker, since batches that are not settled may be cut off while it reads.
+  Result<Inspection> plan_settled_inspection(Segment& segment, std::uint64_t position, Offset next, std::uint64_t stop);
   // Tells the Store, if the error is one of damage.
   void suspect(const Error& error);
   std::vector<AbortedTransaction> aborted_between(Offset from, Offset end) const;
   void find_by_time_from(Offset from, Timestamp time, Callback<Result<std::optional<TimedOffset>>> done);
+
+  // log_warm.cpp
+  bool is_at_rest(const Segment& segment, std::uint64_t position) const;
+  const WarmRun* take_warm_run(Offset from);
+  void warm(const ReadRequest& request, Callback<> on_ready);
+  Result<Inspection> plan_warming(Offset from);
+  void start_warming(const ReadRequest& request);
+  void finish_warming(const WarmRun& run);
 
   // log_segments.cpp
   Offset segment_end(std::size_t number) const;
@@ -252,6 +272,8 @@ class Log {
   std::vector<Callback<>> sync_waiters_, next_sync_waiters_;
   std::multimap<std::uint64_t, Callback<>> checkpoint_waiters_;  // By the renewal that they wait for.
   std::map<Offset, std::vector<Callback<>>> index_waiters_;      // By the base of the segment that is loading.
+  std::map<Offset, std::vector<Callback<>>> warm_waiters_;       // By the offset that is being warmed.
+  std::vector<WarmRun> warm_runs_;                               // The oldest is first.
   std::uint64_t generation_ = 0;  // Counts rewinds of settled state, which void what workers were doing.
   std::uint64_t loads_ = 0;       // Counts those that read the segments from disk again.
 

@@ -17,14 +17,15 @@ class Gatherer {
   std::size_t size() const { return out_.size() + length_; }
   bool accepts(const Segment* segment) const { return !segment_ || segment_ == segment; }
 
-  Status add(Segment& segment, std::uint64_t position, std::size_t length, bool committed) {
-    if (committed != committed_) KLOG_TRY(finish());
+  // Uncommitted bytes without a Seal must be copied: they might be overwritten before sendfile is done with them.
+  Status add(Segment& segment, std::uint64_t position, std::size_t length, bool as_region) {
+    if (as_region != as_region_) KLOG_TRY(finish());
     if (length_ == 0) position_ = position;
     if (size() == 0) from_file = {&segment, position};
     from_file.stop = position + length;
     length_ += length;
     segment_ = &segment;
-    committed_ = committed;
+    as_region_ = as_region;
     return {};
   }
   Status add(Segment& segment, const Bytes& bytes) {
@@ -34,12 +35,11 @@ class Gatherer {
     return {};
   }
 
-  // Uncommitted bytes are copied: they might be truncated and overwritten before sendfile is done with them.
   Status finish() {
     if (length_ == 0) return {};
     auto file = KLOG_TRY(segment_->file());
     const std::size_t length = std::exchange(length_, 0);
-    if (committed_) {
+    if (as_region_) {
       out_.append(FileRegion{.file = std::move(file), .position = position_, .length = length});
     } else {
       Bytes copy = KLOG_TRY(file->read_exactly(position_, length));
@@ -59,7 +59,7 @@ class Gatherer {
   Segment* segment_ = nullptr;
   std::uint64_t position_ = 0;
   std::size_t length_ = 0;
-  bool committed_ = true;
+  bool as_region_ = true;
 };
 
 Status gather_tail(const Tail& tail, const ReadRequest& request, Offset limit, Gatherer& gatherer, Read& read,
@@ -70,7 +70,10 @@ Status gather_tail(const Tail& tail, const ReadRequest& request, Offset limit, G
         gatherer.size() + batch.size <= request.max_bytes || (request.at_least_one && gatherer.size() == 0);
     read.more = !fits || !gatherer.accepts(segment);
     if (read.more) break;
-    KLOG_TRY(bytes.empty() ? gatherer.add(*segment, batch.position, batch.size, batch.end_offset <= high_watermark)
+    const bool committed = batch.end_offset <= high_watermark,
+               sealed = !committed && bytes.empty() && request.takes_seals;
+    if (sealed) read.seals.push_back({batch.base_offset, batch.leader_epoch, batch.crc});
+    KLOG_TRY(bytes.empty() ? gatherer.add(*segment, batch.position, batch.size, committed || sealed)
                            : gatherer.add(*segment, bytes));
     read.next = batch.end_offset;
   }
@@ -163,6 +166,7 @@ Result<Read> Log::read(const ReadRequest& request, Callback<> on_ready) {
                        : request.up_to == UpTo::last_stable ? last_stable_
                                                             : high_watermark_;
   if (request.from >= limit) return Read{.next = request.from};
+  if (request.max_bytes == 0 && !request.at_least_one) return Read{.next = request.from, .more = true};
   Result<Read> read = read_below(limit, request, std::move(on_ready), true);
   if (!read) suspect(read.error());
   return read;
@@ -171,6 +175,7 @@ Result<Read> Log::read(const ReadRequest& request, Callback<> on_ready) {
 Result<Read> Log::read_below(Offset limit, const ReadRequest& request, Callback<> on_ready, bool inspects) {
   Read read{.next = request.from};
   Gatherer gatherer{read.batches};
+  const WarmRun* warm_run = nullptr;
   if (request.from < tail_.start()) {
     const std::size_t number = segment_number(request.from);
     Segment& segment = *segments_[number];
@@ -178,6 +183,12 @@ Result<Read> Log::read_below(Offset limit, const ReadRequest& request, Callback<
     const auto offsets = segment.index().offsets_from(request.from);
     if (!offsets) {
       load_index(segment, std::move(on_ready));
+      read.pending = true;
+      return read;
+    }
+    const std::uint64_t floor = floor_position(*offsets, request.from - segment.base());
+    if (inspects && is_at_rest(segment, floor) && (warm_run = take_warm_run(request.from)) == nullptr) {
+      warm(request, std::move(on_ready));
       read.pending = true;
       return read;
     }
@@ -194,7 +205,8 @@ Result<Read> Log::read_below(Offset limit, const ReadRequest& request, Callback<
   KLOG_TRY(gatherer.finish());
 
   const auto [segment, position, stop] = gatherer.from_file;
-  if (inspects && segment != nullptr && (segment != &active() || !segment->is_fresh(position, wall_time()))) {
+  const bool is_vouched_for = warm_run && warm_run->position == position && stop <= warm_run->sound_until;
+  if (inspects && segment != nullptr && !is_vouched_for && is_at_rest(*segment, position)) {
     Inspection inspection = KLOG_TRY(plan_inspection(*segment, position, request.from, stop));
     if (const Status sound = inspection.run(); !sound) {
       if (inspection.next == request.from) return fail(sound.error());
@@ -222,6 +234,15 @@ Result<Inspection> Log::plan_inspection(Segment& segment, std::uint64_t position
                     .position = position,
                     .next = next,
                     .stop = stop};
+}
+
+Result<Inspection> Log::plan_settled_inspection(Segment& segment, std::uint64_t position, Offset next,
+                                                std::uint64_t stop) {
+  Inspection inspection = KLOG_TRY(plan_inspection(segment, position, next, stop));
+  if (inspection.size != segment.index().covered()) inspection.end = tail_.settled_end();
+  inspection.size = segment.index().covered();
+  inspection.gapless = if_set(segment.index().summary().indexer.gapless_end).has_value();
+  return inspection;
 }
 
 void Log::check_epochs(Epoch latest) {

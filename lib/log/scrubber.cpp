@@ -50,16 +50,12 @@ void Scrubber::check(Log& log, Segment& segment) {
     generation_ = log.generation_;
   }
   segment.close();  // It would not notice that an open file has lost its name.
-  Result<Inspection> planned =
-      log.plan_inspection(segment, position_, next_, std::min(position_ + bytes_a_step, segment.index().covered()));
+  Result<Inspection> planned = log.plan_settled_inspection(
+      segment, position_, next_, std::min(position_ + bytes_a_step, segment.index().covered()));
   if (!planned) {
     log.suspect(planned.error());
     return skip_log();
   }
-  // Batches that are not settled may be cut off while the worker reads.
-  if (planned->size != segment.index().covered()) planned->end = log.tail_.settled_end();
-  planned->size = segment.index().covered();
-
   const auto inspection = std::make_shared<Inspection>(*std::move(planned));
   context_.runtime.workers.run(
       Workers::Lane::cleaner, [inspection] { return inspection->run(); },

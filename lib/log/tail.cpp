@@ -10,7 +10,8 @@ std::span<const Tail::Entry> Tail::from(Offset offset) const {
 }
 
 void Tail::push(const BatchInfo& batch, Segment& segment, Bytes bytes) {
-  if (context_.tail_bytes + bytes.size() > context_.options.max_tail_bytes) bytes = {};
+  const bool has_room = context_.tail_bytes + bytes.size() <= context_.options.max_tail_bytes;
+  if (!has_room || bytes.size() > largest_batch_held) bytes = {};
   context_.tail_bytes += bytes.size();
   entries_.push_back({.batch = batch, .segment = &segment, .bytes = std::move(bytes)});
 }

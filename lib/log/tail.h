@@ -15,10 +15,13 @@ class Segment;
 // watermark passes it. The tail has every unsettled batch, and a few settled ones for consumers that keep up.
 class Tail {
  public:
+  // Larger ones go to followers by sendfile, which costs less than a copy from memory.
+  static constexpr std::size_t largest_batch_held = 64 << 10;
+
   struct Entry {
     BatchInfo batch;
     Segment* segment;
-    Bytes bytes;  // Only on a leader, until the batch is settled, and while the Store has room.
+    Bytes bytes;  // Only of a leader's small batch, until it is settled, and while the Store has room.
   };
 
   explicit Tail(Context& context) : context_{context} {}

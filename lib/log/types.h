@@ -26,6 +26,22 @@ struct ReadRequest {
   UpTo up_to = UpTo::high_watermark;
   std::size_t max_bytes = 0;
   bool at_least_one = false;  // Give the first batch even if it is larger than `max_bytes`.
+  bool takes_seals = false;   // Uncommitted batches may come as file regions, and the receiver checks their seals.
+};
+
+// What a batch was when it was read. Until it is committed it can be truncated and overwritten, even in pages that
+// sendfile has handed to a socket. Its CRC shows that for all but its offset and epoch, or another batch in its place.
+struct Seal {
+  Offset base_offset{};
+  Epoch leader_epoch{};
+  std::uint32_t crc = 0;
+
+  bool operator==(const Seal&) const = default;
+  static void fields(auto& self, auto& visit) {
+    visit("base_offset", self.base_offset);
+    visit("leader_epoch", self.leader_epoch);
+    visit("crc", self.crc);
+  }
 };
 
 struct AbortedTransaction {
@@ -43,6 +59,7 @@ struct Read {
   bool more = false;     // It stopped early, at `max_bytes` or the end of a segment: waiting would add nothing.
   bool pending = false;  // Nothing was read; read again when `on_ready` is called.
   std::vector<AbortedTransaction> aborted;  // For `last_stable`: those that overlap the batches, by first offset.
+  std::vector<Seal> seals;                  // Of the uncommitted batches in file regions, in order.
 };
 
 struct EpochEnd {

@@ -4,8 +4,13 @@
 
 namespace klog::net {
 
-AwakeClock::AwakeClock(Clock& clock, Duration step)
-    : clock_{clock}, step_{step}, last_look_{clock.now()}, now_{last_look_}, timer_{clock} {
+AwakeClock::AwakeClock(Clock& clock, Duration step, Callback<> on_step)
+    : clock_{clock},
+      step_{step},
+      last_look_{clock.now()},
+      now_{last_look_},
+      on_step_{std::move(on_step)},
+      timer_{clock} {
   keep_watch();
 }
 
@@ -17,11 +22,13 @@ Instant AwakeClock::now() {
 
 Duration AwakeClock::until(Instant deadline) { return std::max(deadline - now(), Duration{}); }
 
-// Looks at the time on every multiple of the step, so that a longer gap can only be a stall, and so that several of
-// these clocks share their wake-ups.
+// Looks at the time once a step, so that a longer gap can only be a stall.
 void AwakeClock::keep_watch() {
-  now();
-  timer_.at(last_look_ + step_ - last_look_.time_since_epoch() % step_, [this] { keep_watch(); });
+  timer_.on_beat(step_, [this] {
+    now();
+    keep_watch();
+    on_step_();
+  });
 }
 
 }  // namespace klog::net

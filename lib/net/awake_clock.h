@@ -12,7 +12,8 @@ namespace klog::net {
 // Threads: the loop only.
 class AwakeClock {
  public:
-  AwakeClock(Clock& clock, Duration step);
+  // `on_step` is for periodic work that should share those wake-ups.
+  AwakeClock(Clock& clock, Duration step, Callback<> on_step = [] {});
 
   // Comparable only with other readings of this clock.
   Instant now();
@@ -26,6 +27,7 @@ class AwakeClock {
   Duration step_;
   Instant last_look_;  // By the monotonic clock.
   Instant now_;
+  Callback<> on_step_;
   Timer timer_;
 };
 

@@ -25,7 +25,8 @@ class Driver final : public Node, private Mesh::Observer {
         self_{self},
         machine_{machine},
         journal_{std::move(opened.journal)},
-        awake_{runtime.clock, options_.silence_timeout / 4},
+        awake_{runtime.clock, options_.silence_timeout / 4,
+               [this] { flush_.request(); }},  // Heartbeats fall into step.
         quorum_{quorum_config(options_, journal_->owner()), std::move(opened.stored), awake_.now(),
                 runtime.random.next()},
         mesh_{runtime, self, options_.voters, server, *this} {

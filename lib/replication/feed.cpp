@@ -115,13 +115,14 @@ void Feed::push() {
 bool Feed::push_stream(StreamId id, Stream& stream) {
   log::Log& log = stream.partition->log();
   const Directions directions = stream.partition->upkeep().directions();
-  const auto send = [&](Payload batches) {
+  const auto send = [&](log::Read read) {
     stream.sent_high_watermark = log.high_watermark();
     stream.sent_directions = directions;
     outgoing_.data.push_back({.stream = id,
                               .high_watermark = log.high_watermark(),
-                              .batches = std::move(batches),
-                              .directions = directions});
+                              .batches = std::move(read.batches),
+                              .directions = directions,
+                              .seals = std::move(read.seals)});
   };
   if (stream.next == log.end_offset()) {
     if (directions != stream.sent_directions) send({});
@@ -137,8 +138,9 @@ bool Feed::push_stream(StreamId id, Stream& stream) {
   const log::ReadRequest request{.from = stream.next,
                                  .up_to = log::UpTo::end,
                                  .max_bytes = static_cast<std::size_t>(std::min(turn_size_, window())),
-                                 .at_least_one = true};
-  Result<log::Read> read = log.read(request, lifetime_.guard([this, id] { enqueue(id); }));
+                                 .at_least_one = true,
+                                 .takes_seals = true};
+  Result<log::Read> read = log.read(request, lifetime_.guard([this, id, pending = pending_reads_] { enqueue(id); }));
   if (!read && read.error().code == ErrorCode::offset_out_of_range) {
     outgoing_.diverged.push_back(stream.partition->fresh_start(id));
   } else if (!read) {
@@ -149,7 +151,7 @@ bool Feed::push_stream(StreamId id, Stream& stream) {
 
   sent_bytes_ += std::ssize(read->batches);
   stream.next = read->next;
-  send(std::move(read->batches));
+  send(*std::move(read));
   return stream.next < log.end_offset();
 }
 

@@ -50,7 +50,9 @@ class Feed {
   // Returns whether the stream has more to send right away.
   bool push_stream(StreamId id, Stream& stream);
   void push_high_watermarks();
-  std::int64_t window() const { return window_size_ - (sent_bytes_ - received_bytes_); }
+  std::int64_t window() const {
+    return window_size_ - (sent_bytes_ - received_bytes_) - (pending_reads_.use_count() - 1) * turn_size_;
+  }
 
   Logger& logger_;
   std::int64_t window_size_;
@@ -64,6 +66,9 @@ class Feed {
   std::deque<StreamId> queue_;            // Streams that have changed, served in turn.
   std::set<StreamId> unreadable_;         // Tried again at each of the follower's keep-alives.
   std::int64_t sent_bytes_ = 0, received_bytes_ = 0;
+  // Each read that completes later holds a copy, and with it a turn's worth of the window. So no more is brought from
+  // the disk than can be sent.
+  std::shared_ptr<char> pending_reads_ = std::make_shared<char>();
   Push outgoing_;
   Deferred push_;
   Timer high_watermark_timer_;

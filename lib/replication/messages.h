@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "log/epochs.h"
+#include "log/types.h"
 #include "metadata/records.h"
 #include "protocol/fields.h"
 #include "runtime/payload.h"
@@ -115,12 +116,14 @@ struct Push {
     Offset high_watermark{};
     Payload batches;  // Whole ones, or none.
     Directions directions;
+    std::vector<log::Seal> seals;
 
     static void fields(auto& self, auto& visit) {
       visit("stream", self.stream);
       visit("high_watermark", self.high_watermark);
       visit("batches", self.batches);
       visit("directions", self.directions, protocol::Tag{0});
+      visit("seals", self.seals, protocol::Tag{1});
     }
   };
   // Ends a stream whose follower is not on the leader's log. It cuts its own and opens another.

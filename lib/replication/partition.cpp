@@ -135,9 +135,9 @@ void Partition::advance_high_watermark() {
   changed_.notify();
 }
 
-Status Partition::replicate(const Bytes& batches, Offset leader_high_watermark) {
+Status Partition::replicate(const Bytes& batches, std::span<const log::Seal> seals, Offset leader_high_watermark) {
   if (!batches.empty()) {
-    KLOG_TRY(log_->append_as_follower(batches));
+    KLOG_TRY(log_->append_as_follower(batches, seals));
     sync_if_due();
     changed_.notify();
   }

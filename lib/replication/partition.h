@@ -89,7 +89,7 @@ class Partition {
 
   // As follower.
 
-  Status replicate(const Bytes& batches, Offset leader_high_watermark);
+  Status replicate(const Bytes& batches, std::span<const log::Seal> seals, Offset leader_high_watermark);
   Status cut_back(const Push::Divergence& divergence);
   // Not while a power cut could bring back the batches of a dead epoch: they would make this log look the latest.
   bool may_follow() const {

@@ -66,7 +66,7 @@ void Puller::receive(const Bytes& message) {
     const auto stream = streams_.find(data.stream);
     if (stream == streams_.end()) continue;
     Partition& partition = *stream->second.partition;
-    const Status done = partition.replicate(data.batches.flatten().value(), data.high_watermark);
+    const Status done = partition.replicate(data.batches.flatten().value(), data.seals, data.high_watermark);
     if (done) {
       partition.upkeep().follow(data.directions);
     } else {
@@ -141,7 +141,7 @@ void Puller::keep_alive() {
   silence_ += keep_alive_interval_;
   wants_answer_ = true;
   pull_.request();
-  keep_alive_timer_.after(keep_alive_interval_, [this] { keep_alive(); });
+  keep_alive_timer_.on_beat(keep_alive_interval_, [this] { keep_alive(); });
 }
 
 }  // namespace klog::replication

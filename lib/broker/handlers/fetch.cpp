@@ -34,7 +34,8 @@ class LongPoll {
   struct Tally {
     std::size_t room = 0;
     std::int64_t bytes = 0;
-    bool urgent = false;   // Waiting would only delay an error, or records that did not fit.
+    bool urgent = false;   // Waiting would only delay an error.
+    bool full = false;     // Records did not fit.
     bool pending = false;  // A read will complete later.
     bool unsure = false;   // The client is ahead of a log, and it is not known yet whose fault that is.
   };
@@ -64,7 +65,7 @@ class LongPoll {
       }
     }
     if (tally.unsure) return false;
-    const bool enough = tally.bytes >= request_.min_bytes || request_.topics.empty();
+    const bool enough = tally.full || tally.bytes >= request_.min_bytes || request_.topics.empty();
     if (!tally.urgent && ((tally.pending && tally.bytes == 0) || !(enough || expired_))) return false;
     reply_.send(response);
     return answered_ = true;
@@ -95,13 +96,15 @@ class LongPoll {
         .from = wanted.fetch_offset,
         .up_to = committed_only ? log::UpTo::last_stable : log::UpTo::high_watermark,
         .max_bytes = std::min(tally.room, static_cast<std::size_t>(std::max(wanted.partition_max_bytes, 0))),
-        .at_least_one = tally.bytes == 0};  // Else a batch above both limits would stop the consumer for good.
+        // Else a batch above both limits would stop the consumer for good.
+        .at_least_one = tally.bytes == 0 && !tally.pending};
     Result<log::Read> read = log.read(request, lifetime_.guard([this] { poll_.request(); }));
     if (!read) return read_failure(log, read.error());
 
-    tally.room -= std::min(tally.room, read->batches.size());
+    // A read that completes later has its room kept, so that no more is brought from the disk than one response holds.
+    tally.room -= std::min(tally.room, read->pending ? request.max_bytes : read->batches.size());
     tally.bytes += std::ssize(read->batches);
-    tally.urgent |= read->more;
+    tally.full |= read->more;
     tally.pending |= read->pending;
     result.records = std::move(read->batches);
     if (committed_only) result.aborted_transactions.emplace();

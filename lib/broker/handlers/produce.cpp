@@ -21,7 +21,7 @@ constexpr Version first_produce_with_topic_ids = 13;
 // Up to these, running a codec takes less time than a trip to a worker.
 constexpr std::size_t max_compressed_bytes_on_loop = 1024;
 constexpr std::size_t max_plain_bytes_on_loop = 16 << 10;
-// The log holds on to a batch until it is committed. One that is a small part of its request is copied out of it.
+// The log holds on to a small batch until it is committed. One that is a small part of its request is copied out of it.
 constexpr std::size_t max_request_bytes_a_byte_held = 16;
 
 // One partition's batch on its way to the log. Checking it needs nothing of the loop's.
@@ -95,7 +95,8 @@ class Production : public std::enable_shared_from_this<Production> {
   // Lays out the response, and finds the rules that each batch must meet.
   Deliveries address(const ProduceRequest& request) {
     const ClusterView view{broker_, reply_.caller()};
-    const std::size_t smallest_shared = reply_.responder().request_size() / max_request_bytes_a_byte_held;
+    const std::size_t smallest_shared =
+        std::min(reply_.responder().request_size() / max_request_bytes_a_byte_held, log::Tail::largest_batch_held + 1);
     Deliveries deliveries;
     for (const ProduceRequest::Topic& topic : request.topic_data) {
       ProduceResponse::Topic& results = response_.responses.emplace_back(topic.name, topic.topic_id);

@@ -133,19 +133,102 @@ TEST_CASE_METHOD(Fixture, "a read starts with the batch that holds its offset, a
   CHECK(base_offsets(must(try_read({.from = Offset{5}, .max_bytes = 0, .at_least_one = true}))) == Offsets{3});
 }
 
-TEST_CASE_METHOD(Fixture, "a read of a cold segment waits for its index once") {
+TEST_CASE_METHOD(Fixture, "a large batch that is not committed leaves from its file only under a seal") {
+  config.segment_bytes = 1 << 20;
+  log->configure(config);
+  for (const std::size_t size : {70'000, 70'000, 30, 70'000}) must(try_append({.value_size = size}));
+  log->set_high_watermark(Offset{1});
+
+  ReadRequest request{.from = Offset{1}, .up_to = UpTo::end, .max_bytes = 1 << 20};
+  const Read copied = must(try_read(request));
+  CHECK_FALSE(copied.batches.has_regions());
+  request.takes_seals = true;
+  const Read sealed = must(try_read(request));
+  CHECK(sealed.batches.has_regions());
+  CHECK(must(sealed.batches.flatten()) == must(copied.batches.flatten()));
+  REQUIRE(sealed.seals.size() == 2);
+  CHECK((sealed.seals[0].base_offset == Offset{1} && sealed.seals[1].base_offset == Offset{3}));
+}
+
+TEST_CASE_METHOD(Fixture, "a follower takes nothing if a sealed batch was overwritten on its way") {
+  const Bytes first = placed(make_batch(), 0, 1), second = placed(make_batch(), 1, 1);
+  const std::vector<Seal> seals{{Offset{1}, Epoch{1}, record::BatchView{second.data()}.crc()}};
+  // Each is sound in itself, and could follow the first.
+  for (const Bytes& other :
+       {placed(make_batch({.fill = 'x'}), 1, 1), placed(make_batch(), 1, 2), placed(make_batch(), 2, 1)}) {
+    CHECK(code_of(log->append_as_follower(joined({first, other}), seals)) == ErrorCode::corrupt_message);
+    CHECK(log->end_offset() == Offset{0});
+  }
+  must(log->append_as_follower(joined({first, second}), seals));
+  CHECK(log->end_offset() == Offset{2});
+}
+
+TEST_CASE_METHOD(Fixture, "readers of a cold segment wait together, for its index and then for its records") {
   append(25);
   commit();
   restart();
 
-  int ready = 0;
   const ReadRequest request{.from = Offset{14}, .max_bytes = 1 << 20};
-  for (int reader = 0; reader < 2; ++reader) CHECK(must(log->read(request, [&] { ++ready; })).pending);
-  CHECK(ready == 0);
-  REQUIRE(world.run_until([&] { return ready == 2; }));
-  const Read got = must(log->read(request, [] { FAIL("it was loaded"); }));
-  CHECK(base_offsets(got) == Offsets{14, 15, 16, 17, 18, 19});
-  CHECK(got.more);
+  for (int wait = 0; wait < 2; ++wait) {
+    int ready = 0;
+    for (int reader = 0; reader < 2; ++reader) CHECK(must(log->read(request, [&] { ++ready; })).pending);
+    CHECK(ready == 0);
+    REQUIRE(world.run_until([&] { return ready == 2; }));
+  }
+  for (int reader = 0; reader < 2; ++reader) {
+    const Read got = must(log->read(request, [] { FAIL("it was loaded"); }));
+    CHECK(base_offsets(got) == Offsets{14, 15, 16, 17, 18, 19});
+    CHECK(got.more);
+  }
+}
+
+TEST_CASE_METHOD(Fixture, "a reader that comes back late gets its cold records, checked again") {
+  append(25);
+  commit();
+  restart();
+  read(0);  // It loads the index.
+  const ReadRequest request{.from = Offset{4}, .max_bytes = 1 << 20};
+  bool ready = false;
+  CHECK(must(log->read(request, [&] { ready = true; })).pending);
+  REQUIRE(world.run_until([&] { return ready; }));
+
+  world.run_for(10s);
+  flip_bit(segment_path(0), 7 * batch_size + 80);
+  CHECK(base_offsets(must(log->read(request, [] { FAIL("it has waited once"); }))) == Offsets{4, 5, 6});
+  CHECK(store->damaged().size() == 1);
+}
+
+TEST_CASE_METHOD(Fixture, "a quick reader does not take away what was warmed for a slow one") {
+  append(45);
+  commit();
+  restart();
+  read(0);
+  const ReadRequest slow{.from = Offset{4}, .max_bytes = 1 << 20};
+  CHECK(must(log->read(slow, [] {})).pending);
+  for (int offset = 10; offset < 40; ++offset) read(offset);
+  CHECK_FALSE(must(log->read(slow, [] {})).pending);
+}
+
+TEST_CASE_METHOD(Fixture, "a worker finds a shifted offset at rest while newer batches are uncommitted") {
+  append(8);
+  commit();
+  restart();
+  append(1);
+  std::string content = files.read(segment_path(0));
+  content.at(3 * batch_size + 7) = 2;  // In place of 3, which then seems to lie in a gap.
+  files.write(segment_path(0), std::move(content));
+  CHECK(code_of(try_read({.from = Offset{3}, .max_bytes = batch_size})) == ErrorCode::corrupt_message);
+}
+
+TEST_CASE_METHOD(Fixture, "what a worker checked for a short read does not vouch for a longer one") {
+  append(25);
+  commit();
+  restart();
+  flip_bit(segment_path(0), 7 * batch_size + 80);
+  CHECK(base_offsets(read(4, UpTo::high_watermark, 2 * batch_size + 1)) == Offsets{4, 5});
+  CHECK(store->damaged().empty());
+  CHECK(base_offsets(read(4)) == Offsets{4, 5, 6});
+  CHECK(store->damaged().size() == 1);
 }
 
 TEST_CASE_METHOD(Fixture, "records are found by time, in whatever order their timestamps came") {
