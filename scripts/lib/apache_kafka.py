@@ -136,9 +136,9 @@ class Node:
             raise Failure(f"Kafka node {self.id} has exited; see {self.log}")
         return b"Kafka Server started" in self.log.read_bytes()
 
-    def kill(self) -> None:
+    def kill(self, how: signal.Signals = signal.SIGKILL) -> None:
         if pid := self.pid:
-            os.kill(pid, signal.SIGKILL)
+            os.kill(pid, how)
             with contextlib.suppress(ChildProcessError):
                 os.waitpid(pid, 0)
             wait_until(lambda: self.pid is None, f"Kafka node {self.id} to exit")

@@ -73,6 +73,8 @@ need_installers() {
   need_packagers && install "${packages[@]}"
 }
 
+need_librdkafka() { need pkg-config && { pkg-config --exists rdkafka || install librdkafka-dev; }; }
+
 need_java() { need javac=default-jdk-headless mvn=maven; }
 
 # Debian 12's Go is too old for the clients, but it can download a newer one as a module.

@@ -71,7 +71,7 @@ def _digest(command: list[str]) -> int:
 
 
 class CommandLineRace:
-    """`record` takes a tool's name, the name of a figure in report.py, and one sample of it."""
+    """`record` takes a tool's name, the name of a figure in figures.py, and one sample of it."""
 
     def __init__(self, klog: Path, system: System, directory: Path, record: Callable[[str, str, float], None]) -> None:
         self._system = system
@@ -98,7 +98,7 @@ class CommandLineRace:
         self._topic("create", topic, "-p", "6", "-r", "1", "-c", "min.insync.replicas=1")
 
     def _round_trip(self, name: str, topic: str, measured: bool) -> None:
-        tool, disk_bytes = self._tools[name], self._system.disk_bytes()
+        tool = self._tools[name]
         self._create(topic)
         os.sync()
         figures = {
@@ -109,7 +109,7 @@ class CommandLineRace:
         if _digest([*tool.consume, topic]) != _digest(["cat", str(self._lines)]):
             raise Failure(f"{name} did not read back the lines that it wrote to {topic}")
         self._topic("delete", topic, "--yes")
-        self._system.await_deletion(topic, disk_bytes)
+        self._system.await_deletion(topic)
         for figure, seconds in figures.items() if measured else ():
             self._record(name, f"cli.{figure}", seconds)
 

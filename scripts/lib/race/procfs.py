@@ -1,9 +1,13 @@
 """What processes cost, as Linux counts it."""
 
 import contextlib
+import ctypes
 import os
+import time
 from collections.abc import Iterable
 from pathlib import Path
+
+from race import loopback
 
 
 def _name_and_seconds(stat: Path) -> tuple[str, float]:
@@ -12,9 +16,16 @@ def _name_and_seconds(stat: Path) -> tuple[str, float]:
     return before.partition("(")[2], (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
+def _cpu_clock(pid: int) -> int:
+    clock = ctypes.c_int()
+    if error := ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock)):
+        raise OSError(error, f"process {pid}: {os.strerror(error)}")
+    return clock.value
+
+
 def cpu_seconds(pids: Iterable[int]) -> float:
-    """User and system time of all threads, living or not."""
-    return sum(_name_and_seconds(Path(f"/proc/{pid}/stat"))[1] for pid in pids)
+    """User and system time of all threads, living or not. /proc has it only in hundredths of a second."""
+    return sum(time.clock_gettime(_cpu_clock(pid)) for pid in pids)
 
 
 def jit_seconds(pids: Iterable[int]) -> dict[str, float]:
@@ -43,8 +54,12 @@ def pss_megabytes(pids: Iterable[int]) -> float:
     return sum(_megabytes(f"/proc/{pid}/smaps_rollup", "Pss") for pid in pids)
 
 
+def bytes_read(pid: int) -> int:
+    """By any call that reads, whether or not they were in the page cache."""
+    return int(_field(f"/proc/{pid}/io", "rchar"))
+
+
 def describe_machine() -> str:
     cores, model = len(os.sched_getaffinity(0)), _field("/proc/cpuinfo", "model name")
-    return (
-        f"{cores} cores of {model}, {_megabytes('/proc/meminfo', 'MemTotal') / 1000:.0f} GB, Linux {os.uname().release}"
-    )
+    memory = _megabytes("/proc/meminfo", "MemTotal") / 1000
+    return f"{cores} cores of {model}, {memory:.0f} GB, Linux {os.uname().release}, TCP {loopback.congestion_control()}"

@@ -1,76 +1,18 @@
-"""The figures, their goals, and the table that they make."""
+"""Judges the samples against the goals, and lays them out as Markdown tables."""
 
-import itertools
 import math
 import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
-from fractions import Fraction
 
-from race.workloads import WORKLOADS
+from race import figures
+from race.figures import KAFKAS, Figure, Table
+from race.workloads import SYNC, TEN_CONSUMERS, WORKLOADS
 
 Samples = dict[str, dict[str, list[float]]]  # By figure, then by system.
+Cells = list[list[str]]
 
-
-@dataclass(frozen=True)
-class Figure:
-    """Its goal bounds klog's median divided by its rival's."""
-
-    name: str
-    title: str
-    at_least: float | None = None
-    at_most: Fraction | None = None
-    limit: float | None = None  # Bounds klog's median itself, where the rival has no figure.
-
-    def goal(self) -> str | None:
-        if self.limit:
-            return f"klog at most {self.limit:g}"
-        if self.at_least:
-            return f"at least {self.at_least:g}"
-        return f"at most {self.at_most}" if self.at_most else None
-
-    def holds(self, ratio: float) -> bool:
-        return (self.at_least or 0) <= ratio <= (self.at_most or math.inf)
-
-
-def _broker_figures() -> Iterator[Figure]:
-    for workload in WORKLOADS:
-        name = workload.name
-        yield Figure(f"{name}.rate", f"**{workload.title}**: records/s", at_least=1.5)
-        yield Figure(f"{name}.cpu", "Broker CPU a record, µs", at_most=Fraction(1, 2))
-        yield Figure(f"{name}.jit", "JIT compilers' share of that, %")
-        yield Figure(f"{name}.client_cpu", "Client CPU a record, µs")
-        yield Figure(f"{name}.read_rate", "Read back, records/s")
-    yield Figure("transactions.rate", "**Small transactions** a second", at_least=3)
-    yield Figure("transactions.cpu", "Broker CPU a transaction, µs")
-    yield Figure("transactions.jit", "JIT compilers' share of that, %")
-    yield Figure("transactions.client_cpu", "Client CPU a transaction, µs")
-    yield Figure("start", "**Start** to first acknowledgement, s", at_most=Fraction(1, 20))
-    yield Figure("first_join", "**First group join** to first record, s", at_most=Fraction(1, 10))
-    yield Figure("memory", "**Memory** after the start, MB", at_most=Fraction(1, 20))
-    yield Figure("loaded_memory", "Memory after the load, MB")
-    yield Figure("idle_cpu", "**Idle** CPU, % of a core")
-    yield Figure("stall", "**Stall** after SIGKILL of a leader, s", at_most=Fraction(1, 10))
-    yield Figure("controller_stall", "Stall when it is also the controller, s", at_most=Fraction(1, 10))
-    yield Figure("compaction.1M.seconds", "**Compaction** of 1 million keys, s")
-    yield Figure("compaction.10M.seconds", "Of 10 million keys, s")
-    yield Figure("compaction.ratio", "The second over the first", limit=12)
-    yield Figure("compaction.1M.memory", "Broker's peak memory at 1 million, MB")
-    yield Figure("compaction.10M.memory", "At 10 million, MB", limit=200)
-    yield Figure("command", "**Command** start-up, ms")
-
-
-def _command_line_figures() -> Iterator[Figure]:
-    yield Figure("cli.produce", "**Produce** 2 million lines of 100 B, s", at_most=Fraction(1, 2))
-    yield Figure("cli.consume", "**Consume** them, s", at_most=Fraction(1, 2))
-    yield Figure("cli.json", "Consume them as JSON, s", at_most=Fraction(1, 3))
-    yield Figure("cli.list", "**List** the topics, ms", at_most=Fraction(3, 2))
-    for job in ("produce", "consume"):
-        yield Figure(f"cli.{job}.memory", f"**Peak memory** of `{job}`, MB")
-        yield Figure(f"cli.{job}.growth", "With ten times the input, over that", limit=1.05)
-
-
-RIVALS = {"Kafka": _broker_figures, "kcat": _command_line_figures}
+_HEADINGS = {"kafka": "Kafka", "kafka-tuned": "Kafka, tuned"}
 
 
 @dataclass
@@ -84,22 +26,40 @@ class Row:
     holds: bool | None
 
 
+def _medians(samples: Samples, figure: str) -> dict[str, float]:
+    return {system: statistics.median(values) for system, values in samples.get(figure, {}).items()}
+
+
+def judge(samples: Samples, figure: Figure, rivals: tuple[str, ...]) -> Row | None:
+    if not (medians := _medians(samples, figure.name)):
+        return None
+    best = max if figure.at_least else min
+    rival = best((name for name in rivals if name in medians), key=medians.__getitem__, default="")
+    ratio = medians["klog"] / medians[rival] if "klog" in medians and rival else None
+    holds = figure.holds(ratio) if figure.goal() and ratio is not None else None
+    if figure.limit:
+        holds = medians["klog"] <= figure.limit
+    return Row(figure.name, figure.title, _HEADINGS.get(rival, rival), medians, ratio, figure.goal(), holds)
+
+
+def _rows(samples: Samples, table: Table) -> list[Row]:
+    return [row for figure in table.figures if (row := judge(samples, figure, table.rivals))]
+
+
+def _growth_rows(samples: Samples) -> Iterator[Row]:
+    for figure in figures.growths():
+        if ratio := _medians(samples, f"{figure.name}.growth").get("klog"):
+            medians = {end: _medians(samples, f"{figure.name}.{end}")["klog"] for end in ("few", "many")}
+            yield Row(figure.name, figure.title, "", medians, ratio, figure.goal(), figure.holds(ratio))
+
+
 def summarise(samples: Samples) -> list[Row]:
-    rows = []
-    for rival, figure in ((rival, figure) for rival, figures in RIVALS.items() for figure in figures()):
-        if medians := {system: statistics.median(values) for system, values in samples.get(figure.name, {}).items()}:
-            theirs = medians.get(rival.lower())
-            ratio = medians["klog"] / theirs if "klog" in medians and theirs else None
-            holds = figure.holds(ratio) if figure.goal() and ratio is not None else None
-            if figure.limit:
-                holds = medians["klog"] <= figure.limit
-            rows.append(Row(figure.name, figure.title, rival, medians, ratio, figure.goal(), holds))
-    return rows
+    return [*(row for table in figures.TABLES for row in _rows(samples, table)), *_growth_rows(samples)]
 
 
 def number(value: float) -> str:
     """Three significant digits, and never an exponent."""
-    if value == 0:
+    if value <= 0:
         return "0"
     decimals = 2 - math.floor(math.log10(value))
     return f"{round(value, decimals):,.{max(decimals, 0)}f}"
@@ -112,22 +72,55 @@ def _spread(values: list[float] | None) -> str:
     return f"{median} ({number(min(values))} to {number(max(values))})" if len(values) > 1 else median
 
 
-def _ratio(ratio: float | None) -> str:
-    if ratio is None:
-        return ""
-    return f"1/{number(1 / ratio)}" if 0 < ratio < 0.8 else number(ratio)
+def _verdict(row: Row) -> list[str]:
+    ratio = "" if row.ratio is None else f"1/{number(1 / row.ratio)}" if 0 < row.ratio < 0.8 else number(row.ratio)
+    return [ratio, row.goal or "", {None: "", True: "yes", False: "**no**"}[row.holds]]
 
 
-def _table(samples: Samples, rival: str, rows: list[Row]) -> str:
-    table = [["Median (range)", "klog", rival, f"klog / {rival}", "Goal", "Holds"], ["---"] * 6]
+def _race(samples: Samples, table: Table) -> Cells:
+    rows = _rows(samples, table)
+    systems = [name for name in ("klog", *table.rivals) if any(name in row.medians for row in rows)]
+    cells = [["Median (range)", *(_HEADINGS.get(name, name) for name in systems), "Ratio", "Goal", "Holds"]]
     for row in rows:
-        spreads = [_spread(samples[row.figure].get(system)) for system in ("klog", rival.lower())]
-        verdict = {None: "", True: "yes", False: "**no**"}[row.holds]
-        table.append([row.title, *spreads, _ratio(row.ratio), row.goal or "", verdict])
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in table)
+        cells.append([row.title, *(_spread(samples[row.figure].get(name)) for name in systems), *_verdict(row)])
+    return cells if table.rivals else [row[:-3] + row[-2:] for row in cells]
+
+
+def _growth(samples: Samples) -> Cells:
+    cells = [["klog", "With few", "With many", "Ratio", "Goal", "Holds"]]
+    return cells + [[row.title, *map(number, row.medians.values()), *_verdict(row)] for row in _growth_rows(samples)]
+
+
+def _bare_costs(samples: Samples) -> Iterator[tuple[str, str, float | None]]:
+    """What the bare loop would spend on a record: every replica appends it, and the leader sends it to the others."""
+    append, send, request = (_medians(samples, f"bare.{name}").get("klog", 0) for name in ("append", "send", "request"))
+    for workload in WORKLOADS:
+        kibibytes = _medians(samples, f"{workload.name}.bytes").get("klog", workload.record_size) / 1024
+        if workload is TEN_CONSUMERS:
+            yield workload.title, f"{workload.name}.read_", kibibytes * send
+        elif workload is SYNC:
+            yield workload.title, f"{workload.name}.", workload.nodes * request
+        else:
+            yield workload.title, f"{workload.name}.", kibibytes * (workload.nodes * (append + send) - send)
+
+
+def _costs(samples: Samples) -> Cells:
+    cells = [["CPU a record, µs", "klog", "Bare loop", "klog / bare loop", "Client", "Records a batch", "JIT, %"]]
+    for title, prefix, bare in _bare_costs(samples):
+        ours = {name: _medians(samples, prefix + name).get("klog") for name in ("cpu", "client_cpu", "batch")}
+        jit = max((share for name, share in _medians(samples, f"{prefix}jit").items() if name in KAFKAS), default=None)
+        if cpu := ours["cpu"]:
+            values = [cpu, bare or None, cpu / bare if bare else None, ours["client_cpu"], ours["batch"], jit]
+            cells.append([title, *("" if value is None else number(value) for value in values)])
+    return cells
+
+
+def _markdown(title: str, cells: Cells) -> str:
+    lines = [cells[0], ["---"] * len(cells[0]), *cells[1:]]
+    return f"### {title}\n\n" + "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 def markdown(samples: Samples) -> str:
-    """One table for each rival."""
-    by_rival = itertools.groupby(summarise(samples), lambda row: row.rival)
-    return "\n\n".join(_table(samples, rival, list(rows)) for rival, rows in by_rival)
+    tables = [(table.title, _race(samples, table)) for table in figures.TABLES]
+    tables[2:2] = [("Where the CPU goes", _costs(samples)), ("Scale", _growth(samples))]
+    return "\n\n".join(_markdown(title, cells) for title, cells in tables if len(cells) > 1)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -24,11 +25,15 @@ func (o options) persist(attempt func() error) {
 }
 
 func (o options) createTopic(client *kgo.Client) error {
-	topic := kmsg.CreateTopicsRequestTopic{Topic: o.topic, NumPartitions: int32(o.partitions), ReplicationFactor: replicas}
+	topic := kmsg.CreateTopicsRequestTopic{Topic: o.topic, NumPartitions: int32(o.partitions), ReplicationFactor: int16(o.replicas())}
+	for _, config := range strings.FieldsFunc(o.configs, func(r rune) bool { return r == ',' }) {
+		name, value, _ := strings.Cut(config, "=")
+		topic.Configs = append(topic.Configs, kmsg.CreateTopicsRequestTopicConfig{Name: name, Value: &value})
+	}
 	if o.leader != 0 {
 		var brokers []int32
-		for i := range replicas {
-			brokers = append(brokers, int32((o.leader-1+i)%replicas+1))
+		for i := range o.replicas() {
+			brokers = append(brokers, int32((o.leader-1+i)%o.replicas()+1))
 		}
 		topic.NumPartitions, topic.ReplicationFactor = -1, -1
 		topic.ReplicaAssignment = []kmsg.CreateTopicsRequestTopicReplicaAssignment{{Replicas: brokers}}
@@ -55,7 +60,7 @@ func (o options) settled(broker *kgo.Broker) error {
 	}
 	topic := response.Topics[0]
 	if slices.ContainsFunc(topic.Partitions, func(p kmsg.MetadataResponseTopicPartition) bool {
-		return len(p.ISR) < replicas || p.Leader != p.Replicas[0]
+		return len(p.ISR) < o.replicas() || p.Leader != p.Replicas[0]
 	}) {
 		return fmt.Errorf("%s lacks in-sync replicas or preferred leaders", o.topic)
 	}
@@ -68,7 +73,7 @@ func (o options) awaitBrokers(client *kgo.Client) {
 	request.Topics = []kmsg.MetadataRequestTopic{}
 	o.persist(func() error {
 		response, err := request.RequestWith(context.Background(), client)
-		if err == nil && len(response.Brokers) < replicas {
+		if err == nil && len(response.Brokers) < o.replicas() {
 			return fmt.Errorf("only %d brokers are live", len(response.Brokers))
 		}
 		return err
@@ -81,6 +86,29 @@ func create(o options) result {
 	o.persist(func() error { return o.createTopic(client) })
 	for _, broker := range client.SeedBrokers() {
 		o.persist(func() error { return o.settled(broker) })
+	}
+	return result{}
+}
+
+// awaitReplicas returns once every broker says that every replica of every topic is in sync.
+func awaitReplicas(o options) result {
+	client := o.connect()
+	o.awaitBrokers(client)
+	for _, broker := range client.SeedBrokers() {
+		o.persist(func() error {
+			response, err := kmsg.NewPtrMetadataRequest().RequestWith(context.Background(), broker)
+			if err != nil {
+				return err
+			}
+			for _, topic := range response.Topics {
+				if slices.ContainsFunc(topic.Partitions, func(p kmsg.MetadataResponseTopicPartition) bool {
+					return len(p.ISR) < len(p.Replicas)
+				}) {
+					return fmt.Errorf("%s lacks in-sync replicas", *topic.Topic)
+				}
+			}
+			return nil
+		})
 	}
 	return result{}
 }

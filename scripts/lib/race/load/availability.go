@@ -3,9 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"io"
-	"os"
-	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -42,14 +39,14 @@ func firstJoin(o options) result {
 func stall(o options) result {
 	const steady = 200 // Records before the kill, and again after it.
 	client := o.connect()
-	values := newValues(o.recordSize)
-	sum := make(checksum, 1)
+	values, sum := o.values(), o.checksum()
 	records := 0
 	var last time.Time
 	var longest time.Duration
 	write := func() {
-		check(client.ProduceSync(context.Background(), kgo.SliceRecord(values.at(records))).FirstErr())
-		sum.add(0, values.at(records))
+		record := kgo.SliceRecord(values.at(records))
+		check(client.ProduceSync(context.Background(), record).FirstErr())
+		sum.add(record)
 		records++
 		longest, last = max(longest, time.Since(last)), time.Now()
 		time.Sleep(time.Millisecond)
@@ -59,13 +56,7 @@ func stall(o options) result {
 		write()
 	}
 	longest = 0
-	var killed atomic.Bool
-	go func() {
-		must(io.ReadAll(os.Stdin))
-		killed.Store(true)
-	}()
-	report(result{"ready": true})
-	for !killed.Load() {
+	for killed := ready(); !isClosed(killed); {
 		write()
 	}
 	for range steady {

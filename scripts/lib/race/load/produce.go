@@ -2,7 +2,9 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"runtime"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -10,10 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-// More than the five requests in flight, so that a full batch is always waiting.
-const batchesBufferedPerPartition = 8
-
-// A burst is about one batch of records for one partition. It is used again once all are acknowledged.
+// A burst is records that are handed over together, and used again once all are acknowledged.
 // Waiting for a burst is far cheaper than franz-go's own backpressure, which starts a goroutine for each record.
 type burst struct {
 	records []kgo.Record
@@ -23,10 +22,10 @@ type burst struct {
 func newBursts(count, size int) chan *burst {
 	free := make(chan *burst, count)
 	for range count {
-		b := &burst{records: make([]kgo.Record, size)}
-		b.acked = func(record *kgo.Record, err error) {
+		b, done := &burst{records: make([]kgo.Record, size)}, 0
+		b.acked = func(_ *kgo.Record, err error) { // A client calls these one at a time.
 			check(err)
-			if record == &b.records[size-1] { // A partition's records are acknowledged in order.
+			if done++; done%size == 0 {
 				free <- b
 			}
 		}
@@ -35,10 +34,73 @@ func newBursts(count, size int) chan *burst {
 	return free
 }
 
-type batchCounter struct{ atomic.Int64 }
+type producer struct {
+	options
+	number      int
+	client      *kgo.Client
+	values      values
+	keyed       []kgo.Record // Each key, with the partition that the Java client's hash gives it.
+	key         []byte       // For all records, if there are no such keys.
+	free        chan *burst
+	recordsSent int
+}
 
-func (c *batchCounter) OnProduceBatchWritten(kgo.BrokerMetadata, string, int32, kgo.ProduceBatchMetrics) {
-	c.Add(1)
+func (o options) newProducer(number int, values values, batches *batchCounter) *producer {
+	p := &producer{options: o, number: number, values: values, free: newBursts(o.bursts, o.burst)}
+	if o.producers > 1 {
+		p.key = keyOf(number, "")
+	}
+	hash := kgo.StickyKeyPartitioner(nil).ForTopic(o.topic)
+	for i := range o.keys {
+		record := kgo.Record{Key: keyOf(number, fmt.Sprint("user-", i))}
+		record.Partition = int32(hash.Partition(&record, o.partitions))
+		p.keyed = append(p.keyed, record)
+	}
+	p.client = o.connect(kgo.MaxBufferedRecords(2*o.bursts*o.burst), kgo.WithHooks(batches))
+	o.awaitProducerID(p.client)
+	return p
+}
+
+func (o options) awaitProducerID(client *kgo.Client) {
+	o.persist(func() error {
+		_, _, err := client.ProducerID(context.Background())
+		return err
+	})
+}
+
+// Without keys, each burst goes to the next partition.
+func (p *producer) fill(record *kgo.Record, index int) {
+	record.Value = p.values.at(index + 1009*p.number)
+	if p.keys == 0 {
+		record.Key, record.Partition = p.key, int32((p.number+index/p.burst)%p.partitions)
+	} else {
+		record.Key, record.Partition = p.keyed[index%p.keys].Key, p.keyed[index%p.keys].Partition
+	}
+}
+
+func (p *producer) write(records int, deadline time.Time) {
+	ctx := context.Background()
+	for p.recordsSent < records {
+		b, now := <-p.free, time.Now()
+		if now.After(deadline) {
+			break
+		}
+		for i := range min(p.burst, records-p.recordsSent) {
+			record := &b.records[i]
+			p.fill(record, p.recordsSent)
+			record.Timestamp = now
+			p.client.Produce(ctx, record, b.acked)
+			p.recordsSent++
+		}
+	}
+	check(p.client.Flush(ctx))
+}
+
+type batchCounter struct{ batches, bytes atomic.Int64 }
+
+func (c *batchCounter) OnProduceBatchWritten(_ kgo.BrokerMetadata, _ string, _ int32, batch kgo.ProduceBatchMetrics) {
+	c.batches.Add(1)
+	c.bytes.Add(int64(batch.CompressedBytes))
 }
 
 func cpuSeconds() float64 {
@@ -56,64 +118,34 @@ func growHeap() {
 	runtime.GC()
 }
 
-// produce writes as fast as the brokers acknowledge, filling a batch for each partition in turn.
+// produce writes as fast as the brokers acknowledge, until o.records are written or o.duration is over.
 func produce(o options) result {
-	const recordOverhead = 10
-	ctx := context.Background()
-	burstSize := max(1, o.batchSize/(o.recordSize+recordOverhead))
-	partitionOf := func(index int) int32 { return int32(index / burstSize % o.partitions) }
-	free := newBursts(batchesBufferedPerPartition*o.partitions, burstSize)
-	values := newValues(o.recordSize)
-	var batches batchCounter
-	client := o.connect(kgo.MaxBufferedRecords(2*cap(free)*burstSize), kgo.WithHooks(&batches))
+	var written batchCounter
+	values := o.values()
+	producers := make([]*producer, o.producers)
+	for number := range producers {
+		producers[number] = o.newProducer(number, values, &written)
+	}
 	growHeap()
+	<-ready()
 
 	start, cpu := time.Now(), cpuSeconds()
-	for next := 0; next < o.records; {
-		b, now, partition := <-free, time.Now(), partitionOf(next)
-		for i := range min(burstSize, o.records-next) {
-			record := &b.records[i]
-			record.Partition, record.Timestamp, record.Value = partition, now, values.at(next)
-			client.Produce(ctx, record, b.acked)
-			next++
-		}
+	var running sync.WaitGroup
+	for _, p := range producers {
+		running.Go(func() { p.write(max(1, o.records/o.producers), start.Add(o.duration)) })
 	}
-	check(client.Flush(ctx))
+	running.Wait()
 	seconds, cpu := time.Since(start).Seconds(), cpuSeconds()-cpu
 
-	sum := make(checksum, o.partitions)
-	for i := range o.records {
-		sum.add(partitionOf(i), values.at(i))
+	sum, records := o.checksum(), 0
+	var record kgo.Record
+	for _, p := range producers {
+		records += p.recordsSent
+		for i := range p.recordsSent {
+			p.fill(&record, i)
+			sum.add(&record)
+		}
 	}
-	return result{"records": o.records, "checksum": sum.String(), "seconds": seconds, "cpu_seconds": cpu,
-		"batches": batches.Load()}
-}
-
-// poll fails if records stop coming.
-func poll(client *kgo.Client) kgo.Fetches {
-	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
-	defer cancel()
-	fetches := client.PollFetches(ctx)
-	check(fetches.Err())
-	return fetches
-}
-
-// consume reads the records asked for.
-// The high watermarks that it saw tell whether the topic holds more.
-func consume(o options) result {
-	client := o.connect(kgo.ConsumeTopics(o.topic), kgo.FetchMaxPartitionBytes(4<<20))
-	sum := make(checksum, o.partitions)
-	ends := make([]int64, o.partitions)
-	records := 0
-	start := time.Now()
-	for records < o.records {
-		poll(client).EachPartition(func(p kgo.FetchTopicPartition) {
-			ends[p.Partition] = p.HighWatermark
-			records += len(p.Records)
-			for _, record := range p.Records {
-				sum.add(p.Partition, record.Value)
-			}
-		})
-	}
-	return result{"records": records, "checksum": sum.String(), "end_offsets": ends, "seconds": time.Since(start).Seconds()}
+	return result{"records": records, "checksum": sum.String(), "seconds": seconds, "cpu_seconds": cpu,
+		"batches": written.batches.Load(), "bytes": written.bytes.Load()}
 }
