@@ -82,7 +82,9 @@ Result<int> run_broker(const Arguments& args) {
   const std::unique_ptr<devcluster::Agent> agent = KLOG_TRY(devcluster::Agent::if_supervised());
   EventLoop loop;
   config::BrokerConfig config = KLOG_TRY(broker_settings(args));
-  KLOG_TRY(loop.start_network_threads(static_cast<std::size_t>(config.network_threads)));
+  if (const Status started = loop.start_network_threads(static_cast<std::size_t>(config.network_threads)); !started) {
+    return fail(started.error().code, started.error().cause, "lower num.network.threads, or raise `ulimit -n`");
+  }
 
   std::unique_ptr<broker::Broker> node;
   Status outcome;

@@ -6,7 +6,7 @@ namespace klog::net {
 
 AwakeClock::AwakeClock(Clock& clock, Duration step, Callback<> on_step)
     : clock_{clock},
-      step_{step},
+      step_{step > 1s ? std::chrono::floor<std::chrono::seconds>(step) : step},
       last_look_{clock.now()},
       now_{last_look_},
       on_step_{std::move(on_step)},

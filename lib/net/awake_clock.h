@@ -8,7 +8,7 @@ namespace klog::net {
 // stands still while the loop is stalled or the machine is suspended: a peer is not blamed for what we could not hear.
 //
 // It wakes the loop once a `step`, and a stall of any length counts as at most one step. So choose a step of at most a
-// quarter of the shortest silence that matters.
+// quarter of the shortest silence that matters. A long step is cut to whole seconds, to fall on the beat of heartbeats.
 // Threads: the loop only.
 class AwakeClock {
  public:

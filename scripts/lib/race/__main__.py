@@ -4,8 +4,6 @@ Exits with 4 if a goal is missed, and with 1 if a run fails or a record does not
 """
 
 import argparse
-import dataclasses
-import json
 import signal
 import subprocess
 import sys
@@ -13,7 +11,8 @@ import tempfile
 from pathlib import Path
 
 import apache_kafka
-from race import chart, loopback, procfs, report
+from race import chart, loopback, procfs, report, results
+from race.results import Conditions, Results
 from race.rounds import MAIN_TRIALS, SYSTEMS, TRIALS, Round
 from toolbox import ROOT, Failure, assignment, build_go
 
@@ -22,8 +21,8 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
     add = parser.add_argument
     add("--quick", action="store_true", help="one round of the main race, against the tuned Kafka only")
-    add("--systems", nargs="+", choices=SYSTEMS, default=SYSTEMS)
-    add("--workloads", nargs="+", choices=TRIALS, default=TRIALS, help="start and memory are always measured")
+    add("--systems", nargs="+", choices=SYSTEMS, default=SYSTEMS, metavar="NAME", help="of %(choices)s (all)")
+    add("--workloads", nargs="+", choices=TRIALS, default=TRIALS, metavar="NAME", help="of %(choices)s (all)")
     add("--rounds", type=int, default=2, help="how often each system gets a new cluster (2)")
     add("--runs", type=int, default=3, help="measured runs of each workload in a round (3)")
     add("--warm-ups", type=int, default=8, help="the most runs of each before those, to warm the JVM (8)")
@@ -37,68 +36,76 @@ def parse_arguments() -> argparse.Namespace:
     add("--add", metavar="FILE", type=Path, nargs="+", default=[], help="count the samples of earlier runs too")
     if parser.parse_args().quick:
         parser.set_defaults(rounds=1, systems=["klog", "kafka-tuned"], workloads=MAIN_TRIALS)
-    return parser.parse_args()
+    options = parser.parse_args()
+    if options.rounds < 0 or options.warm_ups < 0 or options.runs < 1:
+        parser.error("--rounds and --warm-ups must be 0 or more, and --runs 1 or more")
+    if not 0.001 <= options.scale <= 100:
+        parser.error("--scale must be from 0.001 to 100")
+    return options
 
 
-def earlier_samples(files: list[Path]) -> report.Samples:
-    samples: report.Samples = {}
-    for file in files:
-        try:
-            for figure, by_system in json.loads(file.read_bytes())["samples"].items():
-                for system, values in by_system.items():
-                    samples.setdefault(figure, {}).setdefault(system, []).extend(values)
-        except (ValueError, LookupError, TypeError, AttributeError) as problem:
-            raise Failure(f"{file} is not what --json writes: {problem!r}") from problem
-    return samples
-
-
-def run_rounds(options: argparse.Namespace, samples: report.Samples) -> None:
+def prepare(options: argparse.Namespace, directory: Path) -> Path:
+    """Builds and fetches all that the rounds need, and gives the load program."""
     targets = ["rdkafka_load"] if "librdkafka" in options.workloads else []
     if not options.klog and ("klog" in options.systems or "kcat" in options.workloads):
         targets.append("klog")
         options.klog = ROOT / "build" / "klog"
     if targets:
         subprocess.run([ROOT / "scripts" / "build", *targets], check=True)
+    if options.systems != ["klog"] or {"java", "bench"} & set(options.workloads):
+        apache_kafka.classpath()
+    return build_go(Path(__file__).parent / "load", directory)
+
+
+def run_rounds(options: argparse.Namespace, earlier: list[Results]) -> Results:
+    if "kcat" in options.workloads and options.systems == ["klog"]:
+        print("The race against kcat is left out: it runs on a Kafka cluster.", file=sys.stderr)
     with tempfile.TemporaryDirectory(prefix="race-") as directory:
-        load = build_go(Path(__file__).parent / "load", Path(directory))
-        if options.systems != ["klog"] or {"java", "bench"} & set(options.workloads):
-            apache_kafka.classpath()  # It may download, which is over after the next line.
-        loopback.level()
-        for number in range(options.rounds):
-            for name in options.systems[:: -1 if number % 2 else 1]:
-                print(f"Round {number + 1} of {options.rounds}: {name}", file=sys.stderr)
-                Round(name, load, options, samples).run()
-
-
-def save(options: argparse.Namespace, samples: report.Samples) -> None:
-    result = {
-        "machine": procfs.describe_machine(),
-        "kafka_version": apache_kafka.VERSION,
-        "options": vars(options),
-        "figures": [dataclasses.asdict(row) for row in report.summarise(samples)],
-        "samples": samples,
-    }
-    options.json.write_text(json.dumps(result, indent=2, default=str) + "\n")
+        load = prepare(options, Path(directory))
+        loopback.level()  # Nothing can be fetched after this.
+        taken = Results(Conditions(procfs.describe_machine(), apache_kafka.VERSION, options.scale))
+        for each in earlier:
+            taken.add(each)
+        try:
+            for number in range(options.rounds):
+                for name in options.systems[:: -1 if number % 2 else 1]:
+                    print(f"Round {number + 1} of {options.rounds}: {name}", file=sys.stderr)
+                    Round(name, load, options, taken.samples).run()
+        finally:
+            if taken.samples:  # An hour's samples outlast a trial that fails.
+                taken.save(options.json, vars(options))
+    print("Every record was read back.", file=sys.stderr)
+    return taken
 
 
 def main(options: argparse.Namespace) -> int:
-    samples = earlier_samples(options.add)
-    options.json.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        if options.rounds > 0:
-            run_rounds(options, samples)
-    finally:
-        if samples:  # An hour's samples outlast a trial that fails.
-            save(options, samples)
-    print(f"{report.markdown(samples)}\n\nKafka {apache_kafka.VERSION}; {procfs.describe_machine()}.")
+    earlier = [results.load(file) for file in options.add]
+    for file in filter(None, (options.json, options.chart)):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        if file.is_dir():
+            raise Failure(f"{file} is a directory")
+    if options.rounds > 0:
+        taken = run_rounds(options, earlier)
+    elif earlier:
+        taken = earlier[0]
+        for each in earlier[1:]:
+            taken.add(each)
+        taken.save(options.json, vars(options))
+    else:
+        raise Failure("--rounds 0 reports on the files of --add, and there are none")
+
+    if not (rows := report.summarise(taken.samples)):
+        raise Failure("none of the samples is of a known figure")
+    print(f"{report.markdown(taken.samples)}\n\n{taken.conditions}.")
+    print(f"All samples are in {options.json}", file=sys.stderr)
     if options.chart:
-        options.chart.write_text(chart.svg(samples))
-    print(f"Every record was read back. All samples are in {options.json}", file=sys.stderr)
-    return 4 if any(row.holds is False for row in report.summarise(samples)) else 0
+        options.chart.write_text(chart.svg(taken.samples))
+    return 4 if any(row.holds is False for row in rows) else 0
 
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that it too stops the clusters.
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, signal.default_int_handler)  # So that they too stop the clusters.
     try:
         sys.exit(main(parse_arguments()))
     except (Failure, OSError, subprocess.SubprocessError) as problem:

@@ -4,6 +4,7 @@ import math
 from html import escape
 
 from race import figures, report
+from toolbox import Failure
 
 _WIDTH, _LEFT, _RIGHT, _TOP, _ROW = 860, 380, 60, 64, 22
 _TICKS = (0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
@@ -31,6 +32,8 @@ def svg(samples: report.Samples) -> str:
         if figure.label and (row := report.judge(samples, figure, table.rivals)) and row.ratio:
             times, goal = (1 / row.ratio, 1 / figure.at_most) if figure.at_most else (row.ratio, figure.at_least or 1)
             bars.append((figure.label, times, float(goal), _MET if row.holds else _MISSED))
+    if not bars:
+        raise Failure("there is no chart without samples of both klog and a Kafka")
     bottom = _TOP + _ROW * len(bars)
 
     parts = [

@@ -27,7 +27,9 @@ class Figure:
             return f"klog at most {self.limit:g}"
         if self.at_least:
             return f"at least {self.at_least:g}"
-        return f"at most {self.at_most}" if self.at_most else None
+        if self.at_most:
+            return f"at most {self.at_most}" if self.at_most < 1 else f"at most {float(self.at_most):g}"
+        return None
 
     def holds(self, ratio: float) -> bool:
         return (self.at_least or 0) <= ratio <= (self.at_most or math.inf)

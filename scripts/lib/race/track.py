@@ -70,7 +70,7 @@ class Track:
             report = running.finish()
             cpu = procfs.cpu_seconds(pids) - before
         jit = sum(seconds - jit_before.get(thread, 0) for thread, seconds in procfs.jit_seconds(pids).items())
-        return Metered(report, cpu, 100 * jit / cpu)
+        return Metered(report, cpu, 100 * jit / cpu if cpu else 0)
 
     def read_back(self, topic: str, written: Report, **options: object) -> Metered:
         metered = self.meter(self.client.command("consume", topic=topic, records=written["records"], **options))
