@@ -134,7 +134,7 @@ class NearHalf final : public Connection {
   void note_closed(Error why) {
     ending_ = std::move(why);
     if (reading_) return deliver();
-    if (drained_ < sent_) close(*ending_);
+    if (drained_ < sent_) close(Error{*ending_});
   }
 
  private:
@@ -166,7 +166,7 @@ class NearHalf final : public Connection {
       if (2 * unreported_ >= window) report_delivered();
     }
     count_memory();
-    if (ending_ && reading_) close(*ending_);
+    if (ending_ && reading_) close(Error{*ending_});
   }
 
   Error too_large(std::int64_t length) const {
@@ -189,12 +189,12 @@ class NearHalf final : public Connection {
     processor_.flush();
   }
 
-  void close(Error why) {
+  void close(const Error& why) {
     hang_up();
     inbox_.clear();
     ending_.reset();
     count_memory();
-    std::shared_ptr{handlers_}->on_close(std::move(why));
+    std::shared_ptr{handlers_}->on_close(why);
   }
 
   NetworkThread& processor_;

@@ -81,7 +81,7 @@ TEST_CASE("frames of every size arrive whole and in order") {
   for (const std::size_t size : {0, 1, 65'532, 65'533, 3, 1 << 20, 5'000'000, 0, 70'000}) sent.push_back(noise(size));
   for (int i = 0; i < 3000; ++i) sent.push_back(std::to_string(i));
   for (const std::string& frame : sent) pair.client.connection->send(text(frame));
-  REQUIRE(stage.run_until([&] { return pair.server.frames.size() == sent.size(); }));
+  REQUIRE(stage.run_until([&] { return pair.server.frames.size() == sent.size() && pair.client.drains > 0; }));
   CHECK((pair.server.frames == sent));
   CHECK(pair.client.drains == 1);
   CHECK(pair.client.connection->local_address() == pair.server.connection->remote_address());
@@ -206,7 +206,7 @@ TEST_CASE("sends back up while the peer does not read") {
   CHECK(pair.client.drains == 0);
 
   pair.server.connection->set_reading(true);
-  REQUIRE(stage.run_until([&] { return pair.server.frames.size() == 48; }));
+  REQUIRE(stage.run_until([&] { return pair.server.frames.size() == 48 && pair.client.drains > 0; }));
   CHECK(pair.client.connection->unsent_bytes() == 0);
   CHECK(pair.client.drains == 1);
 }
@@ -215,7 +215,7 @@ TEST_CASE("a frame over the limit closes its connection") {
   Stage stage{real_or_simulated(), with_threads_or_not()};
   Pair pair{stage, 4};
   for (const char* frame : {"four", "five!", "six"}) pair.client.connection->send(text(frame));
-  REQUIRE(stage.run_until([&] { return pair.client.closed.has_value(); }));
+  REQUIRE(stage.run_until([&] { return pair.client.closed && pair.server.closed; }));
   CHECK(pair.server.frames == std::vector<std::string>{"four"});
   CHECK(pair.server.closed == ErrorCode::message_too_large);
 }
