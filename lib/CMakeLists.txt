@@ -23,7 +23,7 @@ target_precompile_headers(klog_base PRIVATE
 add_library(klog_modules STATIC $<TARGET_OBJECTS:klog_base>)
 target_link_libraries(klog_modules PUBLIC klog_common)
 foreach(module runtime config record protocol net log raft metadata client replication controller text
-        coordinator group txn broker devcluster bench tools)
+        coordinator tiered group txn broker devcluster bench tools)
   klog_objects(klog_${module} ${module})
   target_sources(klog_modules PRIVATE $<TARGET_OBJECTS:klog_${module}>)
 endforeach()

@@ -119,7 +119,8 @@
   X(cancelled, -107, false)                           \
   X(transaction_timed_out, -108, false)               \
   X(commit_outcome_unknown, -109, false)              \
-  X(no_space, -110, false)
+  X(no_space, -110, false)                            \
+  X(store_unavailable, -111, true)
 
 namespace klog {
 
