@@ -124,7 +124,7 @@ Command cluster_health_command() {
       {"-g,--group", "GROUP", "A group that --max-lag holds for (default: all)", true},
       {"--min-free", "SIZE", "The space that each log directory must have left, such as 20GiB or 10%"}};
   return {.name = "health",
-          .summary = "Look for dead brokers, offline or under-replicated partitions, lag and full disks",
+          .summary = "Look for dead brokers, offline or under-replicated partitions, late uploads, lag and full disks",
           .details =
               "It prints one line for each problem, and exits with 4 if there is any. Otherwise it prints nothing "
               "outside a terminal, which suits cron.",

@@ -1,9 +1,12 @@
 #include "cmd/topics_output.h"
 
+#include <algorithm>
+
 #include <fmt/ranges.h>
 
 #include "base/json_writer.h"
 #include "base/strings.h"
+#include "base/units.h"
 #include "cmd/output.h"
 
 namespace klog::cmd {
@@ -30,13 +33,18 @@ void print_report_json(const client::TopicInfo& topic, const tools::TopicReport&
   json.key("configs").begin_object();
   for (const client::ConfigEntry& entry : report.configs) json.field(entry.name, entry.value);
   json.end_object().key("partitions").begin_array();
-  for (const auto& [info, start, end] : report.partitions) {
+  for (const auto& [info, start, end, tier] : report.partitions) {
     json.begin_object()
         .field("partition", info.id)
         .field("leader", info.leader)
         .field("leader_epoch", info.leader_epoch);
     json.field("replicas", info.replicas).field("isr", info.isr);
-    json.field("start_offset", start).field("end_offset", end).end_object();
+    json.field("start_offset", start).field("end_offset", end);
+    if (tier) {
+      json.field("local_start_offset", tier->local_start).field("local_bytes", tier->local_bytes);
+      json.field("remote_bytes", tier->remote_bytes).field("pending_upload_bytes", tier->pending_bytes);
+    }
+    json.end_object();
   }
   json.end_array().end_object();
   print_line(line);
@@ -48,10 +56,20 @@ void print_report_text(const client::TopicInfo& topic, const tools::TopicReport&
   for (const client::ConfigEntry& entry : report.configs) {
     print_line(printable(fmt::format("Setting  {}={}", entry.name, entry.value.value_or("(secret)"))));
   }
-  Table table{{"PARTITION", "LEADER", "EPOCH", "REPLICAS", "ISR", "START", "END"}};
-  for (const auto& [info, start, end] : report.partitions) {
-    table.add(info.id, cell_or_dash(info.leader), cell_or_dash(info.leader_epoch), node_list(info.replicas),
-              node_list(info.isr), cell_or_dash(start), cell_or_dash(end));
+  const bool is_tiered = std::ranges::any_of(report.partitions, [](const auto& each) { return each.tier.has_value(); });
+  Table table = is_tiered ? Table{{"PARTITION", "LEADER", "EPOCH", "REPLICAS", "ISR", "START", "END", "LOCAL-START", "LOCAL", "REMOTE"}}
+                          : Table{{"PARTITION", "LEADER", "EPOCH", "REPLICAS", "ISR", "START", "END"}};
+  for (const tools::PartitionReport& partition : report.partitions) {
+    const auto add_with = [&](const auto&... more) {
+      const client::PartitionInfo& info = partition.info;
+      table.add(info.id, cell_or_dash(info.leader), cell_or_dash(info.leader_epoch), node_list(info.replicas),
+                node_list(info.isr), cell_or_dash(partition.start), cell_or_dash(partition.end), more...);
+    };
+    if (const std::optional<client::TierInfo>& tier = partition.tier) {
+      add_with(tier->local_start, format_size(tier->local_bytes), format_size(tier->remote_bytes));
+    } else {
+      is_tiered ? add_with("-", "-", "-") : add_with();
+    }
   }
   table.print();
 }

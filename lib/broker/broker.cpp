@@ -3,6 +3,7 @@
 #include "broker/dispatch.h"
 #include "config/endpoints.h"
 #include "group/coordinator.h"
+#include "tiered/tiering.h"
 #include "txn/coordinator.h"
 
 namespace klog::broker {
@@ -31,11 +32,18 @@ Result<std::unique_ptr<Broker>> Broker::start(Runtime runtime, config::BrokerCon
   runtime.logger.set_level(config.log_level);
   for (const std::string& warning : config.warnings) runtime.logger.warn("{}", warning);
   std::unique_ptr<Broker> broker{new Broker{runtime, std::move(config), std::move(handlers)}};
+  KLOG_TRY(broker->open_object_store());
   // Ports come first: a start that fails on one has then not touched the disk.
   KLOG_TRY(broker->listen());
   KLOG_TRY(broker->open_storage());
   KLOG_TRY(broker->join_cluster());
   return broker;
+}
+
+Status Broker::open_object_store() {
+  if (handlers_.object_store || !config_.is_broker) return {};
+  handlers_.object_store = KLOG_TRY(config_.tiering.url.empty() ? tiered::absent_store() : tiered::open_store(config_.tiering));
+  return {};
 }
 
 Status Broker::listen() {
@@ -106,6 +114,13 @@ Status Broker::join_cluster() {
                                    .control = *control_,
                                    .store = *store_,
                                    .on_return = [this](const metadata::Changes& changes) { follow_or_fail(changes); }});
+  tiering_ = std::make_unique<tiered::Tiering>(
+      tiered::Tiering::Parts{.runtime = runtime_,
+                             .config = config_,
+                             .control = *control_,
+                             .replicas = *replicas_,
+                             .store = handlers_.object_store,
+                             .on_return = [this](const metadata::Changes& changes) { follow_or_fail(changes); }});
   groups_ = std::make_unique<group::Coordinator>(runtime_, config_.groups, *control_, *replicas_);
   transactions_ = std::make_unique<txn::Coordinator>(txn::Coordinator::Parts{
       .runtime = runtime_,
@@ -137,6 +152,7 @@ Status Broker::follow_metadata(const metadata::Changes& changes) {
   KLOG_TRY(directory_->bind_to(control_->cluster_id()));
   if (config_.is_broker) {
     KLOG_TRY(replicas_->apply(changes));
+    tiering_->follow(changes);
     groups_->follow(changes);
     transactions_->follow(changes);
     // Until then Metadata would list no broker, or leave out the very one that answers.
@@ -162,6 +178,7 @@ void Broker::close_storage(Callback<Status> done) {
   clients_.reset();
   transactions_.reset();
   groups_.reset();
+  tiering_.reset();
   replicas_.reset();
   if (!store_) return done({});
   const std::optional<BrokerEpoch> epoch = control_->current() ? control_->broker_epoch() : clean_epoch_;

@@ -15,6 +15,10 @@
 namespace klog::group {
 class Coordinator;
 }
+namespace klog::tiered {
+class ObjectStore;
+class Tiering;
+}
 namespace klog::txn {
 class Coordinator;
 }
@@ -34,6 +38,7 @@ class Broker {
     // The node cannot go on safely. Destroy it, from outside this call and without stop().
     Callback<const Error&> on_fatal;
     Saboteur* saboteur = nullptr;  // Only in a dev cluster.
+    std::shared_ptr<tiered::ObjectStore> object_store;  // For the simulator, in place of remote.storage.url.
   };
 
   // Takes its ports and its directory and recovers its logs, which blocks. Joining the cluster follows on the loop.
@@ -58,6 +63,7 @@ class Broker {
   // Null without the broker role, and late in stop(). Requests are handled only while there is one.
   replication::Replicas* replicas() const { return replicas_.get(); }
   // These are null when replicas() is.
+  tiered::Tiering* tiering() const { return tiering_.get(); }
   group::Coordinator* groups() const { return groups_.get(); }
   txn::Coordinator* transactions() const { return transactions_.get(); }
   ProducerIds& producer_ids() { return *producer_ids_; }
@@ -67,6 +73,7 @@ class Broker {
  private:
   Broker(Runtime runtime, config::BrokerConfig config, Handlers handlers);
 
+  Status open_object_store();
   Status listen();
   Status open_storage();
   Status join_cluster();
@@ -91,6 +98,7 @@ class Broker {
   std::unique_ptr<net::PeerServer> peers_;
   std::unique_ptr<controller::ControlPlane> control_;
   std::unique_ptr<replication::Replicas> replicas_;
+  std::unique_ptr<tiered::Tiering> tiering_;
   std::unique_ptr<group::Coordinator> groups_;
   std::optional<ProducerIds> producer_ids_;
   std::unique_ptr<txn::Coordinator> transactions_;

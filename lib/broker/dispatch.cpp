@@ -79,6 +79,7 @@ constexpr Route routes[] = {
     route<ElectLeadersRequest>(Operation::alter),
     route<DescribeQuorumRequest>(Operation::describe),
     route<DescribeLogDirsRequest>(Operation::describe),
+    route<DescribeTiersRequest>(Operation::describe),
     route<DescribeClusterRequest>(Operation::describe),
     route<DescribeTopicPartitionsRequest>(Operation::describe),
 };

@@ -8,6 +8,7 @@
 #include "protocol/messages/alter_configs.h"
 #include "protocol/messages/api_versions.h"
 #include "protocol/messages/compact_partitions.h"
+#include "protocol/messages/describe_tiers.h"
 #include "protocol/messages/consumer_group_describe.h"
 #include "protocol/messages/consumer_group_heartbeat.h"
 #include "protocol/messages/create_partitions.h"
@@ -55,6 +56,7 @@ using namespace protocol;
 void handle(Broker& broker, const AlterConfigsRequest& request, Reply<AlterConfigsResponse> reply);
 void handle(Broker& broker, const ApiVersionsRequest& request, Reply<ApiVersionsResponse> reply);
 void handle(Broker& broker, const CompactPartitionsRequest& request, Reply<CompactPartitionsResponse> reply);
+void handle(Broker& broker, const DescribeTiersRequest& request, Reply<DescribeTiersResponse> reply);
 void handle(Broker& broker, const CreatePartitionsRequest& request, Reply<CreatePartitionsResponse> reply);
 void handle(Broker& broker, const CreateTopicsRequest& request, Reply<CreateTopicsResponse> reply);
 void handle(Broker& broker, const DeleteRecordsRequest& request, Reply<DeleteRecordsResponse> reply);

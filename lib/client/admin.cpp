@@ -46,6 +46,10 @@ void Admin::describe_log_dirs(LogSizes sizes, Done<LogDirsByBroker> done) {
   engine_->start(std::move(done), steps::describe_log_dirs, sizes);
 }
 
+void Admin::describe_tiers(std::optional<std::string> topic, Done<Tiers> done) {
+  engine_->start(std::move(done), steps::describe_tiers, std::move(topic));
+}
+
 void Admin::list_topics(Done<std::vector<TopicInfo>> done) { engine_->start(std::move(done), steps::list_topics); }
 
 void Admin::describe_topic(std::string name, Done<TopicInfo> done) {

@@ -50,6 +50,8 @@ class Admin {
   void describe_quorum(Done<QuorumInfo> done);
   // Asks each live broker once. One that fails or stays silent has an error of its own.
   void describe_log_dirs(LogSizes sizes, Done<LogDirsByBroker> done);
+  // Of one topic or all. It leaves out the partitions of a broker that does not answer, and only klog does.
+  void describe_tiers(std::optional<std::string> topic, Done<Tiers> done);
   // All of them, internal ones too, by name.
   void list_topics(Done<std::vector<TopicInfo>> done);
   // Never creates it: a missing topic is `unknown_topic_or_partition`.

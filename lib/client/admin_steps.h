@@ -22,6 +22,7 @@ void list_offsets(Operation& operation, const Finish<OffsetList>& finish, const 
 
 // admin_disks.cpp
 void describe_log_dirs(Operation& operation, const Finish<LogDirsByBroker>& finish, LogSizes sizes);
+void describe_tiers(Operation& operation, const Finish<Tiers>& finish, const std::optional<std::string>& topic);
 
 // admin_settings.cpp
 void check_settings(Operation& operation, const Finish<void>& finish, const SettingOwner& owner,

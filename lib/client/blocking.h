@@ -61,6 +61,7 @@ class BlockingAdmin {
   Result<ClusterInfo> describe_cluster();
   Result<QuorumInfo> describe_quorum();
   Result<LogDirsByBroker> describe_log_dirs(LogSizes sizes);
+  Result<Tiers> describe_tiers(std::optional<std::string> topic);
   Result<std::vector<TopicInfo>> list_topics();
   Result<TopicInfo> describe_topic(std::string name);
   Result<std::vector<ConfigEntry>> describe_configs(std::string topic);

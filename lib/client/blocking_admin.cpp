@@ -33,6 +33,10 @@ Result<LogDirsByBroker> BlockingAdmin::describe_log_dirs(LogSizes sizes) {
   return await_admin<LogDirsByBroker>(thread_, *admin_, &Admin::describe_log_dirs, sizes);
 }
 
+Result<Tiers> BlockingAdmin::describe_tiers(std::optional<std::string> topic) {
+  return await_admin<Tiers>(thread_, *admin_, &Admin::describe_tiers, std::move(topic));
+}
+
 Result<std::vector<TopicInfo>> BlockingAdmin::list_topics() {
   return await_admin<std::vector<TopicInfo>>(thread_, *admin_, &Admin::list_topics);
 }

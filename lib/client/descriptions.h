@@ -54,6 +54,15 @@ struct LogDirInfo {
 };
 using LogDirsByBroker = std::map<NodeId, Result<std::vector<LogDirInfo>>>;
 
+// Where a tiered partition's records are kept, as its leader says.
+struct TierInfo {
+  Offset local_start{};
+  std::int64_t local_bytes = 0, remote_bytes = 0;
+  std::int64_t pending_bytes = 0;
+  std::optional<std::string> backlog;  // Why uploads are behind, if they are.
+};
+using Tiers = std::map<TopicPartition, TierInfo>;
+
 // The Raft quorum that holds the metadata.
 struct QuorumInfo {
   struct Member {

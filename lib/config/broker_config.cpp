@@ -57,6 +57,7 @@ Status apply_setting(BrokerConfig& config, const std::string& name, std::string_
   setting.apply(config, value);
   setting.apply(config.groups, value);
   setting.apply(config.transactions, value);
+  setting.apply(config.tiering, value);
   setting.apply(config.topic_defaults, value);
   config.given.emplace(name, value.text);
   return {};
@@ -101,7 +102,10 @@ Status check_groups(const GroupConfig& groups) {
 
 BrokerConfig::BrokerConfig() {
   for (const Setting& setting : settings()) {
-    if (setting.applies_to<BrokerConfig>()) setting.apply(*this, *setting.parse(setting.name, setting.default_value));
+    if (!setting.applies_to<BrokerConfig>() && !setting.applies_to<TieringConfig>()) continue;
+    const Value value = *setting.parse(setting.name, setting.default_value);
+    setting.apply(*this, value);
+    setting.apply(tiering, value);
   }
 }
 

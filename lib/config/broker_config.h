@@ -9,6 +9,7 @@
 #include "base/ids.h"
 #include "base/logger.h"
 #include "config/group_config.h"
+#include "config/tiering_config.h"
 #include "config/topic_config.h"
 #include "config/transaction_config.h"
 
@@ -77,6 +78,7 @@ struct BrokerConfig {
 
   GroupConfig groups;
   TransactionConfig transactions;
+  TieringConfig tiering;
 
   // Replication.
   Duration replica_lag_time{};

@@ -5,7 +5,7 @@ namespace klog::config {
 namespace {
 
 constexpr std::string_view no_level = "Has no effect in klog, which compresses at each codec's usual level.";
-constexpr std::string_view no_tiering = "Has no effect in klog, which keeps all segments on its own disk.";
+constexpr std::string_view no_lag = "Has no effect in klog, which uploads a segment as soon as it can.";
 constexpr std::string_view no_use = "Has no effect in klog.";
 
 using enum Type;
@@ -32,32 +32,16 @@ constexpr Setting idle_table[] = {
      .min = -131072,
      .max = 22,
      .description = no_level},
-    {.topic_name = "remote.storage.enable", .type = boolean, .default_value = "false", .description = no_tiering},
-    {.topic_name = "remote.log.copy.disable", .type = boolean, .default_value = "false", .description = no_tiering},
-    {.topic_name = "remote.log.delete.on.disable",
-     .type = boolean,
-     .default_value = "false",
-     .description = no_tiering},
     {.name = "log.remote.copy.lag.bytes",
      .topic_name = "remote.copy.lag.bytes",
      .default_value = "-1",
      .min = -1,
-     .description = no_tiering},
+     .description = no_lag},
     {.name = "log.remote.copy.lag.ms",
      .topic_name = "remote.copy.lag.ms",
      .default_value = "0",
      .min = -1,
-     .description = no_tiering},
-    {.name = "log.local.retention.ms",
-     .topic_name = "local.retention.ms",
-     .default_value = "-2",
-     .min = -2,
-     .description = no_tiering},
-    {.name = "log.local.retention.bytes",
-     .topic_name = "local.retention.bytes",
-     .default_value = "-2",
-     .min = -2,
-     .description = no_tiering},
+     .description = no_lag},
     {.name = "log.index.size.max.bytes",
      .topic_name = "segment.index.bytes",
      .type = int32,

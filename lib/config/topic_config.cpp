@@ -20,4 +20,15 @@ Result<TopicConfig> TopicConfig::with(const Properties& overrides) const {
   return config;
 }
 
+Limits TopicConfig::local_retention() const {
+  Limits limits = retention();
+  if (local_retention_millis != as_retention) {
+    limits.time = local_retention_millis < 0 ? forever : from_millis(local_retention_millis);
+  }
+  if (local_retention_bytes != as_retention) {
+    limits.bytes = local_retention_bytes < 0 ? std::nullopt : std::optional{local_retention_bytes};
+  }
+  return limits;
+}
+
 }  // namespace klog::config

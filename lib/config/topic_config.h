@@ -11,6 +11,12 @@ namespace klog::config {
 
 enum class Compression : std::uint8_t { producer, uncompressed, gzip, snappy, lz4, zstd };
 
+// How much of a log to keep.
+struct Limits {
+  Duration time{};  // `forever` means no limit.
+  std::optional<std::int64_t> bytes;
+};
+
 // The settings of one topic that klog acts on. The *_settings.cpp files name and describe each.
 struct TopicConfig {
   TopicConfig();  // Kafka's defaults.
@@ -35,6 +41,12 @@ struct TopicConfig {
   bool expires{};  // The policy `delete`.
   Duration retention_time{};
   std::optional<std::int64_t> retention_bytes;
+  Limits retention() const { return {retention_time, retention_bytes}; }
+
+  bool tiered{}, uploads_paused{}, may_forsake_tier{};
+  static constexpr std::int64_t as_retention = -2;
+  std::int64_t local_retention_millis{}, local_retention_bytes{};
+  Limits local_retention() const;
 
   bool compacted{};
   Duration tombstone_retention{};

@@ -9,6 +9,7 @@
 #include "base/assert.h"
 #include "base/strings.h"
 #include "controller/partition_change.h"
+#include "controller/tiers.h"
 #include "metadata/overrides.h"
 #include "metadata/topic_name.h"
 
@@ -104,6 +105,7 @@ Status alter_topic_settings(const View& view, const AlterSettings::Resource& res
                 fmt::format("topic '{}' would lose commits, or grow without end", topic->name),
                 "keep cleanup.policy=compact on it");
   }
+  KLOG_TRY(forsake_tiers(view, *topic, next, records));
   if (next != topic->configs) records.emplace_back(metadata::TopicConfigured{topic->id, std::move(next)});
   return {};
 }
@@ -129,6 +131,7 @@ Status alter_broker_settings(const View& view, const AlterSettings::Resource& re
                 "log.cleaner.min.compaction.lag.ms would be above log.cleaner.max.compaction.lag.ms",
                 "lower the first or raise the second");
   }
+  if (!id) KLOG_TRY(check_none_tiered_inherits_compaction(view, next));
   if (next != last) records.emplace_back(metadata::BrokerConfigured{id, std::move(next)});
   return {};
 }
@@ -162,6 +165,7 @@ void revisit_partitions(const View& view, metadata::Records& records) {
 Status check_topic_settings(const View& view, std::string_view topic, const metadata::Configs& own) {
   const config::TopicConfig all =
       KLOG_TRY(view.config.topic_defaults.with(metadata::overrides_of(view.image, std::nullopt, own)));
+  KLOG_TRY(check_tier_settings(view, topic, all));
   const bool sets_a_lag = own.contains("min.compaction.lag.ms") || own.contains("max.compaction.lag.ms");
   if (!sets_a_lag || all.min_compaction_lag <= all.max_compaction_lag) return {};
   return fail(ErrorCode::invalid_config,

@@ -49,6 +49,7 @@ Decision<TopicsResponse> decide(const View& view, const DeleteTopics& request);
 Decision<ElectLeaders::Response> decide(const View& view, const ElectLeaders& request);
 Decision<AlterSettings::Response> decide(const View& view, const AlterSettings& request);
 Decision<DisownReplica::Response> decide(const View& view, const DisownReplica& request);
+Decision<AlterTier::Response> decide(const View& view, const AlterTier& request);
 
 // Whether a topic may have these settings of its own.
 Status check_topic_settings(const View& view, std::string_view topic, const metadata::Configs& own);

@@ -68,6 +68,11 @@ void narrate(Logger& logger, const metadata::Image& image, const metadata::Recor
         logger.info("{} now sets {}", record.id ? fmt::format("broker {}", *record.id) : "the cluster",
                     list_settings(record.configs));
       },
+      [&](const TierChanged& record) {
+        logger.debug("{}-{}: the tier is at revision {}, starts at {} and gains {} segment(s)", image.topic(record.key.topic)->name,
+                     record.key.partition, record.revision, record.start, record.added.size());
+      },
+      [](const RevisionsUsed&) {},
       [](const ProducerIdsAllocated&) {}};
   for (const Record& record : records) std::visit(tell, record);
 

@@ -346,12 +346,36 @@ struct DisownReplica {
   }
 };
 
+// A leader records an upload, or trims the tier, or with neither asks only for a revision under which to upload.
+// It takes effect at most once, so a call that failed may be made again.
+struct AlterTier {
+  struct Response {
+    std::optional<Error> error;
+
+    static void fields(auto& self, auto& visit) { visit("error", self.error); }
+  };
+
+  metadata::PartitionKey key;
+  Epoch leader_epoch{};
+  metadata::Revision revision{};  // The tier's, as the leader knows it.
+  Offset start{};
+  std::optional<metadata::RemoteSegment> added;
+
+  static void fields(auto& self, auto& visit) {
+    visit("key", self.key);
+    visit("leader_epoch", self.leader_epoch);
+    visit("revision", self.revision);
+    visit("start", self.start);
+    visit("added", self.added);
+  }
+};
+
 // The place in these lists is the type's number between nodes: add at the end.
 using Request = std::variant<AlterPartitions, AllocateProducerIds, CreateTopics, CreatePartitions, DeleteTopics,
-                             ElectLeaders, DescribeQuorum, AlterSettings, DisownReplica>;
+                             ElectLeaders, DescribeQuorum, AlterSettings, DisownReplica, AlterTier>;
 using Response =
     std::variant<AlterPartitions::Response, AllocateProducerIds::Response, TopicsResponse, ElectLeaders::Response,
-                 DescribeQuorum::Response, AlterSettings::Response, DisownReplica::Response>;
+                 DescribeQuorum::Response, AlterSettings::Response, DisownReplica::Response, AlterTier::Response>;
 
 // How far a replica's log goes. The later epoch wins, then the longer log; a replica without batches has the defaults.
 struct LogEnd {

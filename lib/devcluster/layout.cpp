@@ -73,6 +73,7 @@ config::Properties Layout::properties_of(NodeId id) const {
       {"controller.listener.names", "CONTROLLER"},
       {"controller.quorum.voters", voters_of(*this)},
       {"log.dirs", data_of(id)},
+      {"remote.storage.url", "file://" + remote()},
       {"auto.create.topics.enable", "true"},
       {"default.replication.factor", std::to_string(std::min(size(), 3))},
       {"min.insync.replicas", size() >= 3 ? "2" : "1"},
@@ -135,8 +136,8 @@ Status wipe(const Layout& layout) {
       KLOG_TRY(disk.remove(path));
     ::rmdir(layout.folder_of(id).c_str());
   }
-  KLOG_TRY(disk.remove(layout.seeding_note()));
-  KLOG_TRY(disk.remove(layout.snapshots()));
+  for (const std::string& path : {layout.remote(), layout.remote_staging(), layout.seeding_note(), layout.snapshots()})
+    KLOG_TRY(disk.remove(path));
   KLOG_TRY(disk.remove(state_path(layout.directory)));
   KLOG_TRY(disk.remove(layout.directory + "/dev-cluster.lock"));
   if (layout.made_directory) ::rmdir(layout.directory.c_str());

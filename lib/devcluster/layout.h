@@ -66,6 +66,8 @@ struct Layout {
 
   std::string seeding_note() const { return directory + "/dev-cluster.seeding"; }
   std::string snapshots() const { return directory + "/dev-cluster.snapshots"; }
+  std::string remote() const { return directory + "/dev-cluster.remote"; }
+  std::string remote_staging() const { return remote() + ".restoring"; }
   std::string folder_of(NodeId id) const { return fmt::format("{}/{}", directory, id); }
   std::string config_of(NodeId id) const { return folder_of(id) + "/server.properties"; }
   std::string log_of(NodeId id) const { return folder_of(id) + "/broker.log"; }

@@ -5,6 +5,7 @@
 #include "base/strings.h"
 #include "config/endpoints.h"
 #include "devcluster/sockets.h"
+#include "tiered/object_store.h"
 
 namespace klog::devcluster {
 namespace {
@@ -109,6 +110,7 @@ Result<Plan> make_plan(const Home& home, const UpOptions& options, const std::st
   std::vector<Descriptor> claims;
   KLOG_TRY(assign_ports(layout, options.port, claims));
   const auto config = KLOG_TRY(config::BrokerConfig::parse(layout.properties_of(NodeId{1})));
+  if (!config.tiering.url.empty()) KLOG_TRY(tiered::open_store(config.tiering));
   KLOG_TRY(check_ports(layout));
   if (!previous) KLOG_TRY(check_folders_are_free(layout));
 

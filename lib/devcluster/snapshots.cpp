@@ -126,7 +126,7 @@ Status copy_brokers(const Layout& layout, const std::string& folder) {
     KLOG_TRY(path_exists(layout.data_of(id)) ? copy_data(layout.data_of(id), copy)
                                              : PosixDisk{}.create_directory(copy));
   }
-  return {};
+  return path_exists(layout.remote()) ? copy_data(layout.remote(), folder + "/remote") : Status{};
 }
 
 // What is copied is what a crash of them all at one moment would leave, which brokers recover from.
@@ -161,7 +161,8 @@ Status stage_data(const Layout& layout, const Snapshot& snapshot) {
     KLOG_TRY(mend_folder(layout, id));
     KLOG_TRY(copy_data(fmt::format("{}/{}", snapshot.path, id), layout.staging_of(id)));
   }
-  return {};
+  const std::string remote = snapshot.path + "/remote";
+  return path_exists(remote) ? copy_data(remote, layout.remote_staging()) : PosixDisk{}.remove(layout.remote_staging());
 }
 
 Status replace_data(const Home& home, const HeldCluster& cluster) {
@@ -177,7 +178,8 @@ Status replace_data(const Home& home, const HeldCluster& cluster) {
     KLOG_TRY(disk.remove(layout.data_of(id)));
     KLOG_TRY(disk.rename(layout.staging_of(id), layout.data_of(id)));
   }
-  return {};
+  KLOG_TRY(disk.remove(layout.remote()));
+  return path_exists(layout.remote_staging()) ? disk.rename(layout.remote_staging(), layout.remote()) : Status{};
 }
 
 // In a running cluster, it leaves the brokers starting.
@@ -187,6 +189,7 @@ Status install_snapshot(const Home& home, const HeldCluster& cluster, const Snap
   const Uninterrupted uninterrupted;
   const Status replaced = staged ? replace_data(home, cluster) : staged;
   for (const NodeId id : cluster.layout.ids()) std::ignore = PosixDisk{}.remove(cluster.layout.staging_of(id));
+  std::ignore = PosixDisk{}.remove(cluster.layout.remote_staging());
   KLOG_TRY(replaced);
   if (cluster.is_running) KLOG_TRY(spawn_brokers(home, cluster.layout.ids()));
   return {};
@@ -216,6 +219,8 @@ Result<Saved> save_snapshot(const Home& home, const std::string& name) {
   if (!written && !delete_snapshot(saved.snapshot.path)) return fail(written.error());
   const Status pruned = prune_snapshots(cluster.layout);
   KLOG_TRY(written);
+  if (cluster.layout.settings.contains("remote.storage.url"))
+    saved.warnings.emplace_back("it leaves out the records at remote.storage.url, which the cluster may yet delete");
   if (!pruned) saved.warnings.push_back(pruned.error().message());
   if (cluster.awake.empty()) return saved;
   if (const Result<Ready> ready = await_ready(home, cluster.awake); !ready)

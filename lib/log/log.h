@@ -13,6 +13,7 @@
 #include "log/cleaning.h"
 #include "log/context.h"
 #include "log/epochs.h"
+#include "log/export.h"
 #include "log/producers.h"
 #include "log/tail.h"
 #include "log/types.h"
@@ -47,6 +48,7 @@ class Log {
   // What record::validate() should ask of a batch that arrives now.
   record::Rules rules() const;
 
+  // The records from it to the local start are in object storage.
   Offset start_offset() const { return start_; }
   Offset local_start_offset() const;
   // Where its first segment starts. The start offset may lie later, even inside a batch.
@@ -63,6 +65,28 @@ class Log {
   void set_high_watermark(Offset offset);
   // Raises it, but not past the high watermark. Segments below it go, once no open transaction has begun in them.
   void set_start_offset(Offset offset);
+
+  // The offsets that are safe in object storage. Only those may leave the disk and still be part of the log.
+  struct Tiered {
+    Offset held_end() const { return start < end ? end : Offset{0}; }
+    bool operator==(const Tiered&) const = default;
+
+    Offset start{}, end{};
+  };
+  void set_tiered(Tiered tiered);
+  // The bytes of the segments that have nothing there, and of the closed ones that have something to add.
+  struct Untiered {
+    std::uint64_t wholly = 0, closed = 0;
+  };
+  Untiered untiered() const;
+  // Where the segment that holds `from` ends, if it is closed and all in it is decided.
+  std::optional<Offset> exportable_end(Offset from) const;
+  // Needs that.
+  Result<Export> plan_export(Offset from);
+  // For the start of a batch, up to the last stable offset.
+  Prelude prelude_of(Offset offset) const;
+  // Tells the Store, if the error is one of damage.
+  void suspect(const Error& error);
 
   Cleaning& cleaning() { return cleaning_; }
   const Cleaning& cleaning() const { return cleaning_; }
@@ -108,8 +132,8 @@ class Log {
   // Removes every batch that ends after `offset`, and rewinds all that was derived from them. That is cheap for the
   // last 4,096 batches above the high watermark. For others it blocks, to read the log again from its checkpoint.
   Status truncate_to(Offset offset);
-  // Empties the log, which then starts and ends at `offset`, after the epochs of `history`. Blocks.
-  Status reset_to(Offset offset, std::vector<Epochs::Start> history = {});
+  // Empties the log, which then ends at `offset`. Blocks.
+  Status reset_to(Offset offset, Prelude prelude = {});
 
   // Calls `done` once all that the log holds now is durable, or has been truncated. Calls that arrive during one sync
   // share the next. If the sync fails, the Store's fatal handler is called instead.
@@ -169,8 +193,6 @@ class Log {
   Result<Inspection> plan_inspection(Segment& segment, std::uint64_t position, Offset next, std::uint64_t stop);
   // For a worker, since batches that are not settled may be cut off while it reads.
   Result<Inspection> plan_settled_inspection(Segment& segment, std::uint64_t position, Offset next, std::uint64_t stop);
-  // Tells the Store, if the error is one of damage.
-  void suspect(const Error& error);
   std::vector<AbortedTransaction> aborted_between(Offset from, Offset end) const;
   void find_by_time_from(Offset from, Timestamp time, Callback<Result<std::optional<TimedOffset>>> done);
 
@@ -232,8 +254,8 @@ class Log {
   // log_truncate.cpp
   Status truncate_unsettled(Offset offset);
   Status truncate_settled(Offset offset);
-  Status start_afresh(Offset offset, std::vector<Epochs::Start> history);
-  Result<Checkpoint> write_empty_checkpoint(Offset start, Offset first_base, const Epochs& epochs);
+  Status start_afresh(Offset offset, Prelude prelude);
+  Result<Checkpoint> write_empty_checkpoint(Offset first_base, Prelude prelude);
   Status remove_segments_after(Offset base, const Listing& files);
   void note_cut(Offset offset);
   void save_high_watermark_now();
@@ -255,6 +277,8 @@ class Log {
   std::vector<Undecided> undecided_;
   Offset start_{}, high_watermark_{}, last_stable_{};
   Offset durable_start_{};
+  Tiered tiered_;
+  Offset evicted_below_{};  // Segments that end by it may go, though the log starts earlier.
   Cleaning cleaning_;
   Callback<> on_upkeep_ = [] {};
 

@@ -80,16 +80,17 @@ Result<Checkpoint> Log::read_checkpoint(const Listing& files) {
   if (!missing && checkpoint.error().code != ErrorCode::corrupt_message) return checkpoint;
 
   // A log starts at 0 until it has a checkpoint, so here either that or the first segment has been lost.
-  const Offset start = files.segment_after(none_of<Offset>).value_or(Offset{0});
-  if (missing && start > Offset{0}) {
+  const Offset first = files.segment_after(none_of<Offset>).value_or(Offset{0});
+  if (missing && first > Offset{0}) {
     return fail(ErrorCode::corrupt_message,
-                fmt::format("{} has no checkpoint, and no segment for the offsets below {}", directory_, start));
+                fmt::format("{} has no checkpoint, and no segment for the offsets below {}", directory_, first));
   }
   if (!missing) {
     context_.runtime.logger.warn("{}; reading all of {} instead", checkpoint.error(), name_);
     renew_checkpoint();
   }
-  return Checkpoint{.topic = topic_id_, .start_offset = start, .recovery_point = start};
+  // It does not start there: a leader would adopt that, and delete what is in object storage.
+  return Checkpoint{.topic = topic_id_, .recovery_point = first};
 }
 
 Status Log::load(const Checkpoint& checkpoint, const Listing& files, Replay replay) {
@@ -101,6 +102,7 @@ Status Log::load(const Checkpoint& checkpoint, const Listing& files, Replay repl
   epochs_ = Epochs{checkpoint.epochs};
   producers_ = settled_producers_ = Producers{checkpoint.producers};
   start_ = checkpoint.start_offset;
+  evicted_below_ = Offset{0};
   cleaning_.cleaned = checkpoint.cleaned;
   cleaning_.durable_end = std::min(cleaning_.durable_end, checkpoint.cleaned.end);
   recovery_point_ = checkpoint.recovery_point;

@@ -38,7 +38,7 @@ bool Log::seal_active() {
 }
 
 std::size_t Log::count_droppable() const {
-  return segment_number(std::max(std::min(start_, firm_end()), first_held_offset()));
+  return segment_number(std::max(std::min(std::max(start_, evicted_below_), firm_end()), first_held_offset()));
 }
 
 // Only while no checkpoint is being written, since that would come back to segments that are gone.

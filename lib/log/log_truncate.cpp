@@ -10,7 +10,7 @@ namespace klog::log {
 
 Status Log::truncate_to(Offset offset) {
   if (context_.failure) return fail(*context_.failure);
-  if (offset < local_start_offset()) return reset_to(offset, epochs_.below(offset));
+  if (offset < local_start_offset()) return reset_to(offset, {.start = start_, .epochs = epochs_.below(offset)});
   if (offset >= end_offset()) {
     epochs_.truncate_to(end_offset());
     return {};
@@ -23,11 +23,11 @@ Status Log::truncate_to(Offset offset) {
   return {};
 }
 
-Status Log::reset_to(Offset offset, std::vector<Epochs::Start> history) {
+Status Log::reset_to(Offset offset, Prelude prelude) {
   if (context_.failure) return fail(*context_.failure);
-  if (const Status emptied = start_afresh(offset, std::move(history)); !emptied) return context_.fatal(emptied.error());
+  if (const Status emptied = start_afresh(offset, std::move(prelude)); !emptied) return context_.fatal(emptied.error());
   synced_ = committer_.covers = checkpointer_.covers = offset;
-  durable_start_ = offset;
+  durable_start_ = start_;
   unsynced_cut_.reset();
   if (!checkpoint_waiters_.empty()) renew_checkpoint();
   ++changes_;
@@ -61,7 +61,7 @@ Status Log::truncate_settled(Offset offset) {
   Checkpoint checkpoint = KLOG_TRY(recover_checkpoint());
   const Listing files = KLOG_TRY(Listing::of(context_.runtime.disk, directory_));
   if (checkpoint.recovery_point > offset) {
-    checkpoint = KLOG_TRY(write_empty_checkpoint(start_, first_held_offset(), epochs_));
+    checkpoint = KLOG_TRY(write_empty_checkpoint(first_held_offset(), prelude_of(first_held_offset())));
   }
   checkpoint.start_offset = start_;
   cleaning_.cleaned_everywhere = std::min(cleaning_.cleaned_everywhere, offset);
@@ -70,19 +70,23 @@ Status Log::truncate_settled(Offset offset) {
 }
 
 // A power cut between the steps leaves a prefix of the old log. A failure leaves the offsets in memory as they were.
-Status Log::start_afresh(Offset offset, std::vector<Epochs::Start> history) {
+Status Log::start_afresh(Offset offset, Prelude prelude) {
   KLOG_TRY(recover_checkpoint());
   const Listing files = KLOG_TRY(Listing::of(context_.runtime.disk, directory_));
-  KLOG_TRY(write_empty_checkpoint(start_, first_held_offset(), epochs_));
+  KLOG_TRY(write_empty_checkpoint(first_held_offset(), prelude_of(first_held_offset())));
   KLOG_TRY(remove_segments_after(none_of<Offset>, files));
-  const Checkpoint checkpoint = KLOG_TRY(write_empty_checkpoint(offset, offset, Epochs{std::move(history)}));
+  prelude.start = std::min(prelude.start.value_or(offset), offset);
+  const Checkpoint checkpoint = KLOG_TRY(write_empty_checkpoint(offset, std::move(prelude)));
   cleaning_.cleaned_everywhere = Offset{0};
   return load(checkpoint, {}, {.high_watermark = offset});
 }
 
-Result<Checkpoint> Log::write_empty_checkpoint(Offset start, Offset first_base, const Epochs& epochs) {
-  Checkpoint checkpoint{
-      .topic = topic_id_, .start_offset = start, .recovery_point = first_base, .epochs = epochs.below(first_base)};
+Result<Checkpoint> Log::write_empty_checkpoint(Offset first_base, Prelude prelude) {
+  Checkpoint checkpoint{.topic = topic_id_,
+                        .start_offset = prelude.start.value(),
+                        .recovery_point = first_base,
+                        .epochs = Epochs{std::move(prelude.epochs)}.below(first_base),
+                        .producers = std::move(prelude.producers)};
   KLOG_TRY(context_.runtime.disk.replace_file(join(directory_, checkpoint_name), encode_state(checkpoint)));
   return checkpoint;
 }

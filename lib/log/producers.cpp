@@ -16,6 +16,20 @@ const Producers::Producer* Producers::find(ProducerId id) const {
   return found != table_.end() ? &found->second : nullptr;
 }
 
+Producers::Table Producers::below(Offset offset) const {
+  Table earlier;
+  for (auto [id, producer] : table_) {
+    std::erase_if(producer.batches, [&](const Batch& batch) { return batch.base_offset >= offset; });
+    producer.transaction_start.reset();
+    if (producer.last_marker >= offset) {
+      producer.last_marker = none_of<Offset>;
+      producer.coordinator_epoch = none_of<Epoch>;
+    }
+    if (!producer.batches.empty() || if_set(producer.last_marker)) earlier.emplace(id, std::move(producer));
+  }
+  return earlier;
+}
+
 Result<const Producers::Batch*> Producers::check(record::BatchView batch) const {
   // A producer that we have forgotten may be at any sequence, and clients cope badly with being refused for it.
   const auto found = table_.find(batch.producer_id());

@@ -25,6 +25,7 @@ class Producers {
     Offset base_offset{};
     Timestamp max_timestamp{};
 
+    bool operator==(const Batch&) const = default;
     static void fields(auto& self, auto& visit) {
       visit("base_sequence", self.base_sequence);
       visit("count", self.count);
@@ -40,6 +41,7 @@ class Producers {
     Offset last_marker = none_of<Offset>;
     Epoch coordinator_epoch = none_of<Epoch>;  // Of that marker.
 
+    bool operator==(const Producer&) const = default;
     static void fields(auto& self, auto& visit) {
       visit("epoch", self.epoch);
       visit("last_seen", self.last_seen);
@@ -64,6 +66,9 @@ class Producers {
   // Null if it is unknown, or forgotten.
   const Producer* find(ProducerId id) const;
   const Table& table() const { return table_; }
+  // What it still remembers from before `offset`, where no transaction that is open began. Applying the batches from
+  // there on to that gives this state again.
+  Table below(Offset offset) const;
   std::optional<Offset> first_open_transaction() const {
     return open_transactions_.empty() ? std::nullopt : std::optional{*open_transactions_.begin()};
   }

@@ -8,43 +8,60 @@ namespace klog::log {
 
 void Retention::apply() {
   if (!log_.configured_) return;
-  if (const Offset start = first_to_keep(); start > log_.start_offset()) {
-    log_.context_.runtime.logger.debug("retention deletes {} below offset {}", log_.name(), start);
-    log_.set_start_offset(start);
+  const config::TopicConfig& config = log_.config();
+  // The oldest records go first, so while some are in object storage, the limits are not this log's to apply.
+  if (config.expires && !log_.cleaning().follows && log_.start_offset() >= log_.tiered_.held_end()) {
+    const Offset start = first_to_keep(config.retention(), log_.start_offset(), log_.last_stable_offset());
+    if (start > log_.start_offset()) {
+      log_.context_.runtime.logger.debug("retention deletes {} below offset {}", log_.name(), start);
+      log_.set_start_offset(start);
+    }
+  }
+  // Only a closed segment is uploaded, so a quiet partition's must close to leave the disk.
+  const Offset end = log_.end_offset();
+  if (config.tiered && !config.uploads_paused && first_to_keep(config.local_retention(), log_.active().base(), end) == end &&
+      log_.active().size() > 0 && log_.seal_active()) {
+    log_.on_upkeep_();
   }
   // What could not go when the start was raised, say for an open transaction, gets another chance.
   if (log_.start_offset() == log_.end_offset()) log_.seal_active();
-  if (log_.count_droppable() > 0) log_.renew_checkpoint();
+  evict();
   // An empty log needs no timer. Its next commit sets one.
   if (log_.size_in_bytes() > 0)
     log_.context_.agenda.within(Agenda::Chore::retain, log_.context_.options.retention_interval);
 }
 
+void Retention::evict() {
+  if (!log_.configured_) return;
+  const Log::Tiered tiered = log_.tiered_;
+  // When tiering is turned off the tier is emptied, and each replica is left with what it has on disk.
+  const Offset lowest = tiered.start < tiered.end ? tiered.start : std::min(tiered.start, log_.first_held_offset());
+  if (lowest <= log_.high_watermark()) log_.set_start_offset(lowest);
+  log_.evicted_below_ = first_to_keep(log_.config().local_retention(), log_.first_held_offset(), tiered.held_end());
+  if (log_.count_droppable() > 0) log_.renew_checkpoint();
+}
+
 // The segment that is being written to expires like any other, so a quiet partition ends up empty.
-Offset Retention::first_to_keep() const {
-  const config::TopicConfig& config = log_.config();
-  Offset start = log_.start_offset();
-  if (!config.expires || log_.cleaning().follows) return start;
+Offset Retention::first_to_keep(const config::Limits& limits, Offset from, Offset bound) const {
   std::uint64_t remaining = log_.size_in_bytes();
   for (std::size_t number = 0; number < log_.segments_.size(); ++number) {
     const Segment& segment = *log_.segments_[number];
     const Offset end = log_.segment_end(number);
     remaining -= segment.size();
-    if (end <= start) continue;
-    const bool is_surplus = config.retention_bytes && std::cmp_greater_equal(remaining, *config.retention_bytes);
-    if (end > log_.last_stable_offset() || !(is_surplus || has_expired(segment))) break;
-    start = end;
+    if (end <= from) continue;
+    const bool is_surplus = limits.bytes && std::cmp_greater_equal(remaining, *limits.bytes);
+    if (end > bound || !(is_surplus || has_expired(segment, limits.time))) break;
+    from = end;
   }
-  return start;
+  return from;
 }
 
-bool Retention::has_expired(const Segment& segment) const {
-  const config::TopicConfig& config = log_.config();
-  if (config.retention_time >= forever) return false;
-  const std::int64_t horizon = raw(log_.wall_time()) - to_millis(config.retention_time);
+bool Retention::has_expired(const Segment& segment, Duration limit) const {
+  if (limit >= forever) return false;
+  const std::int64_t horizon = raw(log_.wall_time()) - to_millis(limit);
   if (const auto latest = if_set(segment.index().max_timestamp())) return raw(*latest) < horizon;
   // Without timestamps, all that is known is when its first batch came, and that the others came within `segment.ms`.
-  return raw(segment.index().summary().first_timestamp) < horizon - to_millis(config.segment_time);
+  return raw(segment.index().summary().first_timestamp) < horizon - to_millis(log_.config().segment_time);
 }
 
 }  // namespace klog::log

@@ -6,16 +6,19 @@ namespace klog::log {
 
 // Applies `retention.ms` and `retention.bytes` to a log, by raising its start offset over whole segments.
 // Followers leave that to their leader. The start never passes the last stable offset.
+// Every replica also applies the `local.` limits, to segments that are in object storage, and its start stays.
 // Threads: the loop only.
 class Retention {
  public:
   explicit Retention(Log& log) : log_{log} {}
 
   void apply();
+  // Only the local limits.
+  void evict();
 
  private:
-  Offset first_to_keep() const;
-  bool has_expired(const Segment& segment) const;
+  Offset first_to_keep(const config::Limits& limits, Offset from, Offset bound) const;
+  bool has_expired(const Segment& segment, Duration limit) const;
 
   Log& log_;
 };

@@ -89,7 +89,7 @@ Result<Salvaged> salvage(Context& context, TopicId topic, Bounds bounds, const s
     KLOG_TRY(salvager.copy(path, base ? base : bounds.end));
   }
   const Checkpoint checkpoint{
-      .topic = topic, .start_offset = old ? std::max(old->start_offset, first) : first, .recovery_point = first};
+      .topic = topic, .start_offset = old ? old->start_offset : Offset{0}, .recovery_point = first};
   KLOG_TRY(disk.replace_file(join(to, identity_name), encode_state(Identity{topic})));
   KLOG_TRY(disk.replace_file(join(to, checkpoint_name), encode_state(checkpoint)));
   return salvager.outcome;

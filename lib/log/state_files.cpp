@@ -12,6 +12,8 @@ constexpr std::string_view state_magic = "klog";
 constexpr std::size_t state_crc_at = 4, state_version_at = 8, state_at = 10;
 constexpr std::int16_t state_version = 1;
 
+}  // namespace
+
 std::string wrap_state(const Payload& state) {
   std::string file{state_magic};
   file.resize(state_version_at);
@@ -21,21 +23,18 @@ std::string wrap_state(const Payload& state) {
   return file;
 }
 
-Result<Bytes> unwrap_state(Disk& disk, const std::string& path) {
-  const Bytes file = KLOG_TRY(disk.read_file(path));
+Result<Bytes> unwrap_state(const Bytes& file, std::string_view name) {
   if (file.size() < state_at || !file.view().starts_with(state_magic) ||
       load_big<std::uint32_t>(file.data() + state_crc_at) != crc32c(file.view().substr(state_version_at))) {
-    return fail(ErrorCode::corrupt_message, fmt::format("{} does not match its checksum", path));
+    return fail(ErrorCode::corrupt_message, fmt::format("{} does not match its checksum", name));
   }
   if (const auto version = load_big<std::int16_t>(file.data() + state_version_at); version != state_version) {
     return fail(ErrorCode::unsupported_version,
-                fmt::format("{} is of version {}, and this klog reads version {}", path, version, state_version),
+                fmt::format("{} is of version {}, and this klog reads version {}", name, version, state_version),
                 "run the release that wrote it, or a later one");
   }
   return file.slice(state_at);
 }
-
-}  // namespace
 
 template <class State>
 std::string encode_state(const State& state) {
@@ -44,7 +43,8 @@ std::string encode_state(const State& state) {
 
 template <class State>
 Result<State> read_state(Disk& disk, const std::string& path) {
-  const Bytes bytes = KLOG_TRY(unwrap_state(disk, path));
+  const Bytes file = KLOG_TRY(disk.read_file(path));
+  const Bytes bytes = KLOG_TRY(unwrap_state(file, path));
   Result<State> state = protocol::decode_own<State>(bytes);
   if (!state) state.error().cause = fmt::format("{}: {}", path, state.error().cause);
   return state;

@@ -82,6 +82,10 @@ struct HighWatermarks {
   static void fields(auto& self, auto& visit) { visit("offsets", self.offsets); }
 };
 
+// The envelope of them all. `name` is for errors.
+std::string wrap_state(const Payload& state);
+Result<Bytes> unwrap_state(const Bytes& file, std::string_view name);
+
 // For Identity, Checkpoint and HighWatermarks.
 template <class State>
 std::string encode_state(const State& state);

@@ -51,6 +51,12 @@ struct AbortedTransaction {
   Offset stable_offset{};  // The last stable offset just after the marker.
 
   bool operator==(const AbortedTransaction&) const = default;
+  static void fields(auto& self, auto& visit) {
+    visit("producer", self.producer);
+    visit("first_offset", self.first_offset);
+    visit("marker_offset", self.marker_offset);
+    visit("stable_offset", self.stable_offset);
+  }
 };
 
 struct Read {

@@ -41,6 +41,10 @@ Records Image::snapshot() const {
   for (const auto& [id, configs] : broker_configs_) records.emplace_back(BrokerConfigured{id, configs});
   for (const auto& [id, topic] : topics_) records.emplace_back(TopicCreated{topic});
   records.emplace_back(ProducerIdsAllocated{next_producer_id_});
+  for (const auto& [key, tier] : tiers_) {
+    records.emplace_back(TierChanged{key, tier.revision, tier.leader_epoch, tier.start, tier.segments});
+  }
+  if (last_revision_ != Revision{}) records.emplace_back(RevisionsUsed{last_revision_});
   return records;
 }
 
@@ -67,6 +71,12 @@ const Topic* Image::colliding_topic(std::string_view name) const {
 const Partition* Image::partition(TopicId id, PartitionId partition) const {
   const Topic* found = topic(id);
   return found ? found->partition(partition) : nullptr;
+}
+
+const Tier& Image::tier(PartitionKey key) const {
+  static const Tier none;
+  const Tier* found = find_in(tiers_, key);
+  return found ? *found : none;
 }
 
 Status Image::apply(const BrokerRegistered& record, Changes& changes) {
@@ -116,7 +126,12 @@ Status Image::apply(const TopicRemoved& record, Changes& changes) {
   PartitionId index{};
   for (const Partition& partition : removed->partitions) {
     replica_count_ -= partition.replicas.size();
-    changes.partitions.insert({record.id, std::exchange(index, successor(index))});
+    const PartitionKey key{record.id, std::exchange(index, successor(index))};
+    changes.partitions.insert(key);
+    if (const auto tier = tiers_.extract(key)) {
+      remote_segment_count_ -= tier.mapped().segments.size();
+      changes.littered.insert(key);
+    }
   }
   partition_count_ -= removed->partitions.size();
   changes.topics.insert(record.id);
@@ -167,6 +182,39 @@ Status Image::apply(const BrokerConfigured& record, Changes& changes) {
   broker_configs_[record.id] = record.configs;
   if (record.configs.empty()) broker_configs_.erase(record.id);
   for (const auto& [id, topic] : topics_) touch_partitions(topic, record.id, changes);
+  return {};
+}
+
+Status Image::apply(const TierChanged& record, Changes& changes) {
+  const auto broken = [&](std::string_view fault) {
+    return misfit("the tier of partition {} of topic {} {}", record.key.partition, record.key.topic, fault);
+  };
+  if (!partition(record.key)) return broken("changes, but does not exist");
+  Tier& tier = tiers_[record.key];
+  if (record.revision <= tier.revision) return broken("changes without a new revision");
+  if (record.added.empty() && tier.revision != Revision{}) changes.littered.insert(record.key);
+  changes.partitions.insert(record.key);
+  last_revision_ = std::max(last_revision_, record.revision);
+
+  const auto kept = std::ranges::upper_bound(tier.segments, record.start, {}, &RemoteSegment::end);
+  for (const RemoteSegment& gone : std::span{tier.segments.begin(), kept}) tier.size -= gone.size;
+  remote_segment_count_ -= static_cast<std::size_t>(kept - tier.segments.begin());
+  tier.segments.erase(tier.segments.begin(), kept);
+  tier.revision = record.revision;
+  tier.leader_epoch = record.leader_epoch;
+  tier.start = record.start;
+  for (const RemoteSegment& segment : record.added) {
+    const bool follows_on = tier.segments.empty() ? segment.base <= tier.start : segment.base == tier.end();
+    if (!follows_on || segment.end <= tier.end()) return broken("gets a segment out of order");
+    tier.segments.push_back(segment);
+    tier.size += segment.size;
+    ++remote_segment_count_;
+  }
+  return {};
+}
+
+Status Image::apply(const RevisionsUsed& record, Changes& /*changes*/) {
+  last_revision_ = std::max(last_revision_, record.last);
   return {};
 }
 

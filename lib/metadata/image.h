@@ -16,6 +16,7 @@ struct Changes {
   std::set<NodeId> brokers;
   std::set<TopicId> topics;           // Created, grown or removed. A removed one is no longer in the image.
   std::set<PartitionKey> partitions;  // Created, changed, under new settings, or removed with their topic.
+  std::set<PartitionKey> littered;    // Those of them that may have left objects that no tier names.
 
   bool empty() const { return !everything && brokers.empty() && topics.empty() && partitions.empty(); }
 };
@@ -48,6 +49,11 @@ class Image {
   std::size_t partition_count() const { return partition_count_; }
   std::size_t replica_count() const { return replica_count_; }
 
+  // Empty, and of revision 0, for one that never had any.
+  const Tier& tier(PartitionKey key) const;
+  Revision last_revision() const { return last_revision_; }
+  std::size_t remote_segment_count() const { return remote_segment_count_; }
+
   ProducerId next_producer_id() const { return next_producer_id_; }
 
   bool operator==(const Image&) const = default;
@@ -62,6 +68,8 @@ class Image {
   Status apply(const ProducerIdsAllocated& record, Changes& changes);
   Status apply(const TopicConfigured& record, Changes& changes);
   Status apply(const BrokerConfigured& record, Changes& changes);
+  Status apply(const TierChanged& record, Changes& changes);
+  Status apply(const RevisionsUsed& record, Changes& changes);
   Status add_partitions(Topic& topic, const std::vector<Partition>& added, Changes& changes);
   Status check(const Topic& topic, PartitionId index, const Partition& partition) const;
 
@@ -73,6 +81,9 @@ class Image {
   std::size_t partition_count_ = 0;
   std::size_t replica_count_ = 0;
   ProducerId next_producer_id_{};
+  std::map<PartitionKey, Tier> tiers_;
+  Revision last_revision_{};
+  std::size_t remote_segment_count_ = 0;
 };
 
 }  // namespace klog::metadata

@@ -12,6 +12,7 @@
 #include "base/bytes.h"
 #include "base/ids.h"
 #include "base/uuid.h"
+#include "metadata/tier.h"
 
 namespace klog::metadata {
 
@@ -201,8 +202,32 @@ struct BrokerConfigured {
   }
 };
 
+// The segments that end by `start` go, and then others are added.
+struct TierChanged {
+  PartitionKey key;
+  Revision revision{};
+  Epoch leader_epoch = none_of<Epoch>;
+  Offset start{};
+  std::vector<RemoteSegment> added;
+
+  static void fields(auto& self, auto& visit) {
+    visit("key", self.key);
+    visit("revision", self.revision);
+    visit("leader_epoch", self.leader_epoch);
+    visit("start", self.start);
+    visit("added", self.added);
+  }
+};
+
+// For a snapshot, since the tier with the last revision may have been deleted.
+struct RevisionsUsed {
+  Revision last{};
+
+  static void fields(auto& self, auto& visit) { visit("last", self.last); }
+};
+
 using Record = std::variant<BrokerRegistered, BrokerChanged, TopicCreated, TopicGrown, TopicRemoved, PartitionChanged,
-                            ProducerIdsAllocated, TopicConfigured, BrokerConfigured>;
+                            ProducerIdsAllocated, TopicConfigured, BrokerConfigured, TierChanged, RevisionsUsed>;
 // One entry of the Raft log, which takes effect as a whole; or a snapshot, which builds an image from nothing.
 using Records = std::vector<Record>;
 

@@ -61,6 +61,9 @@ struct Field {
 template <class... Options>
 inline constexpr bool is_tagged = (std::is_same_v<Options, Tag> || ...);
 
+// Of klog's own requests. It spells "kl". Kafka's count from 0, and Confluent's from 10,000.
+inline constexpr std::int16_t first_own_api_key = 0x6b6c;
+
 // One of Kafka's requests and its response.
 struct Api {
   std::string_view name;

@@ -50,7 +50,7 @@ void Feed::receive(const Bytes& message) {
 
 void Feed::open(const Pull::Open& request) {
   std::shared_ptr<Partition> partition = handlers_.find(request.key);
-  if (!partition || partition->leader_epoch() < request.leader_epoch) {
+  if (!partition || partition->leader_epoch() < request.leader_epoch || partition->awaits_restore()) {
     early_.insert_or_assign(request.stream, request);
     return;
   }

@@ -62,7 +62,7 @@ class Feed {
 
   BrokerEpoch follower_epoch_ = none_of<BrokerEpoch>;
   std::map<StreamId, Stream> streams_;
-  std::map<StreamId, Pull::Open> early_;  // For leader epochs that this broker has not heard of yet.
+  std::map<StreamId, Pull::Open> early_;  // For leader epochs that this broker has not begun yet.
   std::deque<StreamId> queue_;            // Streams that have changed, served in turn.
   std::set<StreamId> unreadable_;         // Tried again at each of the follower's keep-alives.
   std::int64_t sent_bytes_ = 0, received_bytes_ = 0;

@@ -10,7 +10,7 @@
 #include <optional>
 #include <vector>
 
-#include "log/epochs.h"
+#include "log/export.h"
 #include "log/types.h"
 #include "metadata/records.h"
 #include "protocol/fields.h"
@@ -133,13 +133,15 @@ struct Push {
     // nothing in common, and the follower starts afresh at `offset`.
     std::optional<Epoch> epoch;
     Offset offset{};
-    std::vector<log::Epochs::Start> history;  // For one that starts afresh: the epochs before that.
+    log::Prelude prelude;  // For one that starts afresh.
 
     static void fields(auto& self, auto& visit) {
       visit("stream", self.stream);
       visit("epoch", self.epoch);
       visit("offset", self.offset);
-      visit("history", self.history, protocol::Tag{0});
+      visit("history", self.prelude.epochs, protocol::Tag{0});
+      visit("start", self.prelude.start, protocol::Tag{1});
+      visit("producers", self.prelude.producers, protocol::Tag{2});
     }
   };
 

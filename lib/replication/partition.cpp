@@ -4,8 +4,18 @@
 #include "replication/isr_keeper.h"
 
 namespace klog::replication {
+namespace {
 
-void Partition::update(const metadata::Partition& state) {
+// Logs that have one epoch at one offset are the same up to there.
+bool continues_tier(const log::Log& log, const metadata::Tier& tier) {
+  if (tier.segments.empty()) return true;
+  const Epoch last = tier.segments.back().last_epoch;
+  return log.end_offset() >= tier.end() && log.epoch_at(tier.end() - 1).value_or(last) == last;
+}
+
+}  // namespace
+
+void Partition::update(const metadata::Partition& state, const metadata::Tier& tier) {
   const bool new_epoch = state.leader_epoch != leader_epoch_;
   leader_ = state.leader;
   leader_epoch_ = state.leader_epoch;
@@ -14,7 +24,10 @@ void Partition::update(const metadata::Partition& state) {
     upkeep_.emplace(*log_, changed_, context_.self);
   }
   sync_if_due();
-  if (leader_ != context_.self) return;
+  log_->set_tiered({tier.start, tier.end()});
+  if (leader_ != context_.self || !(leads() || continues_tier(*log_, tier))) return;
+  // Only a leader can be sure that the tier holds no more than it knows of.
+  if (tier.from(log_->start_offset()).empty()) log_->set_start_offset(log_->first_held_offset());
 
   if (leadership_) {
     leadership_->update(state, context_.clock.now());
@@ -115,7 +128,7 @@ std::optional<Push::Divergence> Partition::find_divergence(const Pull::Open& fol
 // The start offset may lie inside a batch, so the follower begins with the first segment and learns the start later.
 Push::Divergence Partition::fresh_start(StreamId stream) const {
   const Offset first = log_->first_held_offset();
-  return {.stream = stream, .offset = first, .history = log_->epochs_below(first)};
+  return {.stream = stream, .offset = first, .prelude = log_->prelude_of(first)};
 }
 
 void Partition::follower_reached(NodeId node, BrokerEpoch run, Offset end, Offset synced) {
@@ -148,8 +161,8 @@ Status Partition::replicate(const Bytes& batches, std::span<const log::Seal> sea
 // The cut may leave the log ending in an epoch that the leader never had. The next stream then finds that out.
 Status Partition::cut_back(const Push::Divergence& divergence) {
   if (!divergence.epoch) {
-    context_.logger.warn("emptying {}: the leader's log starts at offset {}", log_->name(), divergence.offset);
-    return log_->reset_to(divergence.offset, divergence.history);
+    context_.logger.warn("emptying {}: the leader's disk holds it from offset {}", log_->name(), divergence.offset);
+    return log_->reset_to(divergence.offset, divergence.prelude);
   }
   const Offset cut = std::min(divergence.offset, log_->end_of_epoch(*divergence.epoch).end_offset);
   context_.logger.info("truncating {} from offset {} to {}, where it parts from the leader of epoch {}", log_->name(),

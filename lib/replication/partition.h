@@ -39,7 +39,10 @@ class Partition {
   bool leads() const { return leadership_.has_value(); }
 
   // Takes the role that the controller has committed.
-  void update(const metadata::Partition& state);
+  void update(const metadata::Partition& state, const metadata::Tier& tier);
+  // It is to lead, but its log does not hold the end of what is in object storage, as after an unclean election. It
+  // leads at the first update() after it has been reset to there.
+  bool awaits_restore() const { return leader_ == context_.self && !leads(); }
   // This broker no longer hosts the partition. Whoever still holds it finds that it does not lead, and must not touch
   // its log.
   void retire();

@@ -93,7 +93,7 @@ Status Replicas::reconcile(metadata::PartitionKey key) {
   // Even under the same leader, a new epoch means that the logs must be compared again.
   const bool new_epoch = partition.leader_epoch() != state->leader_epoch;
   if (new_epoch) unfollow(partition);
-  partition.update(*state);
+  partition.update(*state, image.tier(key));
   if (new_epoch) follow(partition);
   return {};
 }
@@ -143,7 +143,7 @@ void Replicas::put_off(metadata::PartitionKey key, const Error& why) {
 }
 
 void Replicas::follow(Partition& partition) {
-  if (!partition.leader() || partition.leads()) return;
+  if (partition.leader().value_or(context_.self) == context_.self) return;
   const metadata::Broker* leader = parts_.control.image().broker(*partition.leader());
   if (leader == nullptr) return;
   // A leader's new run may listen elsewhere. Each partition of the old one has a new epoch, and will come through here.

@@ -13,7 +13,7 @@ namespace klog {
 // Threads: the loop calls in, and `done` comes back on the loop. Guard it with a Lifetime.
 class Workers {
  public:
-  // Each lane runs its jobs one at a time, in order, and never waits for another lane.
+  // No lane waits for another. Each but the last runs its jobs one at a time, in order.
   enum class Lane : std::uint8_t {
     raft,     // Syncs of the metadata log, which must not queue behind partition data.
     commit,   // Syncs that a producer is waiting for.
@@ -21,7 +21,9 @@ class Workers {
     compute,  // Large decompressions, and searches that read files.
     read,     // Records that have been at rest, on their way into the page cache.
     cleaner,  // Compaction, which can take minutes.
+    remote,   // Calls to an object store, `remote_width` at a time.
   };
+  static constexpr std::size_t remote_width = 8;
 
   virtual ~Workers() = default;
 

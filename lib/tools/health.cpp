@@ -33,6 +33,8 @@ class HealthCheck {
       for (const client::PartitionInfo& partition : topic.partitions)
         check_partition({topic.name, partition.id}, partition);
     }
+    // A broker that has been silent once would be waited for again.
+    if (std::ranges::count(problems_, "broker_unreachable", &Problem::kind) == 0) KLOG_TRY(check_uploads());
     if (limits_.max_lag) check_groups();
     return std::move(problems_);
   }
@@ -92,6 +94,17 @@ class HealthCheck {
                                           partition.isr.size(), partition.replicas.size()))
           .partition = name;
     }
+  }
+
+  Status check_uploads() {
+    const client::Tiers tiers = KLOG_TRY(session_.admin.describe_tiers(std::nullopt));
+    for (const auto& [name, tier] : tiers) {
+      if (!tier.backlog) continue;
+      add("uploads_behind", fmt::format("{} has {} waiting to be uploaded: {}", client::partition_subject(name),
+                                        format_size(tier.pending_bytes), printable(*tier.backlog)))
+          .partition = name;
+    }
+    return {};
   }
 
   void check_groups() {

@@ -32,6 +32,14 @@ Result<TopicReport> report_topic(client::BlockingAdmin& admin, const client::Top
     partition.end = log->end;
     ++log;
   }
+  const auto turns_tiering_on = [](const client::ConfigEntry& entry) {
+    return entry.name == "remote.storage.enable" && to_lower(trim(entry.value.value_or(""))) == "true";
+  };
+  if (std::ranges::none_of(report.configs, turns_tiering_on)) return report;
+  const client::Tiers tiers = KLOG_TRY(admin.describe_tiers(topic.name));
+  for (PartitionReport& partition : report.partitions) {
+    if (const auto tier = tiers.find({topic.name, partition.info.id}); tier != tiers.end()) partition.tier = tier->second;
+  }
   return report;
 }
 

@@ -13,6 +13,7 @@ namespace klog::tools {
 struct PartitionReport {
   client::PartitionInfo info;
   std::optional<Offset> start, end;  // Nothing where there is no leader to ask.
+  std::optional<client::TierInfo> tier;
 };
 
 struct TopicReport {

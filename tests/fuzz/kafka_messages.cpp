@@ -3,6 +3,7 @@
 #include "fuzz/target.h"
 #include "protocol/framing.h"
 #include "protocol/messages/compact_partitions.h"
+#include "protocol/messages/describe_tiers.h"
 #include "support/kafka_requests.h"
 
 namespace klog::fuzz {
@@ -46,6 +47,7 @@ const std::map<std::int16_t, ApiCodec>& api_codecs() {
     const auto add = [&]<class Request>(const Request&) { all.emplace(Request::api.key, codec_of<Request>()); };
     protocol::for_each_request(add);
     add(protocol::CompactPartitionsRequest{});
+    add(protocol::DescribeTiersRequest{});
     return all;
   }();
   return by_key;

@@ -1,4 +1,4 @@
-// The small files beside the segments. The input is a byte for the kind, and what follows the file's checksum.
+// The small files beside the segments, on disk and in the store. The input is a byte for the kind, and what follows the file's checksum.
 #include "log/state_files.h"
 
 #include "base/crc32c.h"
@@ -6,7 +6,9 @@
 #include "fuzz/sample.h"
 #include "fuzz/target.h"
 #include "log/names.h"
+#include "protocol/codec.h"
 #include "sim/world/world.h"
+#include "tiered/layout.h"
 
 namespace klog::fuzz {
 namespace {
@@ -33,7 +35,18 @@ void check_state(std::string_view input) {
   check_round_trip(input, read_with_checksum<State>, without_checksum<State>);
 }
 
+void check_remote_index(std::string_view input) {
+  const Bytes content = Bytes::copy_of(input);
+  const auto claimed = protocol::decode_own<tiered::RemoteIndex>(content);
+  if (!claimed || claimed->chunks.empty()) return;
+  const metadata::RemoteSegment segment{.end = claimed->chunks.back().end,
+                                        .size = claimed->chunks.back().position + claimed->chunks.back().size};
+  const auto index = tiered::RemoteIndex::decode(Bytes{log::wrap_state(Payload{content})}, claimed->name, segment);
+  if (index) KLOG_ASSERT(index->chunk_at(segment.end - 1) == index->chunks.size() - 1, segment.end);
+}
+
 void check_file_name(std::string_view name) {
+  tiered::SegmentName::parse(name);
   log::parse_staged_file_name(name);
   if (const auto partition = log::parse_directory_name(name)) KLOG_ASSERT(log::is_safe(*partition), name);
   if (const auto file = log::parse_segment_file_name(name)) {
@@ -43,7 +56,7 @@ void check_file_name(std::string_view name) {
 
 void run_state_file(std::string_view input) {
   constexpr void (*checks[])(std::string_view) = {check_state<log::Identity>, check_state<log::Checkpoint>,
-                                                  check_state<log::HighWatermarks>, check_file_name};
+                                                  check_state<log::HighWatermarks>, check_file_name, check_remote_index};
   const auto check = checks[take_byte(input) % std::size(checks)];
   check(input);
 }
@@ -54,7 +67,9 @@ Seeds state_file_seeds() {
           byte_of(2).append(without_checksum(sample<log::HighWatermarks>()).view()),
           byte_of(3) + log::segment_file_name(Offset{42}, log::log_suffix) + log::staged_suffix(3),
           byte_of(3) + log::segment_file_name(Offset{42}, ".timeindex"),
-          byte_of(3) + "orders-12"};
+          byte_of(3) + "orders-12",
+          byte_of(3) + sample<tiered::SegmentName>().batches(),
+          byte_of(4).append(protocol::encode_own(sample<tiered::RemoteIndex>()).flatten()->view())};
 }
 
 }  // namespace

@@ -19,7 +19,7 @@ void handle(Broker& broker, const ApiVersionsRequest& request, Reply<ApiVersions
                                .finalized_features = {{"transaction.version", 2, 2}}};
   for (const Api& api : served_apis()) {
     // Other clients size tables by the largest key, or print the ones that they do not know.
-    if (api.key == CompactPartitionsRequest::api.key && request.client_software_name != "klog") continue;
+    if (api.key >= first_own_api_key && request.client_software_name != "klog") continue;
     response.api_keys.push_back(ApiVersionsResponse::ApiVersion::of(api));
   }
   reply.send(response);

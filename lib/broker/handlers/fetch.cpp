@@ -5,6 +5,7 @@
 #include "broker/cluster_view.h"
 #include "broker/handlers.h"
 #include "broker/handlers/leadership_proof.h"
+#include "tiered/tiering.h"
 
 namespace klog::broker {
 namespace {
@@ -98,7 +99,7 @@ class LongPoll {
         .max_bytes = std::min(tally.room, static_cast<std::size_t>(std::max(wanted.partition_max_bytes, 0))),
         // Else a batch above both limits would stop the consumer for good.
         .at_least_one = tally.bytes == 0 && !tally.pending};
-    Result<log::Read> read = log.read(request, lifetime_.guard([this] { poll_.request(); }));
+    Result<log::Read> read = broker_.tiering()->read(*partition, request, lifetime_.guard([this] { poll_.request(); }));
     if (!read) return read_failure(log, read.error());
 
     // A read that completes later has its room kept, so that no more is brought from the disk than one response holds.
@@ -121,8 +122,8 @@ class LongPoll {
 
   ErrorCode read_failure(const log::Log& log, const Error& error) const {
     if (error.code == ErrorCode::offset_out_of_range) return error.code;
-    // Damage was logged when it was found.
-    if (error.code != ErrorCode::corrupt_message)
+    // These two were logged when they were found.
+    if (error.code != ErrorCode::corrupt_message && error.code != ErrorCode::store_unavailable)
       broker_.runtime().logger.error("cannot read {}: {}", log.name(), error);
     return reply_.version() >= 6 ? ErrorCode::kafka_storage_error : ErrorCode::not_leader_or_follower;
   }

@@ -2,17 +2,18 @@
 #include "broker/broker.h"
 #include "broker/cluster_view.h"
 #include "broker/handlers.h"
+#include "tiered/tiering.h"
 
 namespace klog::broker {
 namespace {
 
 class OffsetListing : public std::enable_shared_from_this<OffsetListing> {
  public:
-  OffsetListing(const ListOffsetsRequest& request, Reply<ListOffsetsResponse> reply)
-      : reply_{std::move(reply)}, committed_only_{request.isolation_level == IsolationLevel::read_committed} {}
+  OffsetListing(Broker& broker, const ListOffsetsRequest& request, Reply<ListOffsetsResponse> reply)
+      : broker_{broker}, reply_{std::move(reply)}, committed_only_{request.isolation_level == IsolationLevel::read_committed} {}
 
-  void start(Broker& broker, const ListOffsetsRequest& request) {
-    const ClusterView view{broker, reply_.caller()};
+  void start(const ListOffsetsRequest& request) {
+    const ClusterView view{broker_, reply_.caller()};
     std::set<metadata::PartitionKey> seen;
     // Sized first, because searches keep references to their results.
     response_.topics.reserve(request.topics.size());
@@ -43,7 +44,8 @@ class OffsetListing : public std::enable_shared_from_this<OffsetListing> {
       result.offset = wanted == Request::earliest ? log.start_offset() : log.local_start_offset();
       result.leader_epoch = or_none(log.epoch_at(result.offset));
     } else if (wanted == Request::latest_tiered || wanted == Request::earliest_pending_upload) {
-      result.offset = none_of<Offset>;  // Nothing is tiered.
+      result.offset = or_none(tier_border(*partition, wanted == Request::latest_tiered));
+      if (if_set(result.offset)) result.leader_epoch = or_none(log.epoch_at(result.offset));
     } else if (wanted < Request::earliest_pending_upload) {
       result.error = ErrorCode::unsupported_version;
     } else if (!partition->knows_high_watermark()) {
@@ -57,12 +59,21 @@ class OffsetListing : public std::enable_shared_from_this<OffsetListing> {
     }
   }
 
+  // The last offset that is uploaded, or the first that is not.
+  std::optional<Offset> tier_border(const replication::Partition& partition, bool last_uploaded) const {
+    const log::Log& log = partition.log();
+    const metadata::Tier& tier = broker_.image().tier(partition.key());
+    if (!tier.from(log.start_offset()).empty()) return last_uploaded ? tier.end() - 1 : tier.end();
+    return log.config().tiered && !last_uploaded ? std::optional{log.start_offset()} : std::nullopt;
+  }
+
   void search(const std::shared_ptr<replication::Partition>& partition, Timestamp wanted,
               ListOffsetsResponse::Partition& result) {
     ++unfinished_;
     auto done = [self = shared_from_this(), partition, epoch = partition->leader_epoch(),
                  &result](const Result<std::optional<log::TimedOffset>>& found) {
-      result.error = found ? partition->check_leader(epoch) : ErrorCode::kafka_storage_error;
+      result.error = partition->check_leader(epoch);
+      if (result.error == ErrorCode::none && !found) result.error = ErrorCode::kafka_storage_error;
       if (result.error == ErrorCode::none && *found && (*found)->offset < self->visible_end(partition->log())) {
         result.timestamp = (*found)->timestamp;
         result.offset = (*found)->offset;
@@ -70,8 +81,8 @@ class OffsetListing : public std::enable_shared_from_this<OffsetListing> {
       }
       self->finish_one();
     };
-    if (wanted == ListOffsetsRequest::max_timestamp) return partition->log().find_largest_timestamp(std::move(done));
-    partition->log().find_by_time(wanted, std::move(done));
+    if (wanted == ListOffsetsRequest::max_timestamp) return broker_.tiering()->find_largest_timestamp(partition, std::move(done));
+    broker_.tiering()->find_by_time(partition, wanted, std::move(done));
   }
 
   Offset visible_end(const log::Log& log) const {
@@ -82,6 +93,7 @@ class OffsetListing : public std::enable_shared_from_this<OffsetListing> {
     if (--unfinished_ == 0) reply_.send(response_);
   }
 
+  Broker& broker_;
   Reply<ListOffsetsResponse> reply_;
   bool committed_only_;
   ListOffsetsResponse response_;
@@ -91,7 +103,7 @@ class OffsetListing : public std::enable_shared_from_this<OffsetListing> {
 }  // namespace
 
 void handle(Broker& broker, const ListOffsetsRequest& request, Reply<ListOffsetsResponse> reply) {
-  std::make_shared<OffsetListing>(request, std::move(reply))->start(broker, request);
+  std::make_shared<OffsetListing>(broker, request, std::move(reply))->start(request);
 }
 
 }  // namespace klog::broker

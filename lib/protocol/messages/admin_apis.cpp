@@ -2,6 +2,7 @@
 #include "protocol/instantiate.h"
 #include "protocol/messages/alter_configs.h"
 #include "protocol/messages/compact_partitions.h"
+#include "protocol/messages/describe_tiers.h"
 #include "protocol/messages/create_partitions.h"
 #include "protocol/messages/create_topics.h"
 #include "protocol/messages/delete_records.h"
@@ -28,6 +29,7 @@ KLOG_INSTANTIATE_API(DescribeLogDirsRequest);
 KLOG_INSTANTIATE_API(ElectLeadersRequest);
 KLOG_INSTANTIATE_API(DeleteRecordsRequest);
 KLOG_INSTANTIATE_API(CompactPartitionsRequest);
+KLOG_INSTANTIATE_API(DescribeTiersRequest);
 KLOG_INSTANTIATE_API(AlterConfigsRequest);
 KLOG_INSTANTIATE_API(IncrementalAlterConfigsRequest);
 KLOG_INSTANTIATE_API(ListConfigResourcesRequest);

@@ -8,8 +8,7 @@ namespace klog::protocol {
 struct CompactPartitionsResponse;
 
 struct CompactPartitionsRequest {
-  // The key spells "kl". Kafka's count from 0, and Confluent's from 10,000.
-  static constexpr Api api{.name = "CompactPartitions", .key = 0x6b6c};
+  static constexpr Api api{.name = "CompactPartitions", .key = first_own_api_key};
   using Response = CompactPartitionsResponse;
 
   std::string topic;

@@ -5,13 +5,14 @@
 #include <map>
 #include <mutex>
 #include <thread>
+#include <vector>
 
 #include "runtime/posix/mailbox.h"
 #include "runtime/workers.h"
 
 namespace klog::posix {
 
-// One thread for each lane, started by its first job.
+// A thread starts when a job first finds none idle in its lane, and the lane has room for one.
 class ThreadWorkers final : public Workers {
  public:
   explicit ThreadWorkers(Mailbox& mailbox) : mailbox_{mailbox} {}
@@ -28,13 +29,14 @@ class ThreadWorkers final : public Workers {
   struct Worker {
     std::condition_variable wake;
     std::deque<Task> tasks;
-    std::thread thread;
+    std::size_t idle = 0;
+    std::vector<std::thread> threads;
   };
 
   void work(Worker& worker);
 
   Mailbox& mailbox_;
-  std::mutex mutex_;  // Guards `stopping_` and every worker's tasks.
+  std::mutex mutex_;  // Guards `stopping_` and every worker's `tasks` and `idle`.
   bool stopping_ = false;
   std::map<Lane, Worker> workers_;
 };

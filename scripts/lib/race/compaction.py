@@ -4,8 +4,8 @@ import json
 import subprocess
 import time
 from collections.abc import Callable
-from pathlib import Path
 
+from race import procfs
 from race.systems import Klog
 from toolbox import Failure
 
@@ -24,10 +24,6 @@ def _run(klog: Klog, *words: str, feed: bytes = b"") -> bytes:
     return subprocess.run(command, input=feed, stdout=subprocess.PIPE, check=True).stdout
 
 
-def _peak_megabytes(pid: int) -> float:
-    return int(Path(f"/proc/{pid}/status").read_text().partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
-
-
 def _compact(klog: Klog, keys: int) -> tuple[float, float]:
     """Writes each key twice to one replica. Gives the seconds that compacting takes, and the broker's peak memory."""
     topic = f"table-{keys}"
@@ -35,11 +31,11 @@ def _compact(klog: Klog, keys: int) -> tuple[float, float]:
     for value in ("old", "new"):
         _run(klog, "produce", topic, "-K", ":", feed=_lines(keys, value))
     pid = klog.node_pid(json.loads(_run(klog, "topics", "describe", topic, "--json"))["partitions"][0]["leader"])
-    Path(f"/proc/{pid}/clear_refs").write_text("5")  # The peak counts from here.
+    procfs.reset_peak(pid)
 
     started = time.perf_counter()
     _run(klog, "topics", "compact", topic)
-    figures = time.perf_counter() - started, _peak_megabytes(pid)
+    figures = time.perf_counter() - started, procfs.peak_megabytes(pid)
 
     if _run(klog, "consume", topic, "-e") != b"new\n" * keys:
         raise Failure(f"{topic} does not hold just the last record of each key")

@@ -19,12 +19,15 @@ class Figure:
     title: str
     at_least: float | None = None  # Only where more is better.
     at_most: Fraction | None = None
-    limit: float | None = None  # Bounds klog's median itself, where no rival has the figure.
+    limit: float | None = None  # These two bound klog's median itself, where no rival has the figure.
+    floor: float | None = None
     label: str | None = None  # For the chart, which shows those that have one.
 
     def goal(self) -> str | None:
         if self.limit:
             return f"klog at most {self.limit:g}"
+        if self.floor:
+            return f"klog at least {self.floor:g}"
         if self.at_least:
             return f"at least {self.at_least:g}"
         if self.at_most:
@@ -100,6 +103,16 @@ def _alone() -> Iterator[Figure]:
     yield Figure("bare.request", "Receive, append and answer a small request, µs")
 
 
+def _tiering() -> Iterator[Figure]:
+    yield Figure("tiering.download", "**A plain download** of the objects, MB/s")
+    yield Figure("tiering.read", "A consumer of their records, MB/s")
+    yield Figure("tiering.share", "The second over the first", floor=0.5)
+    yield Figure("tiering.memory", "A broker's peak memory meanwhile, MB", limit=200)
+    yield Figure("tiering.alone.p99", "**A live consumer's p99** alone, ms")
+    yield Figure("tiering.beside.p99", "Beside that consumer, ms")
+    yield Figure("tiering.slowdown", "The second over the first", limit=2)
+
+
 def _command_line() -> Iterator[Figure]:
     yield _within(2, "cli.produce", "**Produce** 2 million lines of 100 B, s")
     yield _within(2, "cli.consume", "**Consume** them, s")
@@ -119,6 +132,7 @@ TABLES = (
     Table("The main race", KAFKAS, tuple(_main())),
     Table("Other races", KAFKAS, tuple(_others())),
     Table("klog alone", (), tuple(_alone())),
+    Table("Tiered storage", (), tuple(_tiering())),
     Table("The client", ("perf tools",), tuple(_bench())),
     Table("The command line", ("kcat",), tuple(_command_line())),
 )

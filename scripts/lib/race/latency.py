@@ -15,13 +15,13 @@ from toolbox import Failure
 SECONDS = 5
 # Both systems look for expired segments every five minutes by default, which no run would see.
 PROMPT_RETENTION = {"log.retention.check.interval.ms": "2000"}
-_LIGHT = {"rate": 2000, "record_size": 100, "linger": "0s"}
+LIGHT = {"rate": 2000, "record_size": 100, "linger": "0s"}
 _HEAVY = {"rate": 30_000, "record_size": 1024, "linger": "5ms"}
 _PARTITIONS = 6
 
 
 @contextlib.contextmanager
-def _live(track: Track, name: str, load: Report, seconds: float = 0, configs: str = "") -> Iterator[Report]:
+def live(track: Track, name: str, load: Report, seconds: float = 0, configs: str = "") -> Iterator[Report]:
     """The load lasts as long as the block, and at least `seconds`. Then the report is filled in, and recorded."""
     report: Report = {}
     with track.topic(partitions=_PARTITIONS, configs=configs) as topic:
@@ -36,13 +36,13 @@ def end_to_end(track: Track, seconds: float, runs: int, most_warm_ups: int) -> N
     pids = track.system.pids()
     for _ in range(most_warm_ups):
         jit, cpu = sum(procfs.jit_seconds(pids).values()), procfs.cpu_seconds(pids)
-        with _live(track, "warm_up.latency", _LIGHT, seconds):
+        with live(track, "warm_up.latency", LIGHT, seconds):
             pass
         jit, cpu = sum(procfs.jit_seconds(pids).values()) - jit, procfs.cpu_seconds(pids) - cpu
         if 100 * jit / cpu < throughput.WARM_JIT_PERCENT:
             break
     for _ in range(runs):
-        with _live(track, "latency", _LIGHT, seconds):
+        with live(track, "latency", LIGHT, seconds):
             pass
 
 
@@ -54,7 +54,7 @@ def cold_backlog(track: Track, scale: float, runs: int) -> None:
         for _ in range(runs):
             os.sync()
             track.system.evict(topic)
-            with _live(track, "backlog", _LIGHT):
+            with live(track, "backlog", LIGHT):
                 drained = track.read_back(topic, written, partitions=backlog.partitions).report
             track.record("backlog.rate", drained["records"] / drained["seconds"])
 
@@ -63,7 +63,7 @@ def retention(track: Track, seconds: float, runs: int) -> None:
     """Each partition fills a segment in under two seconds, and keeps two."""
     configs = f"segment.bytes={8 << 20},retention.bytes={16 << 20}"
     for _ in range(runs):
-        with _live(track, "retention", _HEAVY, seconds, configs) as report:
+        with live(track, "retention", _HEAVY, seconds, configs) as report:
             pass
         if not report["trimmed"]:
             raise Failure("retention deleted nothing during the run")
@@ -73,7 +73,7 @@ def rolling_restart(track: Track) -> None:
     """Each node in turn is asked to stop and is started again. The next waits until all replicas are in sync, and then
     two seconds more, in which clients find their leaders."""
     seconds = 0.0
-    with _live(track, "restart", _LIGHT):
+    with live(track, "restart", LIGHT):
         for node_id in track.system.node_ids:
             started = time.perf_counter()
             track.system.restart(node_id)

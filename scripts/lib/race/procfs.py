@@ -54,6 +54,15 @@ def pss_megabytes(pids: Iterable[int]) -> float:
     return sum(_megabytes(f"/proc/{pid}/smaps_rollup", "Pss") for pid in pids)
 
 
+def reset_peak(pid: int) -> None:
+    Path(f"/proc/{pid}/clear_refs").write_text("5")
+
+
+def peak_megabytes(pid: int) -> float:
+    """The highest resident size since its start, or since `reset_peak`."""
+    return _megabytes(f"/proc/{pid}/status", "VmHWM")
+
+
 def bytes_read(pid: int) -> int:
     """By any call that reads, whether or not they were in the page cache."""
     return int(_field(f"/proc/{pid}/io", "rchar"))

@@ -37,8 +37,8 @@ def judge(samples: Samples, figure: Figure, rivals: tuple[str, ...]) -> Row | No
     rival = best((name for name in rivals if name in medians), key=medians.__getitem__, default="")
     ratio = medians["klog"] / medians[rival] if "klog" in medians and rival else None
     holds = figure.holds(ratio) if figure.goal() and ratio is not None else None
-    if figure.limit:
-        holds = medians["klog"] <= figure.limit
+    if figure.limit or figure.floor:
+        holds = (figure.floor or 0) <= medians["klog"] <= (figure.limit or math.inf)
     return Row(figure.name, figure.title, _HEADINGS.get(rival, rival), medians, ratio, figure.goal(), holds)
 
 

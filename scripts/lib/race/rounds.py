@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from race import compaction, latency, lifecycle, perf_tools, report, scale, throughput, workloads
+from race import compaction, latency, lifecycle, perf_tools, report, scale, throughput, tiering, workloads
 from race.client import Client
 from race.command_line import CommandLineRace
 from race.figures import KAFKAS
@@ -20,7 +20,7 @@ SYSTEMS = ["klog", *KAFKAS]
 MAIN_TRIALS = [*(workload.name for workload in workloads.MAIN), "latency", "idle", "failover", "bare"]
 TRIALS = [*MAIN_TRIALS, *(workload.name for workload in workloads.LIBRARIES + workloads.OTHERS)]
 TRIALS += ["backlog", "retention", "restart", "transactions", "join", "command", "kcat", "bench"]
-TRIALS += ["compaction", "recovery", *scale.COUNTS]
+TRIALS += ["compaction", "recovery", "tiering", *scale.COUNTS]
 
 
 class Round:
@@ -99,6 +99,8 @@ class Round:
                 self._record(f"bare.{name}", micros)
         if "recovery" in self._wanted:
             scale.recovery(self._track, options.scale, self._record)
+        if "tiering" in self._wanted:
+            tiering.measure(self._track, options.dir, options.scale, options.runs)
         for kind in scale.COUNTS:
             if kind in self._wanted:
                 scale.growth(self._track, kind, options.scale, options.runs, self._record)

@@ -44,6 +44,8 @@ class Auditor {
   Status inspect(const Node& node);
   // While that node's files are damaged on purpose they are not read. Afterwards they are, from the start.
   void excuse(std::optional<NodeId> node);
+  // For a story in which every replica loses records: what was committed need not be there from now on.
+  void forget() { committed_ = Offset{0}; }
 
   metadata::PartitionKey key() const { return key_; }
   const TopicPartition& name() const { return name_; }

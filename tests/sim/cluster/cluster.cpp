@@ -15,7 +15,7 @@ bool logs_debug_lines() {
   return setting != nullptr && setting == std::string_view{"debug"};
 }
 
-std::deque<Node> make_nodes(World& world, const ClusterPlan& plan) {
+std::deque<Node> make_nodes(World& world, const ClusterPlan& plan, const std::shared_ptr<FaultyStore>& store) {
   const int first_voter = plan.separate_controllers ? plan.brokers + 1 : 1;
   const int last_voter = first_voter + plan.controllers - 1;
   std::vector<std::string> voters;
@@ -35,10 +35,11 @@ std::deque<Node> make_nodes(World& world, const ClusterPlan& plan) {
                      {"listeners", fmt::format("{}", fmt::join(listeners, ","))},
                      {"controller.quorum.voters", fmt::format("{}", fmt::join(voters, ","))},
                      {"log.dirs", std::string{data_directory}},
+                     {"remote.storage.url", "s3://simulated"},
                      {"log.level", logs_debug_lines() ? "debug" : "info"}});
     auto config = config::BrokerConfig::parse(settings);
     KLOG_ASSERT(config.has_value(), config.error());
-    nodes.emplace_back(world.host(host_name(id)), *std::move(config));
+    nodes.emplace_back(world.host(host_name(id)), *std::move(config), store);
   }
   return nodes;
 }
@@ -48,9 +49,12 @@ std::deque<Node> make_nodes(World& world, const ClusterPlan& plan) {
 SimCluster::SimCluster(const ClusterPlan& plan)
     : world_{plan.seed},
       broker_count_{plan.brokers},
-      nodes_{make_nodes(world_, plan)},
+      store_{std::make_shared<FaultyStore>(world_)},
+      tiers_{*store_},
+      nodes_{make_nodes(world_, plan, store_)},
       admin_{world_.host("admin").runtime(), client_settings()} {
   world_.after_each_event([this](const Host* actor) { inspect(actor); });
+  store_->on_loss = [this](const std::string& object) { check(tiers_.check_loss(object)); };
   for (Node& each : nodes_) each.start();
   inspect();
 }
@@ -132,7 +136,8 @@ void SimCluster::inspect(const Host* only) {
     for (const auto& holds : invariants_) check(holds(each));
     for (auto* partitions : {&partitions_, &cleaned_partitions_}) {
       for (Auditor& partition : *partitions) {
-        const Status sound = partition.inspect(each);
+        Status sound = partition.inspect(each);
+        if (sound && partitions == &cleaned_partitions_) sound = tiers_.inspect(each, partition);
         if (!sound) check(broken("{} on node {}: {}", partition.name(), each.id(), sound.error()));
       }
     }

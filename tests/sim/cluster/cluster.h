@@ -8,6 +8,7 @@
 #include "client/admin.h"
 #include "sim/cluster/auditor.h"
 #include "sim/cluster/node.h"
+#include "sim/cluster/tier_auditor.h"
 
 namespace klog::sim {
 
@@ -34,6 +35,8 @@ class SimCluster {
   // For a client that knows every broker, and picks its request versions from the seed.
   client::Settings client_settings();
   client::Admin& admin() { return admin_; }
+  FaultyStore& store() { return *store_; }
+  TierAuditor& tiers() { return tiers_; }
 
   Status create_topic(client::NewTopic topic, Auditor::Batches batches = Auditor::Batches::kept);
   std::list<Auditor>& partitions() { return partitions_; }
@@ -60,6 +63,8 @@ class SimCluster {
 
   World world_;
   int broker_count_;
+  std::shared_ptr<FaultyStore> store_;
+  TierAuditor tiers_;
   std::deque<Node> nodes_;
   std::list<Auditor> partitions_, cleaned_partitions_;
   std::vector<std::function<Status(const Node&)>> invariants_;

@@ -36,7 +36,7 @@ std::vector<Nemesis::Fault> Nemesis::pick_mix() {
       {&N::isolate, 2},       {&N::cut_link, 2},          {&N::slow_link, 2},
       {&N::slow_disk, 1},     {&N::reset_connections, 2}, {&N::fail_disk, 1},
       {&N::fill_disk, 1},     {&N::damage_segment, 2},    {&N::shift_clock, 1},
-      {&N::churn_metadata, 2}};
+      {&N::churn_metadata, 2}, {&N::fail_store, 2}, {&N::slow_store, 1}};
   std::vector<Fault> mix;
   for (const bool takes_all = random_.one_in(2); mix.empty();) {
     for (const auto& [fault, weight] : weights) {
@@ -219,6 +219,16 @@ void Nemesis::damage_segment(Node& node) {
   if (rot_ || (lossy_.size() >= max_lossy_ && !lossy_.contains(node.id()))) return;
   rot_ = Rot::strike(cluster_, node, random_.pick(cluster_.partitions()));
   if (rot_) lossy_.insert(node.id());
+}
+
+void Nemesis::fail_store(Node& node) {
+  int& percent = cluster_.store().failing_percent = random_.one_in(2) ? 100 : 20;
+  for_a_while(node, fmt::format("{}% of all calls to the store fail", percent), [&percent] { percent = 0; });
+}
+
+void Nemesis::slow_store(Node& node) {
+  node.host().store_delay = random_.one_in(2) ? 500ms : 8000ms;
+  for_a_while(node, "store slow", [&node] { node.host().store_delay = Host::usual_store_delay; });
 }
 
 void Nemesis::shift_clock(Node& node) {

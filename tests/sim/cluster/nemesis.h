@@ -45,6 +45,8 @@ class Nemesis {
   void fail_disk(Node& node);
   void fill_disk(Node& node);
   void damage_segment(Node& node);
+  void fail_store(Node& node);
+  void slow_store(Node& node);
   void shift_clock(Node& node);
   void churn_metadata(Node& node);
 

@@ -11,7 +11,7 @@ namespace klog::sim {
 // The real broker on a simulated host, and what an operator or an accident can do to it.
 class Node {
  public:
-  Node(Host& host, config::BrokerConfig config) : host_{host}, config_{std::move(config)} {}
+  Node(Host& host, config::BrokerConfig config, std::shared_ptr<tiered::ObjectStore> store) : host_{host}, config_{std::move(config)}, store_{std::move(store)} {}
   Node(const Node&) = delete;
   Node& operator=(const Node&) = delete;
   ~Node() { host_.crash(); }
@@ -44,6 +44,7 @@ class Node {
 
   Host& host_;
   config::BrokerConfig config_;
+  std::shared_ptr<tiered::ObjectStore> store_;
   std::unique_ptr<broker::Broker> broker_;
   int run_ = 0;
   bool stopping_ = false;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/cluster/archivist.h"
 #include "sim/cluster/classic_workload.h"
 #include "sim/cluster/group_workload.h"
 #include "sim/cluster/janitor.h"
@@ -30,6 +31,8 @@ ClusterPlan plan_cluster(std::uint64_t seed, Random& random) {
                        {"log.cleaner.backoff.ms", one_of({"200", "3000"})},
                        {"log.cleaner.dedupe.buffer.size", one_of({"1024", "134217728"})},
                        {"log.scrub.interval.ms", one_of({"5000", "30000"})},
+                       {"remote.storage.cache.bytes", one_of({"1024", "67108864"})},
+                       {"remote.storage.sweep.interval.ms", "20000"},
                        {"replica.lag.time.max.ms", one_of({"1000", "3000", "30000"})},
                        {"replica.fetch.max.bytes", one_of({"500", "1048576"})},
                        {"replica.fetch.response.max.bytes", one_of({"2000", "10485760"})},
@@ -86,6 +89,8 @@ Result<Summary> run_scenario(std::uint64_t seed) {
   KLOG_TRY(cluster.create_topic(topic));
   Janitor janitor{cluster};
   KLOG_TRY(janitor.start(topic));
+  Archivist archivist{cluster};
+  KLOG_TRY(archivist.start(topic));
   TransactionWorkload transactions{cluster};
   KLOG_TRY(transactions.start(topic));
   Workload workload{cluster};
@@ -97,6 +102,7 @@ Result<Summary> run_scenario(std::uint64_t seed) {
     nemesis.relent();
     KLOG_TRY(cluster.await("the damaged replica has started afresh", [&] { return !nemesis.has_left_damage(); }));
     KLOG_TRY(janitor.stop());
+    KLOG_TRY(archivist.stop());
     KLOG_TRY(workload.finish());
     KLOG_TRY(groups.finish());
     KLOG_TRY(classic_group.finish());
@@ -108,9 +114,12 @@ Result<Summary> run_scenario(std::uint64_t seed) {
   KLOG_TRY(groups.finish());
   KLOG_TRY(janitor.check());
   KLOG_TRY(classic_group.finish());
+  KLOG_TRY(archivist.check());
+  KLOG_TRY(archivist.check_deletion());
   return Summary{.activity = cluster.activity(),
                  .acknowledged = workload.acknowledged(),
                  .transactions = transactions.committed(),
+                 .uploads = cluster.tiers().uploads(),
                  .events = cluster.world().event_count(),
                  .trace = cluster.world().trace()};
 }

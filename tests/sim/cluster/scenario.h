@@ -10,6 +10,7 @@ struct Summary {
   Activity activity;
   std::int64_t acknowledged = 0;
   std::int64_t transactions = 0;
+  std::int64_t uploads = 0;
   std::uint64_t events = 0;
   std::uint64_t trace = 0;
 };

@@ -14,7 +14,7 @@ class TransactionWorkload {
  public:
   explicit TransactionWorkload(SimCluster& cluster) : cluster_{cluster} {}
 
-  // The topic is replicated as `like` is, and on some seeds compacted.
+  // The topic is replicated as `like` is, and on some seeds compacted or tiered.
   Status start(const client::NewTopic& like);
   // On a healed cluster: requires that each writer commits, and that no transaction stays open on any partition.
   Status finish();

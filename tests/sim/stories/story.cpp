@@ -15,8 +15,9 @@ ClusterPlan plan_story(config::Properties settings) {
 
 }  // namespace
 
-Story::Story(config::Properties settings)
-    : cluster{plan_story(std::move(settings))},
+Story::Story(config::Properties settings, config::Properties topic_settings)
+    : topic_settings{std::move(topic_settings)},
+      cluster{plan_story(std::move(settings))},
       a{replica_number(0)},
       b{replica_number(1)},
       c{replica_number(2)},
@@ -29,7 +30,10 @@ Story::~Story() {
 }
 
 Node& Story::replica_number(std::size_t index) {
-  if (cluster.partitions().empty()) must(cluster.create_topic({.name = "orders", .partitions = 1, .replicas = 3}));
+  if (index == 0) {
+    must(cluster.create_topic({"orders", 1, 3, {topic_settings.begin(), topic_settings.end()}},
+                              topic_settings.empty() ? Auditor::Batches::kept : Auditor::Batches::cleaned));
+  }
   return cluster.node(state().replicas.at(index));
 }
 

@@ -25,7 +25,8 @@ struct Answer {
 // Requests go straight to one broker, and are never retried.
 class Story {
  public:
-  explicit Story(config::Properties settings = {});
+  // A topic with settings of its own may lose segments, so its replicas' files are not compared.
+  explicit Story(config::Properties settings = {}, config::Properties topic_settings = {});
   ~Story();
 
   const Answer& send(Node& to, std::string_view value, client::Acks acks = client::Acks::all,
@@ -48,19 +49,22 @@ class Story {
   void cut(const Node& one, const Node& other) { cluster.world().cut_link(one.host(), other.host()); }
   void heal(const Node& one, const Node& other) { cluster.world().heal_link(one.host(), other.host()); }
 
-  const Auditor& partition() { return cluster.partitions().front(); }
+  const Auditor& partition() { return (topic_settings.empty() ? cluster.partitions() : cluster.cleaned_partitions()).front(); }
   const metadata::Partition& state() { return partition().state(); }
   log::Log& log(const Node& node) { return node.replica(partition().key())->log(); }
   // All the values in a node's first segment file, committed or not.
   Records stored(const Node& node);
 
+  const config::Properties topic_settings;
   SimCluster cluster;
   Node &a, &b, &c, &controller;
   bool breaks_the_promise = false;  // Otherwise no invariant may break.
 
+ protected:
+  client::Channel& new_channel(Node& to);
+
  private:
   Node& replica_number(std::size_t index);
-  client::Channel& new_channel(Node& to);
 
   client::Settings settings_;
   std::list<Answer> answers_;

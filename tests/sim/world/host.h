@@ -21,7 +21,7 @@ class World;
 // Runtime stays valid and inert: its callbacks never run, its sends go nowhere and its writes fail.
 class Host {
  public:
-  static constexpr Duration usual_worker_delay = 2ms;
+  static constexpr Duration usual_worker_delay = 2ms, usual_store_delay = 20ms;
 
   Host(World& world, std::string name);
   ~Host();
@@ -50,6 +50,8 @@ class Host {
   // A worker takes up to this long over each job.
   void set_worker_delay(Duration longest) { worker_delay_ = longest; }
   Duration worker_delay() const { return worker_delay_; }
+  // And up to this long over a call to an object store.
+  Duration store_delay = usual_store_delay;
   void shift_wall_clock(Duration by) { wall_clock_shift_ += by; }
   Timestamp wall_time() const;
 

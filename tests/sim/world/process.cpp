@@ -30,8 +30,9 @@ void Process::connect(const Address& address, Callback<Result<std::unique_ptr<Co
 
 // The loop goes on between a job and its completion, so what a sync covered may be out of date when it is reported.
 void Process::submit(Lane lane, Callback<> job, Callback<> done) {
-  Backlog& backlog = lanes_[lane];
-  const Duration longest = host_.worker_delay();
+  Backlog none;  // Jobs of the remote lane overtake each other.
+  Backlog& backlog = lane == Lane::remote ? none : lanes_[lane];
+  const Duration longest = lane == Lane::remote ? host_.store_delay : host_.worker_delay();
   backlog.last_job = std::max(backlog.last_job, now()) + world_.between(1ns, longest / 2 + 1ns);
   backlog.last_completion = std::max(backlog.last_completion, backlog.last_job + world_.between(0ns, longest / 2));
   world_.schedule(this, backlog.last_job, std::move(job));

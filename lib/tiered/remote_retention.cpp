@@ -1,0 +1,23 @@
+#include "tiered/remote_retention.h"
+
+#include <utility>
+
+namespace klog::tiered {
+
+Offset first_remote_to_keep(const log::Log& log, const metadata::Tier& tier, Timestamp now) {
+  const config::Limits limits = log.config().retention();
+  Offset start = log.start_offset();
+  if (!log.config().expires) return start;
+  std::uint64_t remaining = tier.size + log.untiered().wholly;
+  for (const metadata::RemoteSegment& segment : tier.segments) {
+    remaining -= segment.size;
+    if (segment.end <= start) continue;
+    const Timestamp latest = if_set(segment.max_timestamp).value_or(segment.uploaded_at);
+    const bool has_expired = limits.time < forever && raw(latest) < raw(now) - to_millis(limits.time);
+    if (!has_expired && !(limits.bytes && std::cmp_greater_equal(remaining, *limits.bytes))) break;
+    start = segment.end;
+  }
+  return start;
+}
+
+}  // namespace klog::tiered
