@@ -27,6 +27,8 @@ foreach(module runtime config record protocol net log raft metadata client repli
   klog_objects(klog_${module} ${module})
   target_sources(klog_modules PRIVATE $<TARGET_OBJECTS:klog_${module}>)
 endforeach()
+target_include_directories(klog_tiered SYSTEM PRIVATE ${klog_curl_INCLUDE_DIRS})
+target_link_libraries(klog_modules PUBLIC ${CMAKE_DL_LIBS})
 
 # libklog: the API of include/klog, and the modules under it.
 klog_objects(klog_api api)

@@ -15,7 +15,7 @@ ROWS = [
     ["raft", "metadata", "client"],
     ["controller", "text", "api"],
     ["replication"],
-    ["coordinator"],
+    ["coordinator", "tiered"],
     ["group", "txn"],
     ["broker"],
     ["devcluster"],
