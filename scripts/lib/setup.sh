@@ -6,7 +6,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/klog
 venv=$cache/venv
 
-libraries=(libcli11-dev catch2 libfmt-dev libisal-dev liblz4-dev libzstd-dev libsnappy-dev zlib1g-dev)
+libraries=(libcli11-dev catch2 libfmt-dev libisal-dev liblz4-dev libzstd-dev libsnappy-dev zlib1g-dev libcurl4-openssl-dev)
 go_version=1.26.8
 
 say() { echo "klog: $*" >&2; }
@@ -114,3 +114,13 @@ need_venv() (
   python3 -m venv "$venv" && "$venv/bin/pip" install --quiet --requirement "$root/tests/requirements.txt" >&2 &&
     cp "$root/tests/requirements.txt" "$venv/requirements.txt"
 )
+
+# MinIO, for the tests and the benchmark of tiered storage. Debian has no S3 server that checks signatures.
+need_s3_server() {
+  need curl openssl || return
+  [[ -x $cache/s3-server/bin/minio ]] && return
+  have micromamba || { say "micromamba is missing, so conda-forge's minio-server cannot be installed" && return 1; }
+  say "installing minio-server into $cache/s3-server"
+  mkdir -p "$cache" && micromamba create --quiet --yes --prefix "$cache/s3-server" \
+    --override-channels --channel conda-forge minio-server </dev/null >&2
+}

@@ -15,7 +15,7 @@ namespace {
 
 constexpr const Target* all_targets[] = {&requests,   &responses,    &batches, &codecs,          &peers,
                                          &segments,   &state_files,  &journal, &internal_topics, &metadata_records,
-                                         &properties, &record_input, &formats, &patterns};
+                                         &properties, &record_input, &formats, &patterns,        &s3_text};
 
 const Target* chosen_target = nullptr;
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import apache_kafka
+import s3_server
 
 
 def require(*programs):
@@ -23,6 +24,12 @@ def require_kafka():
     if not apache_kafka.fetched():
         require("mvn")
         apache_kafka.classpath()
+
+
+def require_s3_server():
+    require("curl", "openssl")
+    if not s3_server.installed():
+        pytest.skip("minio-server is not installed; scripts/test installs it if micromamba is there")
 
 
 def _refuse_skip(report):
