@@ -95,15 +95,14 @@ Diagnosis diagnose(const HttpResponse& response, const Credentials& credentials,
   if (response.outcome != CURLE_OK) return diagnose_transfer(response.outcome, scrubbed(response.trouble, credentials));
   const auto errors = xml::elements(response.body.view(), "Error");
   const std::string_view error = errors.empty() ? std::string_view{} : errors.front();
-  // Some of S3's codes are long enough to pass for secrets.
-  std::string code = xml::text(error, "Code");
-  if (code.size() >= 40 || !is_made_of(code, "") || code.contains(credentials.secret)) code.clear();
+  const std::string code = xml::text(error, "Code");
   const std::string message = scrubbed(xml::text(error, "Message"), credentials);
   std::string region = response.header("x-amz-bucket-region");
   if (region.empty()) region = xml::text(error, "Region");
 
   Diagnosis found{.code = code, .is_transient = is_passing(response.status, code)};
-  found.cause = fmt::format("the server answered {} {}", response.status, code.empty() ? "in a way S3 does not" : code);
+  found.cause = fmt::format("the server answered {} {}", response.status,
+                            code.empty() ? "in a way S3 does not" : scrubbed(code, credentials));
   if (!message.empty()) found.cause += fmt::format(" ({})", message);
   if (!found.is_transient) found.fix = fix_for_refusal(response.status, code, scrubbed(region, credentials), origin);
   return found;

@@ -7,7 +7,7 @@
 
 namespace klog::tiered::stores {
 
-// Why a request to S3 failed. The words are printable, short, and free of secrets.
+// Why a request to S3 failed. The cause and the fix are printable, short, and free of secrets.
 struct Diagnosis {
   std::string code;  // S3's, such as NoSuchKey, if it gave one.
   std::string cause, fix;
