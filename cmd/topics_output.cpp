@@ -57,8 +57,10 @@ void print_report_text(const client::TopicInfo& topic, const tools::TopicReport&
     print_line(printable(fmt::format("Setting  {}={}", entry.name, entry.value.value_or("(secret)"))));
   }
   const bool is_tiered = std::ranges::any_of(report.partitions, [](const auto& each) { return each.tier.has_value(); });
-  Table table = is_tiered ? Table{{"PARTITION", "LEADER", "EPOCH", "REPLICAS", "ISR", "START", "END", "LOCAL-START", "LOCAL", "REMOTE"}}
-                          : Table{{"PARTITION", "LEADER", "EPOCH", "REPLICAS", "ISR", "START", "END"}};
+  Table table =
+      is_tiered
+          ? Table{{"PARTITION", "LEADER", "EPOCH", "REPLICAS", "ISR", "START", "END", "LOCAL-START", "LOCAL", "REMOTE"}}
+          : Table{{"PARTITION", "LEADER", "EPOCH", "REPLICAS", "ISR", "START", "END"}};
   for (const tools::PartitionReport& partition : report.partitions) {
     const auto add_with = [&](const auto&... more) {
       const client::PartitionInfo& info = partition.info;

@@ -42,7 +42,8 @@ Result<std::unique_ptr<Broker>> Broker::start(Runtime runtime, config::BrokerCon
 
 Status Broker::open_object_store() {
   if (handlers_.object_store || !config_.is_broker) return {};
-  handlers_.object_store = KLOG_TRY(config_.tiering.url.empty() ? tiered::absent_store() : tiered::open_store(config_.tiering));
+  handlers_.object_store =
+      KLOG_TRY(config_.tiering.url.empty() ? tiered::absent_store() : tiered::open_store(config_.tiering));
   return {};
 }
 

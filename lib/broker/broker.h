@@ -18,7 +18,7 @@ class Coordinator;
 namespace klog::tiered {
 class ObjectStore;
 class Tiering;
-}
+}  // namespace klog::tiered
 namespace klog::txn {
 class Coordinator;
 }
@@ -37,7 +37,7 @@ class Broker {
     Callback<> on_ready;
     // The node cannot go on safely. Destroy it, from outside this call and without stop().
     Callback<const Error&> on_fatal;
-    Saboteur* saboteur = nullptr;  // Only in a dev cluster.
+    Saboteur* saboteur = nullptr;                       // Only in a dev cluster.
     std::shared_ptr<tiered::ObjectStore> object_store;  // For the simulator, in place of remote.storage.url.
   };
 

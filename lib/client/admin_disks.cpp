@@ -52,18 +52,20 @@ void ask_every_broker(Operation& operation, const Finish<T>& finish, const Reque
 void describe_log_dirs(Operation& operation, const Finish<LogDirsByBroker>& finish, LogSizes sizes) {
   DescribeLogDirsRequest request;
   if (sizes == LogSizes::omit) request.topics.emplace();
-  ask_every_broker(operation, finish, request,
-                   [](LogDirsByBroker& found, NodeId node, const auto& answer) { found[node] = log_dirs_of(node, answer); });
+  ask_every_broker(operation, finish, request, [](LogDirsByBroker& found, NodeId node, const auto& answer) {
+    found[node] = log_dirs_of(node, answer);
+  });
 }
 
 void describe_tiers(Operation& operation, const Finish<Tiers>& finish, const std::optional<std::string>& topic) {
-  ask_every_broker(operation, finish, protocol::DescribeTiersRequest{topic}, [](Tiers& found, NodeId, const auto& answer) {
-    if (!answer) return;
-    for (const auto& each : answer->partitions) {
-      found[{each.topic, each.partition_index}] = {each.local_start_offset, each.local_bytes, each.remote_bytes,
-                                                   each.pending_bytes, each.backlog};
-    }
-  });
+  ask_every_broker(
+      operation, finish, protocol::DescribeTiersRequest{topic}, [](Tiers& found, NodeId, const auto& answer) {
+        if (!answer) return;
+        for (const auto& each : answer->partitions) {
+          found[{each.topic, each.partition_index}] = {each.local_start_offset, each.local_bytes, each.remote_bytes,
+                                                       each.pending_bytes, each.backlog};
+        }
+      });
 }
 
 }  // namespace klog::client::steps

@@ -44,7 +44,7 @@ struct Setting {
   std::int64_t max = std::numeric_limits<std::int64_t>::max();
   std::string_view choices;  // Separated by commas; empty if any text will do.
   std::variant<NoEffect, Combined, Store<BrokerConfig>, Store<GroupConfig>, Store<TransactionConfig>,
-Store<TieringConfig>, Store<TopicConfig>>
+               Store<TieringConfig>, Store<TopicConfig>>
       target;
   std::string_view description;
 

@@ -24,7 +24,8 @@ constexpr Setting tiering_table[] = {
      .default_value = "auto",
      .choices = "auto,true,false",
      .target = into<&TieringConfig::s3_path_style>,
-     .description = "klog's own. Whether the bucket goes in the path; with auto, if it has a dot or an endpoint is set."},
+     .description =
+         "klog's own. Whether the bucket goes in the path; with auto, if it has a dot or an endpoint is set."},
     {.name = "remote.storage.s3.ca.file",
      .type = string,
      .target = into<&TieringConfig::s3_ca_file>,

@@ -69,8 +69,9 @@ void narrate(Logger& logger, const metadata::Image& image, const metadata::Recor
                     list_settings(record.configs));
       },
       [&](const TierChanged& record) {
-        logger.debug("{}-{}: the tier is at revision {}, starts at {} and gains {} segment(s)", image.topic(record.key.topic)->name,
-                     record.key.partition, record.revision, record.start, record.added.size());
+        logger.debug("{}-{}: the tier is at revision {}, starts at {} and gains {} segment(s)",
+                     image.topic(record.key.topic)->name, record.key.partition, record.revision, record.start,
+                     record.added.size());
       },
       [](const RevisionsUsed&) {},
       [](const ProducerIdsAllocated&) {}};

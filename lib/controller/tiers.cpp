@@ -33,14 +33,15 @@ Status check_local_limit(std::string_view topic, std::string_view unit, std::int
   if (local == config::TopicConfig::as_retention || local == whole.value_or(-1)) return {};
   if (whole && (local < 0 || local > *whole)) {
     return fail(ErrorCode::invalid_config,
-                fmt::format("topic '{0}' would have a local.retention.{1} of {2}, beyond its retention.{1} of {3}", topic,
-                            unit, local, *whole),
+                fmt::format("topic '{0}' would have a local.retention.{1} of {2}, beyond its retention.{1} of {3}",
+                            topic, unit, local, *whole),
                 "lower the first or raise the second");
   }
   if (!uploads_paused) return {};
-  return fail(ErrorCode::invalid_config,
-              fmt::format("local.retention.{} cannot trim the disk of topic '{}' under remote.log.copy.disable", unit, topic),
-              "set it to -2");
+  return fail(
+      ErrorCode::invalid_config,
+      fmt::format("local.retention.{} cannot trim the disk of topic '{}' under remote.log.copy.disable", unit, topic),
+      "set it to -2");
 }
 
 }  // namespace
@@ -78,9 +79,10 @@ Status forsake_tiers(const View& view, const metadata::Topic& topic, const metad
   const config::TopicConfig config = KLOG_TRY(config::TopicConfig{}.with(next));
   if (config.tiered || !is_tiered(view, topic.configs)) return {};
   if (!config.may_forsake_tier) {
-    return fail(ErrorCode::invalid_config,
-                fmt::format("turning remote.storage.enable off would delete the remote records of topic '{}'", topic.name),
-                "set remote.log.delete.on.disable=true with it, or keep them and set remote.log.copy.disable=true");
+    return fail(
+        ErrorCode::invalid_config,
+        fmt::format("turning remote.storage.enable off would delete the remote records of topic '{}'", topic.name),
+        "set remote.log.delete.on.disable=true with it, or keep them and set remote.log.copy.disable=true");
   }
   for (PartitionId index{}; topic.partition(index); index = successor(index)) {
     const metadata::Tier& tier = view.image.tier({topic.id, index});

@@ -40,13 +40,13 @@ Result<Export> Log::plan_export(Offset from) {
 }
 
 Prelude Log::prelude_of(Offset offset) const {
-  return {
-      .start = start_, .epochs = epochs_.below(offset), .producers = settled_producers_.below(offset)};
+  return {.start = start_, .epochs = epochs_.below(offset), .producers = settled_producers_.below(offset)};
 }
 
 Log::Untiered Log::untiered() const {
   Untiered sizes;
-  for (std::size_t number = segments_.size(); number-- > 0 && segment_end(number) > std::max(tiered_.held_end(), start_);) {
+  for (std::size_t number = segments_.size();
+       number-- > 0 && segment_end(number) > std::max(tiered_.held_end(), start_);) {
     const Segment& segment = *segments_[number];
     if (segment.base() >= tiered_.held_end()) sizes.wholly += segment.size();
     if (&segment != &active()) sizes.closed += segment.size();

@@ -19,8 +19,9 @@ void Retention::apply() {
   }
   // Only a closed segment is uploaded, so a quiet partition's must close to leave the disk.
   const Offset end = log_.end_offset();
-  if (config.tiered && !config.uploads_paused && first_to_keep(config.local_retention(), log_.active().base(), end) == end &&
-      log_.active().size() > 0 && log_.seal_active()) {
+  if (config.tiered && !config.uploads_paused &&
+      first_to_keep(config.local_retention(), log_.active().base(), end) == end && log_.active().size() > 0 &&
+      log_.seal_active()) {
     log_.on_upkeep_();
   }
   // What could not go when the start was raised, say for an open transaction, gets another chance.

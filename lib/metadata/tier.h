@@ -9,7 +9,8 @@
 
 namespace klog::metadata {
 
-// Rises with every change to any partition's tier. It is also a leader's licence for one upload, and that object's name.
+// Rises with every change to any partition's tier. It is also a leader's licence for one upload, and that object's
+// name.
 enum class Revision : std::int64_t {};
 
 }  // namespace klog::metadata

@@ -168,7 +168,8 @@ void Archiver::restore(Duty& duty) {
     parts_.runtime.logger.warn("{} starts afresh where its remote records end, at offset {}; its disk went to {}",
                                log.name(), last.end, log.end_offset());
     if (!index) parts_.runtime.logger.warn("it does without its producers' state: {}", index.error());
-    log::Prelude prelude = index ? std::move(index->prelude) : log::Prelude{.epochs = {{last.last_epoch, last.end - 1}}};
+    log::Prelude prelude =
+        index ? std::move(index->prelude) : log::Prelude{.epochs = {{last.last_epoch, last.end - 1}}};
     prelude.start = std::max(log.start_offset(), tier_of(duty).start);
     if (!log.reset_to(last.end, std::move(prelude))) return;  // That is fatal.
     duty.busy = false;
@@ -187,16 +188,17 @@ void Archiver::alter(Duty& duty, Offset start, std::optional<metadata::RemoteSeg
 }
 
 void Archiver::call(Duty& duty, const controller::AlterTier& request) {
-  parts_.control.call(request, controller_patience,
-                      duty.lifetime.guard([this, &duty, request](const Result<controller::AlterTier::Response>& answer) {
-                        if (!answer) {
-                          duty.trouble = answer.error();
-                          return call(duty, request);
-                        }
-                        // A refusal may be that of a second try, so it is the tier that tells.
-                        if (tier_of(duty).revision != request.revision) return finish_step(duty);
-                        duty.trouble = answer->error;  // The leadership is over, as the image will show.
-                      }));
+  parts_.control.call(
+      request, controller_patience,
+      duty.lifetime.guard([this, &duty, request](const Result<controller::AlterTier::Response>& answer) {
+        if (!answer) {
+          duty.trouble = answer.error();
+          return call(duty, request);
+        }
+        // A refusal may be that of a second try, so it is the tier that tells.
+        if (tier_of(duty).revision != request.revision) return finish_step(duty);
+        duty.trouble = answer->error;  // The leadership is over, as the image will show.
+      }));
 }
 
 // All partitions rest, since most causes are the store's. This one goes to the back of the queue.

@@ -38,12 +38,13 @@ Downloads::Downloads(Runtime runtime, std::shared_ptr<ObjectStore> store, std::s
 
 void Downloads::run(auto download, auto settle) {
   ++running_;
-  runtime_.workers.run(Workers::Lane::remote, [store = store_, download] { return download(*store); },
-                       lifetime_.guard([this, settle](auto outcome) {
-                         --running_;
-                         settle(std::move(outcome));
-                         advance();
-                       }));
+  runtime_.workers.run(
+      Workers::Lane::remote, [store = store_, download] { return download(*store); },
+      lifetime_.guard([this, settle](auto outcome) {
+        --running_;
+        settle(std::move(outcome));
+        advance();
+      }));
 }
 
 Result<Downloads::Index> Downloads::index(const SegmentName& name, const metadata::RemoteSegment& segment,
@@ -63,7 +64,8 @@ Result<Downloads::Index> Downloads::index(const SegmentName& name, const metadat
 void Downloads::settle_index(const SegmentName& name, Result<RemoteIndex> index) {
   if (index) index->prelude = {};
   const std::size_t weight = index ? weight_of(*index) : least_weight;
-  Result<Index> kept = index ? Result<Index>{std::make_shared<RemoteIndex>(*std::move(index))} : fail(report(index.error()));
+  Result<Index> kept =
+      index ? Result<Index>{std::make_shared<RemoteIndex>(*std::move(index))} : fail(report(index.error()));
   for (Callback<>& waiter : indexes_.settle(name, std::move(kept), weight, runtime_.clock.now())) waiter();
 }
 
@@ -91,7 +93,10 @@ void Downloads::fetch_chunks(const Index& index, std::size_t first, std::size_t 
   }
   enqueue([this, index, first, count = last - first](const std::optional<Error>& outage) {
     if (outage) return settle_chunks(index, first, std::vector<Result<Bytes>>(count, fail(*outage)));
-    run([=](ObjectStore& store) { return download_chunks(store, index->name, std::span{index->chunks}.subspan(first, count)); },
+    run(
+        [=](ObjectStore& store) {
+          return download_chunks(store, index->name, std::span{index->chunks}.subspan(first, count));
+        },
         [this, index, first](std::vector<Result<Bytes>> chunks) { settle_chunks(index, first, std::move(chunks)); });
   });
 }

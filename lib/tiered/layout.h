@@ -58,7 +58,8 @@ struct Chunk {
 struct RemoteIndex {
   // Fails with `corrupt_message` unless the bytes are the sound index of that very segment, or with
   // `unsupported_version` for a later release's.
-  static Result<RemoteIndex> decode(const Bytes& bytes, const SegmentName& name, const metadata::RemoteSegment& segment);
+  static Result<RemoteIndex> decode(const Bytes& bytes, const SegmentName& name,
+                                    const metadata::RemoteSegment& segment);
   std::string encode() const;
 
   // The number of the one that holds `offset` or follows it. The segment must end after it.

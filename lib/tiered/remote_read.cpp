@@ -58,7 +58,8 @@ Result<log::Read> read_remote(Downloads& downloads, const RemoteLog& log, const 
   // Later chunks come along only if they are at hand and sound.
   Callback<> nobody;
   bool has_room = gather_chunk(chunk, log.end, request, read);
-  for (std::size_t number = first + 1; has_room && number < index->chunks.size() && downloads.has_chunk(index, number); ++number) {
+  for (std::size_t number = first + 1; has_room && number < index->chunks.size() && downloads.has_chunk(index, number);
+       ++number) {
     const Bytes later = downloads.chunk(index, number, 0, nobody).value_or(Bytes{});
     has_room = !later.empty() && gather_chunk(later, log.end, request, read);
   }

@@ -59,9 +59,8 @@ void Sweeper::start_next() {
 void Sweeper::list(const std::string& cursor) {
   runtime_.workers.run(
       Workers::Lane::remote, [store = store_, prefix = last_, cursor] { return store->list(prefix, cursor); },
-      lifetime_.guard([this](Result<ObjectStore::Page> page) {
-        page ? remove(*std::move(page)) : finish(fail(page.error()));
-      }));
+      lifetime_.guard(
+          [this](Result<ObjectStore::Page> page) { page ? remove(*std::move(page)) : finish(fail(page.error())); }));
 }
 
 void Sweeper::remove(ObjectStore::Page page) {
@@ -73,7 +72,7 @@ void Sweeper::remove(ObjectStore::Page page) {
         return {};
       },
       lifetime_.guard([this, next = std::move(page.next)](const Status& removed) {
-        removed && next ? list(*next) : finish(removed);
+        removed&& next ? list(*next) : finish(removed);
       }));
 }
 

@@ -20,7 +20,7 @@ class TimeSearch {
   struct Parts {
     Workers& workers;
     Downloads& downloads;
-    const Lifetime& lifetime;                           // Of the two above.
+    const Lifetime& lifetime;                          // Of the two above.
     std::function<std::optional<RemoteLog>()> locate;  // Nothing once this broker does not lead the partition.
   };
 

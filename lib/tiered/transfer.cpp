@@ -67,7 +67,8 @@ Result<metadata::RemoteSegment> upload_segment(ObjectStore& store, const Segment
   return segment;
 }
 
-Result<RemoteIndex> download_index(ObjectStore& store, const SegmentName& name, const metadata::RemoteSegment& segment) {
+Result<RemoteIndex> download_index(ObjectStore& store, const SegmentName& name,
+                                   const metadata::RemoteSegment& segment) {
   const Bytes bytes = KLOG_TRY(store.read(name.index(), std::nullopt));
   return RemoteIndex::decode(bytes, name, segment);
 }

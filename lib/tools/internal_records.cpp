@@ -17,7 +17,7 @@ namespace {
 // By their place in metadata::Record.
 constexpr auto metadata_kinds = std::to_array<std::string_view>(
     {"broker_registered", "broker_changed", "topic_created", "topic_grown", "topic_removed", "partition_changed",
-     "producer_ids_allocated", "topic_configured", "broker_configured"});
+     "producer_ids_allocated", "topic_configured", "broker_configured", "tier_changed", "revisions_used"});
 static_assert(metadata_kinds.size() == std::variant_size_v<metadata::Record>, "name the new record here");
 
 std::string group_value_json(const auto& value, protocol::Version version) { return protocol::to_json(value, version); }

@@ -38,7 +38,8 @@ Result<TopicReport> report_topic(client::BlockingAdmin& admin, const client::Top
   if (std::ranges::none_of(report.configs, turns_tiering_on)) return report;
   const client::Tiers tiers = KLOG_TRY(admin.describe_tiers(topic.name));
   for (PartitionReport& partition : report.partitions) {
-    if (const auto tier = tiers.find({topic.name, partition.info.id}); tier != tiers.end()) partition.tier = tier->second;
+    if (const auto tier = tiers.find({topic.name, partition.info.id}); tier != tiers.end())
+      partition.tier = tier->second;
   }
   return report;
 }

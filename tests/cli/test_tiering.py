@@ -137,7 +137,9 @@ def test_a_broker_stops_while_s3_does_not_answer(klog, s3):
 
 @pytest.mark.parametrize("wrong", ["bucket", "key", "secret"])
 def test_a_wrong_bucket_or_key_is_named_and_no_secret_is(klog, s3, wrong):
-    env = s3.env | {"key": {"AWS_ACCESS_KEY_ID": "nobody"}, "secret": {"AWS_SECRET_ACCESS_KEY": "hunter2"}}.get(wrong, {})
+    env = s3.env | {"key": {"AWS_ACCESS_KEY_ID": "nobody"}, "secret": {"AWS_SECRET_ACCESS_KEY": "hunter2"}}.get(
+        wrong, {}
+    )
     flags = flags_for(s3, **({"remote.storage.url": "s3://absent/klog"} if wrong == "bucket" else {}))
     cluster = klog.with_env(**env).dev_cluster(1, *flags)
     topic = fill(cluster)

@@ -1,4 +1,5 @@
-// The small files beside the segments, on disk and in the store. The input is a byte for the kind, and what follows the file's checksum.
+// The small files beside the segments, on disk and in the store. The input is a byte for the kind, and what follows the
+// file's checksum.
 #include "log/state_files.h"
 
 #include "base/crc32c.h"
@@ -56,7 +57,8 @@ void check_file_name(std::string_view name) {
 
 void run_state_file(std::string_view input) {
   constexpr void (*checks[])(std::string_view) = {check_state<log::Identity>, check_state<log::Checkpoint>,
-                                                  check_state<log::HighWatermarks>, check_file_name, check_remote_index};
+                                                  check_state<log::HighWatermarks>, check_file_name,
+                                                  check_remote_index};
   const auto check = checks[take_byte(input) % std::size(checks)];
   check(input);
 }

@@ -69,9 +69,11 @@ class Batch {
   bool report() const {
     const auto& [elections, isr_changes, truncations] = total_.activity;
     fmt::print(
-        "{} passed, {} failed: {} events, {} acknowledged records, {} committed transactions, {} uploads, {} elections, "
+        "{} passed, {} failed: {} events, {} acknowledged records, {} committed transactions, {} uploads, {} "
+        "elections, "
         "{} ISR changes, {} truncations\n",
-        passed_, failed_, total_.events, total_.acknowledged, total_.transactions, total_.uploads, elections, isr_changes, truncations);
+        passed_, failed_, total_.events, total_.acknowledged, total_.transactions, total_.uploads, elections,
+        isr_changes, truncations);
     const bool too_calm = passed_ > 1 && (elections == 0 || isr_changes == 0 || truncations == 0);
     if (too_calm) fmt::print(stderr, "a batch must see an election, an ISR change and a truncation; run more seeds\n");
     return failed_ == 0 && !too_calm;

@@ -10,13 +10,14 @@ void handle(Broker& broker, const DescribeTiersRequest& request, Reply<DescribeT
   for (const auto& [partition, obstacle] : broker.tiering()->survey()) {
     const log::Log& log = partition->log();
     if (request.topic && *request.topic != log.name().topic) continue;
-    response.partitions.push_back({.topic = log.name().topic,
-                                   .partition_index = log.name().partition,
-                                   .local_start_offset = log.local_start_offset(),
-                                   .local_bytes = static_cast<std::int64_t>(log.size_in_bytes()),
-                                   .remote_bytes = static_cast<std::int64_t>(broker.image().tier(partition->key()).size),
-                                   .pending_bytes = static_cast<std::int64_t>(log.untiered().closed),
-                                   .backlog = obstacle});
+    response.partitions.push_back(
+        {.topic = log.name().topic,
+         .partition_index = log.name().partition,
+         .local_start_offset = log.local_start_offset(),
+         .local_bytes = static_cast<std::int64_t>(log.size_in_bytes()),
+         .remote_bytes = static_cast<std::int64_t>(broker.image().tier(partition->key()).size),
+         .pending_bytes = static_cast<std::int64_t>(log.untiered().closed),
+         .backlog = obstacle});
   }
   reply.send(response);
 }

@@ -10,7 +10,9 @@ namespace {
 class OffsetListing : public std::enable_shared_from_this<OffsetListing> {
  public:
   OffsetListing(Broker& broker, const ListOffsetsRequest& request, Reply<ListOffsetsResponse> reply)
-      : broker_{broker}, reply_{std::move(reply)}, committed_only_{request.isolation_level == IsolationLevel::read_committed} {}
+      : broker_{broker},
+        reply_{std::move(reply)},
+        committed_only_{request.isolation_level == IsolationLevel::read_committed} {}
 
   void start(const ListOffsetsRequest& request) {
     const ClusterView view{broker_, reply_.caller()};
@@ -81,7 +83,8 @@ class OffsetListing : public std::enable_shared_from_this<OffsetListing> {
       }
       self->finish_one();
     };
-    if (wanted == ListOffsetsRequest::max_timestamp) return broker_.tiering()->find_largest_timestamp(partition, std::move(done));
+    if (wanted == ListOffsetsRequest::max_timestamp)
+      return broker_.tiering()->find_largest_timestamp(partition, std::move(done));
     broker_.tiering()->find_by_time(partition, wanted, std::move(done));
   }
 

@@ -53,7 +53,10 @@ def _run(track: Track, s3: s3_server.S3Server, topic: str, written: Report) -> N
 
 
 def measure(
-    new_track: Callable[[int, dict[str, str]], AbstractContextManager[Track]], place: Path | None, scale: float, runs: int
+    new_track: Callable[[int, dict[str, str]], AbstractContextManager[Track]],
+    place: Path | None,
+    scale: float,
+    runs: int,
 ) -> None:
     if not s3_server.installed():
         raise Failure("the tiering trial needs minio-server, which is installed only where micromamba is")

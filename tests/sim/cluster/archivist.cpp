@@ -165,7 +165,8 @@ Status Archivist::check() {
 
 // Its first segment is within the limit, or reaches past the tier. Only the leader's segments decide where that ends.
 bool Archivist::is_trimmed(NodeId replica) {
-  const auto directory = cluster_.node(replica).host().files().find(fmt::format("{}/{}", data_directory, partition().name()));
+  const auto directory =
+      cluster_.node(replica).host().files().find(fmt::format("{}/{}", data_directory, partition().name()));
   std::vector<std::pair<Offset, std::int64_t>> segments;
   std::int64_t size = 0;
   for (const auto& [name, file] : directory->entries) {
@@ -193,14 +194,16 @@ Status Archivist::check_producers() {
 
 bool Archivist::store_is_tidy() {
   std::size_t named = 0;
-  for (const Auditor& each : cluster_.cleaned_partitions()) named += 2 * cluster_.tiers().tier(each.key()).segments.size();
+  for (const Auditor& each : cluster_.cleaned_partitions())
+    named += 2 * cluster_.tiers().tier(each.key()).segments.size();
   return cluster_.store().unfinished.empty() && cluster_.store().objects.size() == named;
 }
 
 Status Archivist::check_deletion() {
   reader_.reset();
   for (const auto& [id, topic] : cluster_.nodes().front().broker()->image().topics()) {
-    if (topic.configs.contains("remote.storage.enable")) cluster_.admin().delete_topic(topic.name, [](const Status&) {});
+    if (topic.configs.contains("remote.storage.enable"))
+      cluster_.admin().delete_topic(topic.name, [](const Status&) {});
   }
   return cluster_.await("no object is left of the deleted topics", [this] { return cluster_.store().is_empty(); });
 }

@@ -10,8 +10,8 @@
 
 namespace klog::sim {
 
-// Writes to a tiered topic through one short-lived producer after another, trims it, and keeps reading it from the start
-// and looking up times in it. It holds the topic to these promises:
+// Writes to a tiered topic through one short-lived producer after another, trims it, and keeps reading it from the
+// start and looking up times in it. It holds the topic to these promises:
 //   - a reader gets every record from the start on, at the offset where it was acknowledged;
 //   - a lookup by time gives the first record that is late enough;
 //   - the log starts no later than a trim or `retention.bytes` allows;

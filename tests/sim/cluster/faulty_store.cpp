@@ -55,7 +55,8 @@ Result<Bytes> FaultyStore::read(const std::string& key, std::optional<Range> ran
   const auto found = objects.find(key);
   if (found == objects.end()) return fail(ErrorCode::not_found, key + " is missing");
   if (!range) return Bytes{found->second};
-  if (range->position + range->length > found->second.size()) return fail(ErrorCode::corrupt_message, key + " is short");
+  if (range->position + range->length > found->second.size())
+    return fail(ErrorCode::corrupt_message, key + " is short");
   return Bytes{found->second.substr(range->position, range->length)};
 }
 
@@ -63,7 +64,8 @@ Result<tiered::ObjectStore::Page> FaultyStore::list(const std::string& prefix, c
   KLOG_TRY(attempt());
   Page page;
   const auto room = static_cast<std::size_t>(world_.random().between(1, 100));
-  for (auto next = objects.upper_bound(std::max(prefix, cursor)); next != objects.end() && next->first.starts_with(prefix); ++next) {
+  for (auto next = objects.upper_bound(std::max(prefix, cursor));
+       next != objects.end() && next->first.starts_with(prefix); ++next) {
     page.entries.push_back({next->first});
     if (page.entries.size() < room) continue;
     page.next = next->first;

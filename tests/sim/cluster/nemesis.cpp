@@ -31,12 +31,12 @@ void Nemesis::relent() {
 std::vector<Nemesis::Fault> Nemesis::pick_mix() {
   using N = Nemesis;
   static constexpr std::pair<Fault, std::size_t> weights[] = {
-      {&N::crash, 2},         {&N::crash_in_a_write, 2},  {&N::stop, 2},
-      {&N::cut_power, 3},     {&N::strike_all, 1},        {&N::pause, 1},
-      {&N::isolate, 2},       {&N::cut_link, 2},          {&N::slow_link, 2},
-      {&N::slow_disk, 1},     {&N::reset_connections, 2}, {&N::fail_disk, 1},
-      {&N::fill_disk, 1},     {&N::damage_segment, 2},    {&N::shift_clock, 1},
-      {&N::churn_metadata, 2}, {&N::fail_store, 2}, {&N::slow_store, 1}};
+      {&N::crash, 2},          {&N::crash_in_a_write, 2},  {&N::stop, 2},
+      {&N::cut_power, 3},      {&N::strike_all, 1},        {&N::pause, 1},
+      {&N::isolate, 2},        {&N::cut_link, 2},          {&N::slow_link, 2},
+      {&N::slow_disk, 1},      {&N::reset_connections, 2}, {&N::fail_disk, 1},
+      {&N::fill_disk, 1},      {&N::damage_segment, 2},    {&N::shift_clock, 1},
+      {&N::churn_metadata, 2}, {&N::fail_store, 2},        {&N::slow_store, 1}};
   std::vector<Fault> mix;
   for (const bool takes_all = random_.one_in(2); mix.empty();) {
     for (const auto& [fault, weight] : weights) {

@@ -11,7 +11,8 @@ void Node::start() {
   ++run_;
   host_.write_log(LogLevel::info, "* start");
   auto started =
-      broker::Broker::start(host_.runtime(), config_, {.on_fatal = [this](const Error& error) { exit(fail(error)); }, .object_store = store_});
+      broker::Broker::start(host_.runtime(), config_,
+                            {.on_fatal = [this](const Error& error) { exit(fail(error)); }, .object_store = store_});
   if (started) {
     broker_ = *std::move(started);
     return;

@@ -11,7 +11,8 @@ namespace klog::sim {
 // The real broker on a simulated host, and what an operator or an accident can do to it.
 class Node {
  public:
-  Node(Host& host, config::BrokerConfig config, std::shared_ptr<tiered::ObjectStore> store) : host_{host}, config_{std::move(config)}, store_{std::move(store)} {}
+  Node(Host& host, config::BrokerConfig config, std::shared_ptr<tiered::ObjectStore> store)
+      : host_{host}, config_{std::move(config)}, store_{std::move(store)} {}
   Node(const Node&) = delete;
   Node& operator=(const Node&) = delete;
   ~Node() { host_.crash(); }

@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "sim/cluster/faulty_store.h"
 #include "sim/cluster/auditor.h"
+#include "sim/cluster/faulty_store.h"
 
 namespace klog::sim {
 

@@ -17,7 +17,9 @@ Status TransactionWorkload::start(const client::NewTopic& like) {
                                                {"min.cleanable.dirty.ratio", "0.1"},
                                                {"delete.retention.ms", "1000"}});
   } else if (!cluster_.world().random().one_in(3)) {
-    topic.configs.insert(topic.configs.end(), {{"remote.storage.enable", "true"}, {"segment.bytes", "1024"}, {"local.retention.bytes", "1"}});
+    topic.configs.insert(
+        topic.configs.end(),
+        {{"remote.storage.enable", "true"}, {"segment.bytes", "1024"}, {"local.retention.bytes", "1"}});
   }
   KLOG_TRY(cluster_.create_topic(topic, Auditor::Batches::cleaned));
   straggler_.emplace(cluster_, topic.name, TransactionWriter::partitions);

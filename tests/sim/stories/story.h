@@ -49,7 +49,9 @@ class Story {
   void cut(const Node& one, const Node& other) { cluster.world().cut_link(one.host(), other.host()); }
   void heal(const Node& one, const Node& other) { cluster.world().heal_link(one.host(), other.host()); }
 
-  const Auditor& partition() { return (topic_settings.empty() ? cluster.partitions() : cluster.cleaned_partitions()).front(); }
+  const Auditor& partition() {
+    return (topic_settings.empty() ? cluster.partitions() : cluster.cleaned_partitions()).front();
+  }
   const metadata::Partition& state() { return partition().state(); }
   log::Log& log(const Node& node) { return node.replica(partition().key())->log(); }
   // All the values in a node's first segment file, committed or not.

@@ -28,8 +28,8 @@ void TierStory::await_tiering() {
 }
 
 std::string TierStory::object(std::size_t segment, std::string_view suffix) {
-  const auto name =
-      tiered::SegmentName::of(controller.broker()->control().cluster_id(), partition().key(), tier().segments.at(segment));
+  const auto name = tiered::SegmentName::of(controller.broker()->control().cluster_id(), partition().key(),
+                                            tier().segments.at(segment));
   return suffix == ".log" ? name.batches() : name.index();
 }
 

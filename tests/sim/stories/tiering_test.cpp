@@ -1,8 +1,9 @@
 // Records move to the store, and a consumer cannot tell.
+#include "tiered/tiering.h"
+
 #include "log/names.h"
 #include "record/builder.h"
 #include "sim/stories/tier_story.h"
-#include "tiered/tiering.h"
 
 namespace klog::sim {
 namespace {
@@ -37,7 +38,8 @@ TEST_CASE_METHOD(TierStory, "records leave every disk and stay in the log, also 
   CHECK(list_offset(ListOffsetsRequest::earliest_pending_upload).offset == tier().end());
 }
 
-TEST_CASE_METHOD(TierStory, "an open transaction holds uploads back, and its abort hides it on both sides of the border") {
+TEST_CASE_METHOD(TierStory,
+                 "an open transaction holds uploads back, and its abort hides it on both sides of the border") {
   const auto write = [this](std::int32_t sequence) {
     record::BatchBuilder batch;
     batch.append(a.host().wall_time(), std::nullopt, "doomed");
@@ -61,7 +63,8 @@ TEST_CASE_METHOD(TierStory, "an open transaction holds uploads back, and its abo
   CHECK(read_from(Offset{0}).size() == 81);
 }
 
-TEST_CASE_METHOD(TierStory, "a new replica copies only the local tail, without the store, and then knows old producers") {
+TEST_CASE_METHOD(TierStory,
+                 "a new replica copies only the local tail, without the store, and then knows old producers") {
   const record::ProducerStamp once{ProducerId{7}, ProducerEpoch{0}, 0};
   produce("0", client::Acks::all, once);
   fill(99);
@@ -107,14 +110,14 @@ TEST_CASE_METHOD(TierStory, "the upload of a deposed leader is refused and swept
   a.host().store_delay = 20s;
   fill(20);
   wait(100ms);
-  cut(a, controller);
-  cut(a, b);
-  cut(a, c);
+  a.host().pause();
   until([&] { return state().leader == b.id(); });
   fill(20);
   await_tiering();
-  until([&] { return store().objects.size() > 2 * tier().segments.size(); });
+  wait(20s);
   a.host().store_delay = Host::usual_store_delay;
+  a.host().resume();
+  until([&] { return store().objects.size() > 2 * tier().segments.size(); });
   settle();
   until([&] { return store().objects.size() == 2 * tier().segments.size(); });
   CHECK(read_from(Offset{0}) == numbers(0, 40));
@@ -168,6 +171,7 @@ TEST_CASE_METHOD(TierStory, "a damaged segment is not uploaded, and another repl
   store().failing_percent = 100;
   fill(30);
   wait(20s);
+  cluster.cleaned_partitions().front().excuse(a.id());
   a.host().files().find(fmt::format("{}/orders-0/{:020}.log", data_directory, 0))->content[100] ^= 1;
   store().failing_percent = 0;
   until([&] { return state().leader != a.id(); });
@@ -202,7 +206,8 @@ TEST_CASE_METHOD(TierStory, "a leader that has lost all goes on from the end of 
   for (Node* node : {&a, &b, &c}) node->start();
   until([&] { return a.is_ready() && b.is_ready() && c.is_ready() && state().leader; });
   wait(3s);
-  CHECK(outcome(send(cluster.node(*state().leader), "early", client::Acks::leader)) == ErrorCode::not_leader_or_follower);
+  CHECK(outcome(send(cluster.node(*state().leader), "early", client::Acks::leader)) ==
+        ErrorCode::not_leader_or_follower);
 
   store().failing_percent = 0;
   await_leader();
@@ -231,7 +236,7 @@ TEST_CASE_METHOD(TierStory, "lookups by time find remote records, and skip those
   CHECK(list_offset(times[9]).timestamp == times[9]);
   CHECK(list_offset(times[59]).offset == Offset{16});
   CHECK(list_offset(successor(times[16])).offset == none_of<Offset>);
-  for (const auto [start, largest] : {std::pair{0, 16}, {17, 19}, {20, 35}, {36, 59}}) {
+  for (const auto& [start, largest] : {std::pair{0, 16}, {17, 19}, {20, 35}, {36, 59}}) {
     trim(Offset{start});
     CHECK(list_offset(ListOffsetsRequest::max_timestamp).offset == Offset{largest});
     CHECK(list_offset(Timestamp{0}).offset == Offset{start});
@@ -293,7 +298,8 @@ TEST_CASE_METHOD(TierStory, "tiering is paused, turned off only with consent, an
   CHECK(list_offset(ListOffsetsRequest::earliest).offset == border);
   CHECK(list_offset(ListOffsetsRequest::latest_tiered).offset == none_of<Offset>);
 
-  must(alter({{"remote.storage.enable", "true"}, {"remote.log.copy.disable", "false"}, {"local.retention.bytes", "1"}}));
+  must(
+      alter({{"remote.storage.enable", "true"}, {"remote.log.copy.disable", "false"}, {"local.retention.bytes", "1"}}));
   wait(1s);
   await_tiering();
   CHECK(read_from(border) == numbers(static_cast<int>(raw(border)), 80));

@@ -32,7 +32,7 @@ TEST_CASE_METHOD(TierRules, "a tier takes each upload once, in order, and only f
   const AlterTier first = upload(0, 10);
   CHECK(change(first) == ErrorCode::none);
   CHECK(change(first) == ErrorCode::invalid_update_version);
-  for (const auto [base, end] : {std::pair{5, 20}, {11, 20}, {10, 10}}) {
+  for (const auto& [base, end] : {std::pair{5, 20}, {11, 20}, {10, 10}}) {
     CHECK(change(upload(base, end)) == ErrorCode::invalid_request);
   }
 

@@ -23,7 +23,8 @@ struct Archive final : ObjectStore {
         builder.append(Timestamp{1}, std::nullopt, std::string(930, 'x'));
         Bytes batch = builder.finish(record::Codec::none, {});
         record::stamp_position(batch, next, Epoch{0});
-        index.chunks.push_back({next + 1, content.size(), static_cast<std::uint32_t>(batch.size()), crc32c(batch.view())});
+        index.chunks.push_back(
+            {next + 1, content.size(), static_cast<std::uint32_t>(batch.size()), crc32c(batch.view())});
         content += batch.view();
       }
       segment.end = next;
@@ -118,7 +119,8 @@ TEST_CASE("only the names that klog writes are taken for its own") {
   CHECK(name.batches() == "v1/AAAAAAAAAAEAAAAAAAAAAg/AAAAAAAAAAMAAAAAAAAABA/5/00000000000000000890-67.log");
   CHECK(SegmentName::parse(name.batches()) == name);
   CHECK(SegmentName::parse(name.index()) == name);
-  for (const std::string& other : {name.batches() + ".bak", "v2" + name.index().substr(2), std::string{"v1/a/b/c/d-e.log"}}) {
+  for (const std::string& other :
+       {name.batches() + ".bak", "v2" + name.index().substr(2), std::string{"v1/a/b/c/d-e.log"}}) {
     CHECK_FALSE(SegmentName::parse(other));
   }
 }
