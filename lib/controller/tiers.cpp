@@ -87,18 +87,22 @@ Status forsake_tiers(const View& view, const metadata::Topic& topic, const metad
   for (PartitionId index{}; topic.partition(index); index = successor(index)) {
     const metadata::Tier& tier = view.image.tier({topic.id, index});
     if (tier.revision == metadata::Revision{}) continue;
-    records.emplace_back(metadata::TierChanged{
-        .key = {topic.id, index}, .revision = successor(view.image.last_revision()), .start = tier.end()});
+    records.emplace_back(metadata::TierChanged{.key = {topic.id, index},
+                                               .revision = successor(view.image.last_revision()),
+                                               .start = tier.end(),
+                                               .forsaken = tier.end()});
   }
   return {};
 }
 
 Status check_none_tiered_inherits_compaction(const View& view, const metadata::Configs& cluster_settings) {
-  const auto policy = cluster_settings.find("log.cleanup.policy");
-  if (policy == cluster_settings.end()) return {};
+  const auto set = cluster_settings.find("log.cleanup.policy");
+  const std::string_view policy =
+      set != cluster_settings.end() ? set->second : view.config.text_of("log.cleanup.policy");
   for (const auto& [id, topic] : view.image.topics()) {
+    if (!topic.configs.contains("remote.storage.enable")) continue;
     metadata::Configs own = topic.configs;
-    own.emplace("cleanup.policy", policy->second);
+    own.emplace("cleanup.policy", policy);
     const config::TopicConfig config = KLOG_TRY(config::TopicConfig{}.with(own));
     if (config.compacted) KLOG_TRY(check_tier_settings(view, topic.name, config));
   }

@@ -41,7 +41,15 @@ struct StoreOptions {
 // The one timer of a Store. It runs only while some chore is due.
 class Agenda {
  public:
-  enum class Chore : std::uint8_t { flush, save_high_watermarks, checkpoint, expire_producers, retain, clean };
+  enum class Chore : std::uint8_t {
+    flush,
+    save_high_watermarks,
+    checkpoint,
+    expire_producers,
+    retain,
+    retain_later,
+    clean
+  };
 
   Agenda(Clock& clock, Callback<Chore> run) : clock_{clock}, timer_{clock}, run_{std::move(run)} {}
 
@@ -61,7 +69,7 @@ class Agenda {
   Clock& clock_;
   Timer timer_;
   Callback<Chore> run_;
-  std::array<std::optional<Instant>, 6> due_;
+  std::array<std::optional<Instant>, 7> due_;
   bool stopped_ = false;
 };
 

@@ -72,6 +72,7 @@ class Log {
     bool operator==(const Tiered&) const = default;
 
     Offset start{}, end{};
+    Offset forsaken{};  // Records below it were there once, until tiering was turned off.
   };
   void set_tiered(Tiered tiered);
   // The bytes of the segments that have nothing there, and of the closed ones that have something to add.

@@ -28,17 +28,31 @@ void Retention::apply() {
   if (log_.start_offset() == log_.end_offset()) log_.seal_active();
   evict();
   // An empty log needs no timer. Its next commit sets one.
-  if (log_.size_in_bytes() > 0)
-    log_.context_.agenda.within(Agenda::Chore::retain, log_.context_.options.retention_interval);
+  if (log_.size_in_bytes() == 0) return;
+  const Agenda::Chore next = has_work_soon() ? Agenda::Chore::retain : Agenda::Chore::retain_later;
+  log_.context_.agenda.within(next, log_.context_.options.retention_interval);
+}
+
+bool Retention::has_work_soon() const {
+  const auto will_pass = [this](config::Limits limits, Offset from) {
+    if (limits.time < forever) limits.time -= rest_of_idle_logs;
+    return first_to_keep(limits, from, log_.end_offset()) > from;
+  };
+  const config::TopicConfig& config = log_.config();
+  return log_.start_offset() >= log_.segment_end(0) ||
+         (config.expires && will_pass(config.retention(), log_.start_offset())) ||
+         (config.tiered && will_pass(config.local_retention(), log_.first_held_offset()));
 }
 
 void Retention::evict() {
   if (!log_.configured_) return;
   const Log::Tiered tiered = log_.tiered_;
-  // When tiering is turned off the tier is emptied, and each replica is left with what it has on disk.
-  const Offset lowest = tiered.start < tiered.end ? tiered.start : std::min(tiered.start, log_.first_held_offset());
+  const Offset held = log_.first_held_offset();
+  Offset lowest = tiered.start < tiered.end ? tiered.start : std::min(tiered.start, held);
+  // Turning tiering off leaves a replica with what it has on disk, even if it learns of that only once it is on again.
+  if (tiered.held_end() < held) lowest = std::max(lowest, std::min(tiered.forsaken, held));
   if (lowest <= log_.high_watermark()) log_.set_start_offset(lowest);
-  log_.evicted_below_ = first_to_keep(log_.config().local_retention(), log_.first_held_offset(), tiered.held_end());
+  log_.evicted_below_ = first_to_keep(log_.config().local_retention(), held, tiered.held_end());
   if (log_.count_droppable() > 0) log_.renew_checkpoint();
 }
 

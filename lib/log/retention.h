@@ -10,6 +10,9 @@ namespace klog::log {
 // Threads: the loop only.
 class Retention {
  public:
+  // While no log grows and none is about to expire, they are looked at this rarely, by the wall clock.
+  static constexpr Duration rest_of_idle_logs = 5min;
+
   explicit Retention(Log& log) : log_{log} {}
 
   void apply();
@@ -18,6 +21,7 @@ class Retention {
 
  private:
   Offset first_to_keep(const config::Limits& limits, Offset from, Offset bound) const;
+  bool has_work_soon() const;
   bool has_expired(const Segment& segment, Duration limit) const;
 
   Log& log_;

@@ -276,11 +276,17 @@ void Store::run(Agenda::Chore chore) {
   using Chore = Agenda::Chore;
   if (chore == Chore::save_high_watermarks) return save_high_watermarks([] {});
   if (chore == Chore::clean) return cleaner_->survey(logs());
+  const Timestamp now = context_.runtime.clock.wall_time();
+  if (chore == Chore::retain_later && now < next_idle_round_) {
+    return context_.agenda.within(chore, context_.options.retention_interval);
+  }
+  const bool retains = chore == Chore::retain || chore == Chore::retain_later;
+  if (retains) next_idle_round_ = Timestamp{raw(now) + to_millis(Retention::rest_of_idle_logs)};
   for (const auto& [key, log] : logs_) {
     if (chore == Chore::flush) log->flush_if_due();
     if (chore == Chore::checkpoint) log->checkpoint_if_due();
     if (chore == Chore::expire_producers) log->expire_producers();
-    if (chore == Chore::retain) Retention{*log}.apply();
+    if (retains) Retention{*log}.apply();
   }
 }
 

@@ -82,6 +82,7 @@ class Store {
   std::unique_ptr<Cleaner> cleaner_;
   std::unique_ptr<Scrubber> scrubber_;
   bool whole_ = true;
+  Timestamp next_idle_round_{};  // Of retention.
   Callback<Status> on_closed_;
   std::vector<Key> closing_;  // The logs that close() still waits for.
   Deferred check_closing_;

@@ -42,7 +42,7 @@ Records Image::snapshot() const {
   for (const auto& [id, topic] : topics_) records.emplace_back(TopicCreated{topic});
   records.emplace_back(ProducerIdsAllocated{next_producer_id_});
   for (const auto& [key, tier] : tiers_) {
-    records.emplace_back(TierChanged{key, tier.revision, tier.leader_epoch, tier.start, tier.segments});
+    records.emplace_back(TierChanged{key, tier.revision, tier.leader_epoch, tier.start, tier.segments, tier.forsaken});
   }
   if (last_revision_ != Revision{}) records.emplace_back(RevisionsUsed{last_revision_});
   return records;
@@ -203,6 +203,7 @@ Status Image::apply(const TierChanged& record, Changes& changes) {
   tier.revision = record.revision;
   tier.leader_epoch = record.leader_epoch;
   tier.start = record.start;
+  tier.forsaken = std::max(tier.forsaken, record.forsaken);
   for (const RemoteSegment& segment : record.added) {
     const bool follows_on = tier.segments.empty() ? segment.base <= tier.start : segment.base == tier.end();
     if (!follows_on || segment.end <= tier.end()) return broken("gets a segment out of order");

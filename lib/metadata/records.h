@@ -209,6 +209,7 @@ struct TierChanged {
   Epoch leader_epoch = none_of<Epoch>;
   Offset start{};
   std::vector<RemoteSegment> added;
+  Offset forsaken{};  // It never falls.
 
   static void fields(auto& self, auto& visit) {
     visit("key", self.key);
@@ -216,6 +217,7 @@ struct TierChanged {
     visit("leader_epoch", self.leader_epoch);
     visit("start", self.start);
     visit("added", self.added);
+    visit("forsaken", self.forsaken);
   }
 };
 

@@ -53,6 +53,7 @@ struct Tier {
   Revision revision{};
   Epoch leader_epoch = none_of<Epoch>;  // Whose licence the revision is.
   Offset start{};                       // The records below it are deleted, or were never uploaded.
+  Offset forsaken{};                    // Where it ended when tiering was last turned off.
   std::vector<RemoteSegment> segments;  // Each starts where the one before ends.
   std::uint64_t size = 0;               // Of them all.
 

@@ -57,8 +57,8 @@ void Feed::open(const Pull::Open& request) {
   // The follower is the one whose metadata is old, and opens a new stream when it catches up.
   if (partition->check_leader(request.leader_epoch) != ErrorCode::none) return;
 
-  if (const auto divergence = partition->find_divergence(request)) {
-    outgoing_.diverged.push_back(*divergence);
+  if (auto divergence = partition->find_divergence(request)) {
+    diverge(*std::move(divergence));
     return push_.request();
   }
   auto on_change = std::make_shared<Callback<>>([this, id = request.stream] { enqueue(id); });
@@ -69,6 +69,13 @@ void Feed::open(const Pull::Open& request) {
                                                    .on_change = std::move(on_change)});
   enqueue(request.stream);
   note_progress({.stream = request.stream, .end = request.end, .synced = request.synced, .standing = request.standing});
+}
+
+// The state of producers can take megabytes, so those of many partitions might not fit one message.
+void Feed::diverge(Push::Divergence divergence) {
+  const bool is_large = !divergence.prelude.producers.empty();
+  outgoing_.diverged.push_back(std::move(divergence));
+  if (is_large) link_->send(encode(std::exchange(outgoing_, {})));
 }
 
 void Feed::note_progress(const Pull::Progress& progress) {
@@ -142,7 +149,7 @@ bool Feed::push_stream(StreamId id, Stream& stream) {
                                  .takes_seals = true};
   Result<log::Read> read = log.read(request, lifetime_.guard([this, id, pending = pending_reads_] { enqueue(id); }));
   if (!read && read.error().code == ErrorCode::offset_out_of_range) {
-    outgoing_.diverged.push_back(stream.partition->fresh_start(id));
+    diverge(stream.partition->fresh_start(id));
   } else if (!read) {
     logger_.error("cannot send {} to node {}: {}", log.name(), link_->peer().node, read.error());
     unreadable_.insert(id);

@@ -44,6 +44,7 @@ class Feed {
 
   void receive(const Bytes& message);
   void open(const Pull::Open& request);
+  void diverge(Push::Divergence divergence);
   void note_progress(const Pull::Progress& progress);
   void enqueue(StreamId id);
   void push();

@@ -6,11 +6,12 @@
 namespace klog::replication {
 namespace {
 
-// Logs that have one epoch at one offset are the same up to there.
+// As for a follower: a log that has reached that offset in the same epoch is the same up to there.
 bool continues_tier(const log::Log& log, const metadata::Tier& tier) {
   if (tier.segments.empty()) return true;
   const Epoch last = tier.segments.back().last_epoch;
-  return log.end_offset() >= tier.end() && log.epoch_at(tier.end() - 1).value_or(last) == last;
+  const log::EpochEnd ours = log.end_of_epoch(last);
+  return ours.epoch == last && ours.end_offset >= tier.end();
 }
 
 }  // namespace
@@ -24,7 +25,7 @@ void Partition::update(const metadata::Partition& state, const metadata::Tier& t
     upkeep_.emplace(*log_, changed_, context_.self);
   }
   sync_if_due();
-  log_->set_tiered({tier.start, tier.end()});
+  log_->set_tiered({tier.start, tier.end(), tier.forsaken});
   if (leader_ != context_.self || !(leads() || continues_tier(*log_, tier))) return;
   // Only a leader can be sure that the tier holds no more than it knows of.
   if (tier.from(log_->start_offset()).empty()) log_->set_start_offset(log_->first_held_offset());
@@ -128,7 +129,8 @@ std::optional<Push::Divergence> Partition::find_divergence(const Pull::Open& fol
 // The start offset may lie inside a batch, so the follower begins with the first segment and learns the start later.
 Push::Divergence Partition::fresh_start(StreamId stream) const {
   const Offset first = log_->first_held_offset();
-  return {.stream = stream, .offset = first, .prelude = log_->prelude_of(first)};
+  if (log_->config().tiered) return {.stream = stream, .offset = first, .prelude = log_->prelude_of(first)};
+  return {.stream = stream, .offset = first, .prelude = {.epochs = log_->epochs_below(first)}};
 }
 
 void Partition::follower_reached(NodeId node, BrokerEpoch run, Offset end, Offset synced) {

@@ -73,14 +73,16 @@ void Archiver::step(Duty& duty) {
   if (partition.leads() && !tier.segments.empty() && tier.segments.front().end <= start) {
     return alter(duty, std::min(start, tier.end()));
   }
-  if (partition.leads() && !next_upload(duty)) {
+  const std::optional<Offset> from = partition.leads() ? next_upload(duty) : std::nullopt;
+  if (partition.leads() && !from) {
     duty.trouble.reset();
     return duty.due_since.reset();
   }
   if (!duty.due_since) duty.due_since = parts_.runtime.clock.now();
-  if (duty.damaged) return;
+  if (from && from == duty.damaged) return;
   duty.busy = true;
-  queue_.emplace_back(duty.lifetime.guard([this, &duty] { begin_transfer(duty); }));
+  // A partition that awaits its restore serves nobody, so it goes first.
+  queue_.emplace(from ? queue_.end() : queue_.begin(), duty.lifetime.guard([this, &duty] { begin_transfer(duty); }));
   parts_.runtime.clock.defer(lifetime_.guard([this] { admit(); }));
 }
 
@@ -135,12 +137,14 @@ void Archiver::transfer(Duty& duty, auto job, auto done) {
 
 void Archiver::upload(Duty& duty, Offset from) {
   Result<log::Export> source = duty.partition->log().plan_export(from);
-  const auto done = [this, &duty](Result<metadata::RemoteSegment> segment) {
-    if (!segment) {
+  const auto done = [this, &duty, from](Result<metadata::RemoteSegment> segment) {
+    if (!segment && segment.error().code == ErrorCode::corrupt_message) {
       duty.partition->log().suspect(segment.error());
-      duty.damaged = segment.error().code == ErrorCode::corrupt_message;
-      return stumble(duty, segment.error());
+      duty.damaged = from;
+      duty.trouble = segment.error();
+      return finish_step(duty);
     }
+    if (!segment) return stumble(duty, segment.error());
     setback_.recover();
     outage_.reset();
     duty.trouble.reset();
@@ -163,6 +167,7 @@ void Archiver::restore(Duty& duty) {
   const metadata::RemoteSegment last = tier_of(duty).segments.back();
   const SegmentName name = SegmentName::of(parts_.control.cluster_id(), duty.key, last);
   const auto done = [this, &duty, last](Result<RemoteIndex> index) {
+    if (!duty.partition->awaits_restore()) return finish_step(duty);  // Tiering was turned off and on meanwhile.
     if (!index && index.error().code == ErrorCode::store_unavailable) return stumble(duty, index.error());
     log::Log& log = duty.partition->log();
     parts_.runtime.logger.warn("{} starts afresh where its remote records end, at offset {}; its disk went to {}",
@@ -196,14 +201,14 @@ void Archiver::call(Duty& duty, const controller::AlterTier& request) {
           return call(duty, request);
         }
         // A refusal may be that of a second try, so it is the tier that tells.
-        if (tier_of(duty).revision != request.revision) return finish_step(duty);
-        duty.trouble = answer->error;  // The leadership is over, as the image will show.
+        if (tier_of(duty).revision != request.revision || !duty.partition->leader()) return finish_step(duty);
+        stumble(duty, answer->error.value_or(Error{}));
       }));
 }
 
 // All partitions rest, since most causes are the store's. This one goes to the back of the queue.
 void Archiver::stumble(Duty& duty, const Error& error) {
-  (duty.damaged ? duty.trouble : outage_) = error;
+  outage_ = error;
   if (setback_.rest([this] { admit(); })) {
     parts_.runtime.logger.warn("cannot tier {} now: {}", duty.partition->log().name(), error);
   }

@@ -44,9 +44,9 @@ class Archiver {
     metadata::PartitionKey key;
     std::shared_ptr<replication::Partition> partition;
     Epoch epoch{};
-    metadata::Revision spent{};  // No name is written twice, since a try that failed may still land.
-    bool busy = false;           // With the controller, with the store, or in the queue for that.
-    bool damaged = false;
+    metadata::Revision spent{};        // No name is written twice, since a try that failed may still land.
+    bool busy = false;                 // With the controller, with the store, or in the queue for that.
+    std::optional<Offset> damaged;     // The upload from here failed on the local file, and is not tried again.
     std::optional<Instant> due_since;  // It has had something to transfer since then.
     std::optional<Error> trouble;
     replication::Signal::Subscriber on_change;

@@ -52,6 +52,7 @@ void Sweeper::start_next() {
   if (running_ || wanted_.empty() || setback_.is_resting()) return;
   auto next = wanted_.upper_bound(last_);
   running_ = true;
+  outcome_ = {};
   last_ = std::move(wanted_.extract(next == wanted_.end() ? wanted_.begin() : next).value());
   list({});
 }
@@ -63,16 +64,24 @@ void Sweeper::list(const std::string& cursor) {
           [this](Result<ObjectStore::Page> page) { page ? remove(*std::move(page)) : finish(fail(page.error())); }));
 }
 
+// An object that cannot be deleted must not hold back those after it, nor a dead store be asked about each.
 void Sweeper::remove(ObjectStore::Page page) {
   std::erase_if(page.entries, [this](const ObjectStore::Entry& entry) { return !is_litter(control_.image(), entry); });
   runtime_.workers.run(
       Workers::Lane::remote,
-      [store = store_, litter = std::move(page.entries)]() -> Status {
-        for (const ObjectStore::Entry& entry : litter) KLOG_TRY(store->remove(entry));
-        return {};
+      [store = store_, litter = std::move(page.entries)] {
+        Status outcome;
+        for (int failures_in_a_row = 0; const ObjectStore::Entry& entry : litter) {
+          const Status removed = store->remove(entry);
+          if (!removed) outcome = removed;
+          failures_in_a_row = removed ? 0 : failures_in_a_row + 1;
+          if (failures_in_a_row == 3) break;
+        }
+        return outcome;
       },
       lifetime_.guard([this, next = std::move(page.next)](const Status& removed) {
-        removed&& next ? list(*next) : finish(removed);
+        if (!removed) outcome_ = removed;
+        next ? list(*next) : finish(outcome_);
       }));
 }
 

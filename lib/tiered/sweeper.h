@@ -40,7 +40,8 @@ class Sweeper {
   std::set<std::string> wanted_;  // Prefixes, which take turns.
   std::string last_;
   bool running_ = false;
-  Timer round_;  // Pending while this broker is on duty.
+  Status outcome_;  // So far.
+  Timer round_;     // Pending while this broker is on duty.
   Setback setback_;
   Lifetime lifetime_;
 };

@@ -79,7 +79,8 @@ std::vector<Result<Bytes>> download_chunks(ObjectStore& store, const SegmentName
   const auto check = [&](const Chunk& chunk) -> Result<Bytes> {
     if (!all) return all;
     Bytes bytes = all->slice(chunk.position - from, chunk.size);
-    if (crc32c(bytes.view()) == chunk.crc) return bytes;
+    // A slice would keep the whole download in memory for as long as the cache keeps one chunk.
+    if (crc32c(bytes.view()) == chunk.crc) return chunks.size() > 1 ? Bytes::copy_of(bytes.view()) : bytes;
     return fail(ErrorCode::corrupt_message, fmt::format("{} is damaged within the {} bytes from position {}",
                                                         name.batches(), chunk.size, chunk.position));
   };

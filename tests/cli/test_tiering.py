@@ -144,8 +144,8 @@ def test_a_wrong_bucket_or_key_is_named_and_no_secret_is(klog, s3, wrong):
     cluster = klog.with_env(**env).dev_cluster(1, *flags)
     topic = fill(cluster)
     [problem] = wait_until(lambda: upload_problems(cluster), "health to report the uploads")
-    assert {"bucket": "absent", "key": "AWS_ACCESS_KEY_ID", "secret": "secret"}[wrong] in problem["message"]
-    said = problem["message"] + cluster.control("logs").text + cluster.klog("cluster", "config", "--broker", 1).text
+    assert {"bucket": "absent", "key": "InvalidAccessKeyId", "secret": "secret"}[wrong] in problem["message"]
+    said = problem["message"] + cluster.control("logs").text + cluster.klog("cluster", "config", 1, "--all").text
     assert "remote.storage.url" in said
     assert env["AWS_SECRET_ACCESS_KEY"] not in said
     assert cluster.values(topic) == LINES

@@ -11,6 +11,8 @@ namespace klog::broker {
 namespace {
 
 constexpr Version first_fetch_with_topic_ids = 13;
+// Unlike the disk, the object store is waited for only so long. The download goes on, for the next fetch.
+constexpr Duration remote_patience = 500ms;
 
 // A fetch that reads its partitions again whenever one of them has news, until it has enough or its time is up.
 class LongPoll {
@@ -21,7 +23,8 @@ class LongPoll {
         reply_{std::move(reply)},
         expired_{request_.max_wait_ms <= 0},
         poll_{broker.runtime().clock, [this] { poll(); }},
-        deadline_{broker.runtime().clock} {}
+        deadline_{broker.runtime().clock},
+        remote_deadline_{broker.runtime().clock} {}
 
   // The connection owns a fetch that has to wait, so a client that leaves takes it along.
   static void start(const std::shared_ptr<LongPoll>& self) {
@@ -34,6 +37,7 @@ class LongPoll {
   // What one pass over the partitions has found.
   struct Tally {
     std::size_t room = 0;
+    std::size_t downloading = 0;  // For this fetch, from the object store. That takes no room from local records.
     std::int64_t bytes = 0;
     bool urgent = false;   // Waiting would only delay an error.
     bool full = false;     // Records did not fit.
@@ -66,10 +70,16 @@ class LongPoll {
       }
     }
     if (tally.unsure) return false;
+    if (tally.downloading > 0 && tally.bytes == 0 && !tally.urgent && waits_for_store()) return false;
     const bool enough = tally.full || tally.bytes >= request_.min_bytes || request_.topics.empty();
     if (!tally.urgent && ((tally.pending && tally.bytes == 0) || !(enough || expired_))) return false;
     reply_.send(response);
     return answered_ = true;
+  }
+
+  bool waits_for_store() {
+    if (!std::exchange(has_waited_for_store_, true)) remote_deadline_.after(remote_patience, [this] { poll(); });
+    return remote_deadline_.pending();
   }
 
   ErrorCode read(const std::shared_ptr<replication::Partition>& partition, const FetchRequest::Partition& wanted,
@@ -93,15 +103,19 @@ class LongPoll {
     }
 
     const bool committed_only = request_.isolation_level == IsolationLevel::read_committed;
+    const bool is_remote = wanted.fetch_offset < log.first_held_offset();
+    const std::size_t spoken_for = is_remote ? std::min(tally.downloading, tally.room) : 0;
     const log::ReadRequest request{
         .from = wanted.fetch_offset,
         .up_to = committed_only ? log::UpTo::last_stable : log::UpTo::high_watermark,
-        .max_bytes = std::min(tally.room, static_cast<std::size_t>(std::max(wanted.partition_max_bytes, 0))),
+        .max_bytes =
+            std::min(tally.room - spoken_for, static_cast<std::size_t>(std::max(wanted.partition_max_bytes, 0))),
         // Else a batch above both limits would stop the consumer for good.
-        .at_least_one = tally.bytes == 0 && !tally.pending};
+        .at_least_one = tally.bytes == 0 && !tally.pending && spoken_for == 0};
     Result<log::Read> read = broker_.tiering()->read(*partition, request, lifetime_.guard([this] { poll_.request(); }));
     if (!read) return read_failure(log, read.error());
 
+    if (is_remote && std::exchange(read->pending, false)) tally.downloading += request.max_bytes + 1;
     // A read that completes later has its room kept, so that no more is brought from the disk than one response holds.
     tally.room -= std::min(tally.room, read->pending ? request.max_bytes : read->batches.size());
     tally.bytes += std::ssize(read->batches);
@@ -152,9 +166,10 @@ class LongPoll {
   Reply<FetchResponse> reply_;
   bool expired_;
   bool answered_ = false;
+  bool has_waited_for_store_ = false;
   replication::Signal::Subscriber on_news_;
   Deferred poll_;
-  Timer deadline_;
+  Timer deadline_, remote_deadline_;
   std::map<metadata::PartitionKey, LeadershipProof> proofs_;
   Lifetime lifetime_;
 };

@@ -56,4 +56,13 @@ TEST_CASE_METHOD(Story, "an idle cluster does no more with a hundred times the p
   CHECK(idle_events_after_creating("many", 396) <= with_few * 21 / 20);
 }
 
+TEST_CASE("a log that rests while it is far from its retention still expires on time") {
+  Story story{{{"log.retention.check.interval.ms", "1000"}}, {{"retention.ms", "1234000"}}};
+  story.produce("old");
+  story.wait(1232s);
+  CHECK(story.log(story.a).start_offset() == Offset{0});
+  story.wait(4s);
+  CHECK(story.log(story.a).start_offset() == Offset{1});
+}
+
 }  // namespace klog::sim

@@ -220,6 +220,82 @@ TEST_CASE_METHOD(TierStory, "a leader that has lost all goes on from the end of 
   CHECK(read_from(Offset{0}) == numbers(0, static_cast<int>(raw(end)) + 40));
 }
 
+TEST_CASE("an unclean leader whose log is longer than the tier, but another, gives way to the tier") {
+  TierStory story{{{"unclean.leader.election.enable", "true"}}};
+  Node &a = story.a, &b = story.b, &c = story.c;
+  story.fill(5);
+  story.wait(1s);
+  for (Node* other : {&b, &c}) story.cut(a, *other);
+  for (int count = 0; count < 100; ++count) story.outcome(story.send(a, "never committed", client::Acks::leader));
+  a.crash();
+  REQUIRE(&story.await_leader() == &b);
+  story.cluster.world().reset_connections(a.host(), b.host());
+  story.fill(45);
+  story.await_tiering();
+  const int end = static_cast<int>(raw(story.tier().end()));
+
+  story.cluster.cleaned_partitions().front().forget();
+  story.cluster.cleaned_partitions().front().excuse(a.id());
+  for (Node* node : {&b, &c}) lose_disk(*node);
+  a.start();
+  REQUIRE(&story.await_leader() == &a);
+  CHECK(story.log(a).end_offset() == Offset{end});
+  story.settle();
+  story.fill(10);
+  CHECK(story.read_from(Offset{0}) == TierStory::numbers(0, end + 10));
+}
+
+TEST_CASE_METHOD(TierStory, "a slow store holds a fetch for half a second, and the download serves a later one") {
+  fill(30);
+  await_tiering();
+  a.host().store_delay = 30s;
+  const Instant before = cluster.world().now();
+  CHECK(outcome(fetch(a, Offset{0})) == ErrorCode::none);
+  CHECK(cluster.world().now() - before < 600ms);
+  a.host().store_delay = Host::usual_store_delay;
+  CHECK(read_from(Offset{0}) == numbers(0, 30));
+}
+
+TEST_CASE_METHOD(TierStory, "uploads go on after a trim past a damaged segment that no other replica can replace") {
+  store().failing_percent = 100;
+  fill(60);
+  wait(20s);
+  for (Node* node : {&b, &c}) lose_disk(*node);
+  await_isr({&a});
+  a.host().files().find(fmt::format("{}/orders-0/{:020}.log", data_directory, 0))->content[100] ^= 1;
+  store().failing_percent = 0;
+  wait(30s);
+  CHECK(a.broker()->tiering()->survey().at(0).obstacle.value_or("").contains("damaged"));
+  trim(Offset{20});
+  await_tiering();
+  CHECK(read_from(Offset{20}) == numbers(20, 60));
+}
+
+TEST_CASE_METHOD(TierStory, "a replica that was away while tiering was turned off and on leaves no hole") {
+  must(alter({{"local.retention.bytes", "-1"}}));
+  fill(60);
+  until([&] { return tier().end() > Offset{50}; });
+  wait(2s);
+  config::TopicConfig thrifty = log(b).config();
+  thrifty.local_retention_bytes = 1;
+  log(b).configure(thrifty);
+  until([&] { return log(b).first_held_offset() > Offset{50}; });
+  b.stop();
+  until([&] { return !b.is_up(); });
+
+  must(alter({{"remote.storage.enable", "false"}, {"remote.log.delete.on.disable", "true"}}));
+  a.host().store_delay = 2s;
+  must(alter({{"remote.storage.enable", "true"}}));
+  until([&] { return tier().segments.size() == 1; });
+  store().failing_percent = 100;
+  settle();
+  a.crash();
+  REQUIRE(&await_leader() == &b);
+  store().failing_percent = 0;
+  const Offset start = list_offset(ListOffsetsRequest::earliest).offset;
+  CHECK(read_from(start) == numbers(static_cast<int>(raw(start)), 60));
+}
+
 TEST_CASE_METHOD(TierStory, "lookups by time find remote records, and skip those that were trimmed") {
   std::vector<Timestamp> times;
   for (int offset = 0; offset < 60; ++offset) {

@@ -30,6 +30,7 @@ struct Archive final : ObjectStore {
       segment.end = next;
       segment.size = content.size();
       objects[index.name.index()] = index.encode();
+      indexes.push_back(std::make_shared<RemoteIndex>(std::move(index)));
     }
   }
 
@@ -38,25 +39,17 @@ struct Archive final : ObjectStore {
     if (is_down) return fail(ErrorCode::store_unavailable, "it is down");
     if (!range) return Bytes{objects.at(key)};
     downloaded += range->length;
-    const auto owner = std::make_shared<std::string>(objects.at(key).substr(range->position, range->length));
-    buffers.push_back(owner);
-    return Bytes{{owner, owner->data()}, owner->size()};
+    return Bytes{objects.at(key).substr(range->position, range->length)};
   }
   Result<std::unique_ptr<Upload>> upload(const std::string&) override { return fail(ErrorCode::store_unavailable); }
   Result<Page> list(const std::string&, const std::string&) override { return fail(ErrorCode::store_unavailable); }
   Status remove(const Entry&) override { return fail(ErrorCode::store_unavailable); }
   void cancel() override {}
 
-  std::size_t held() const {
-    std::size_t bytes = 0;
-    for (const auto& buffer : buffers) bytes += buffer.expired() ? 0 : buffer.lock()->size();
-    return bytes;
-  }
-
   metadata::Tier tier;
   RemoteLog log{.tier = tier, .end = Offset{segments * chunks}};
   std::map<std::string, std::string> objects;
-  std::vector<std::weak_ptr<std::string>> buffers;
+  std::vector<Downloads::Index> indexes;
   std::size_t requests = 0, downloaded = 0;
   bool is_down = false;
 };
@@ -74,6 +67,16 @@ struct Reading {
     }
   }
 
+  std::size_t held() {
+    std::size_t bytes = 0;
+    for (const Downloads::Index& index : archive->indexes) {
+      for (std::size_t number = 0; number < index->chunks.size(); ++number) {
+        bytes += downloads.has_chunk(index, number) ? index->chunks[number].size : 0;
+      }
+    }
+    return bytes;
+  }
+
   sim::World world;
   std::shared_ptr<Archive> archive = std::make_shared<Archive>();
   Downloads downloads{world.host("one").runtime(), archive, capacity};
@@ -83,15 +86,14 @@ struct Reading {
 }  // namespace
 
 TEST_CASE_METHOD(Reading, "a backlog is read ahead in large requests, once, and in bounded memory") {
-  for (Offset next{}; next < archive->log.end; world.run_for(20ms)) {
-    next = must(read(next)).next;
-    REQUIRE(archive->held() <= capacity + 2 * downloads.prefetch_size());
-  }
+  for (Offset next{}; next < archive->log.end; world.run_for(20ms)) next = must(read(next)).next;
+  CHECK(held() > capacity / 2);
+  CHECK(held() <= capacity);
   CHECK(archive->downloaded == Archive::segments * archive->tier.segments.front().size);
   CHECK(archive->requests < 120);
   CHECK(waits == 2);
   world.run_for(2min);
-  CHECK(archive->held() == 0);
+  CHECK(held() == 0);
 }
 
 TEST_CASE_METHOD(Reading, "one read in the middle downloads no more than it asks for") {
