@@ -23,10 +23,12 @@ target_precompile_headers(klog_base PRIVATE
 add_library(klog_modules STATIC $<TARGET_OBJECTS:klog_base>)
 target_link_libraries(klog_modules PUBLIC klog_common)
 foreach(module runtime config record protocol net log raft metadata client replication controller text
-        coordinator group txn broker devcluster bench tools)
+        coordinator tiered group txn broker devcluster bench tools)
   klog_objects(klog_${module} ${module})
   target_sources(klog_modules PRIVATE $<TARGET_OBJECTS:klog_${module}>)
 endforeach()
+target_include_directories(klog_tiered SYSTEM PRIVATE ${klog_curl_INCLUDE_DIRS})
+target_link_libraries(klog_modules PUBLIC ${CMAKE_DL_LIBS})
 
 # libklog: the API of include/klog, and the modules under it.
 klog_objects(klog_api api)

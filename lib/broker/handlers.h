@@ -21,6 +21,7 @@
 #include "protocol/messages/describe_log_dirs.h"
 #include "protocol/messages/describe_producers.h"
 #include "protocol/messages/describe_quorum.h"
+#include "protocol/messages/describe_tiers.h"
 #include "protocol/messages/describe_topic_partitions.h"
 #include "protocol/messages/describe_transactions.h"
 #include "protocol/messages/elect_leaders.h"
@@ -55,6 +56,7 @@ using namespace protocol;
 void handle(Broker& broker, const AlterConfigsRequest& request, Reply<AlterConfigsResponse> reply);
 void handle(Broker& broker, const ApiVersionsRequest& request, Reply<ApiVersionsResponse> reply);
 void handle(Broker& broker, const CompactPartitionsRequest& request, Reply<CompactPartitionsResponse> reply);
+void handle(Broker& broker, const DescribeTiersRequest& request, Reply<DescribeTiersResponse> reply);
 void handle(Broker& broker, const CreatePartitionsRequest& request, Reply<CreatePartitionsResponse> reply);
 void handle(Broker& broker, const CreateTopicsRequest& request, Reply<CreateTopicsResponse> reply);
 void handle(Broker& broker, const DeleteRecordsRequest& request, Reply<DeleteRecordsResponse> reply);

@@ -10,6 +10,7 @@
 #include "protocol/messages/describe_configs.h"
 #include "protocol/messages/describe_log_dirs.h"
 #include "protocol/messages/describe_quorum.h"
+#include "protocol/messages/describe_tiers.h"
 #include "protocol/messages/describe_topic_partitions.h"
 #include "protocol/messages/elect_leaders.h"
 #include "protocol/messages/incremental_alter_configs.h"
@@ -28,6 +29,7 @@ KLOG_INSTANTIATE_API(DescribeLogDirsRequest);
 KLOG_INSTANTIATE_API(ElectLeadersRequest);
 KLOG_INSTANTIATE_API(DeleteRecordsRequest);
 KLOG_INSTANTIATE_API(CompactPartitionsRequest);
+KLOG_INSTANTIATE_API(DescribeTiersRequest);
 KLOG_INSTANTIATE_API(AlterConfigsRequest);
 KLOG_INSTANTIATE_API(IncrementalAlterConfigsRequest);
 KLOG_INSTANTIATE_API(ListConfigResourcesRequest);
