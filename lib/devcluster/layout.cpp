@@ -107,7 +107,7 @@ Result<std::optional<Layout>> load_layout(const std::string& directory) {
 Status save_layout(const Layout& layout) {
   KLOG_TRY(save_sealed(state_path(layout.directory), state_heading, protocol::encode_own(layout)));
   for (const NodeId id : layout.ids()) KLOG_TRY(write_folder(layout, id));
-  return {};
+  return PosixDisk{}.create_directory(layout.remote());
 }
 
 Status mend_folder(const Layout& layout, NodeId id) {

@@ -179,7 +179,8 @@ Status replace_data(const Home& home, const HeldCluster& cluster) {
     KLOG_TRY(disk.rename(layout.staging_of(id), layout.data_of(id)));
   }
   KLOG_TRY(disk.remove(layout.remote()));
-  return path_exists(layout.remote_staging()) ? disk.rename(layout.remote_staging(), layout.remote()) : Status{};
+  return path_exists(layout.remote_staging()) ? disk.rename(layout.remote_staging(), layout.remote())
+                                              : disk.create_directory(layout.remote());
 }
 
 // In a running cluster, it leaves the brokers starting.

@@ -54,8 +54,10 @@ std::vector<Archiver::Standing> Archiver::survey() const {
     if (!duty.due_since) continue;
     const log::Log& log = duty.partition->log();
     const Duration waited = parts_.runtime.clock.now() - *duty.due_since;
-    if (const std::optional<Error>& trouble = duty.trouble ? duty.trouble : outage_) {
-      standing.obstacle = trouble->message();
+    if (duty.trouble) {
+      standing.obstacle = duty.trouble->message();
+    } else if (outage_) {
+      standing.obstacle = fmt::format("its leader's last transfer failed: {}", *outage_);
     } else if (waited > longest_backlog && std::cmp_greater(log.untiered().closed / 2, log.config().segment_bytes)) {
       standing.obstacle = fmt::format("uploads have not caught up for {} s", waited / 1s);
     }

@@ -17,8 +17,10 @@ std::size_t weight_of(const RemoteIndex& index) {
 }
 
 template <class Key, class Value>
-Result<Value> take_or_wait(Shelf<Key, Value>& shelf, typename Shelf<Key, Value>::Item& item, Callback<>& on_ready) {
+Result<Value> take_or_wait(Shelf<Key, Value>& shelf, typename Shelf<Key, Value>::Item& item, Callback<>& on_ready,
+                           Instant now) {
   if (!item.outcome) {
+    if (now >= item.overdue_at) return fail(ErrorCode::store_unavailable, "the store is slow, or has just failed");
     if (on_ready) item.waiters.push_back(std::exchange(on_ready, nullptr));
     return Value{};
   }
@@ -51,27 +53,28 @@ Result<Downloads::Index> Downloads::index(const SegmentName& name, const metadat
                                           Callback<>& on_ready) {
   auto* item = indexes_.find(name, runtime_.clock.now());
   if (item == nullptr) {
-    item = &indexes_.expect(name, 0);
+    item = &indexes_.expect(name, 0, runtime_.clock.now());
     enqueue([this, name, segment](const std::optional<Error>& outage) {
-      if (outage) return settle_index(name, fail(*outage));
+      if (outage) return settle_index(name, segment.end, fail(*outage));
       run([=](ObjectStore& store) { return download_index(store, name, segment); },
-          [this, name](Result<RemoteIndex> index) { settle_index(name, std::move(index)); });
+          [this, name, segment](Result<RemoteIndex> index) { settle_index(name, segment.end, std::move(index)); });
     });
   }
-  return take_or_wait(indexes_, *item, on_ready);
+  return take_or_wait(indexes_, *item, on_ready, runtime_.clock.now());
 }
 
-void Downloads::settle_index(const SegmentName& name, Result<RemoteIndex> index) {
+void Downloads::settle_index(const SegmentName& name, Offset end, Result<RemoteIndex> index) {
   if (index) index->prelude = {};
   const std::size_t weight = index ? weight_of(*index) : least_weight;
   Result<Index> kept =
-      index ? Result<Index>{std::make_shared<RemoteIndex>(*std::move(index))} : fail(report(index.error()));
+      index ? Result<Index>{std::make_shared<RemoteIndex>(*std::move(index))} : fail(report(index.error(), end));
   for (Callback<>& waiter : indexes_.settle(name, std::move(kept), weight, runtime_.clock.now())) waiter();
 }
 
 Result<Bytes> Downloads::chunk(const Index& index, std::size_t number, std::size_t wanted_bytes, Callback<>& on_ready) {
+  const Instant now = runtime_.clock.now();
   if (!has_chunk(index, number)) fetch_chunks(index, number, std::min(wanted_bytes, prefetch_size_));
-  return take_or_wait(chunks_, *chunks_.find({index->name, number}, Instant{}), on_ready);
+  return take_or_wait(chunks_, *chunks_.find({index->name, number}, now), on_ready, now);
 }
 
 bool Downloads::has_chunk(const Index& index, std::size_t number) {
@@ -89,7 +92,7 @@ void Downloads::fetch_chunks(const Index& index, std::size_t first, std::size_t 
   for (std::size_t bytes = 0; last < index->chunks.size(); ++last) {
     bytes += index->chunks[last].size;
     if (last > first && (bytes > wanted_bytes || has_chunk(index, last))) break;
-    chunks_.expect({index->name, last}, index->chunks[last].size);
+    chunks_.expect({index->name, last}, index->chunks[last].size, runtime_.clock.now());
   }
   enqueue([this, index, first, count = last - first](const std::optional<Error>& outage) {
     if (outage) return settle_chunks(index, first, std::vector<Result<Bytes>>(count, fail(*outage)));
@@ -105,7 +108,7 @@ void Downloads::fetch_chunks(const Index& index, std::size_t first, std::size_t 
 void Downloads::settle_chunks(const Index& index, std::size_t first, std::vector<Result<Bytes>> chunks) {
   for (; !chunks.empty(); chunks.pop_back()) {
     Result<Bytes>& chunk = chunks.back();
-    if (!chunk) chunk = fail(report(chunk.error()));
+    if (!chunk) chunk = fail(report(chunk.error(), index->chunks[first + chunks.size() - 1].end));
     const std::size_t weight = std::max(chunk ? chunk->size() : 0, least_weight);
     const ChunkKey key{index->name, first + chunks.size() - 1};
     for (Callback<>& waiter : chunks_.settle(key, std::move(chunk), weight, runtime_.clock.now())) waiter();
@@ -130,11 +133,11 @@ void Downloads::advance() {
   });
 }
 
-Error Downloads::report(const Error& error) {
+Error Downloads::report(const Error& error, Offset end) {
   if (error.code == ErrorCode::store_unavailable) outage_ = error;
   if (const Instant now = runtime_.clock.now(); now >= quiet_until_) {
     quiet_until_ = now + pause_between_complaints;
-    runtime_.logger.error("cannot read remote records: {}", error);
+    runtime_.logger.error("cannot read remote records before offset {}: {}", end, error);
   }
   return {.code = ErrorCode::store_unavailable, .cause = error.cause, .fix = error.fix};
 }

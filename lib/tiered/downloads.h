@@ -12,7 +12,8 @@ namespace klog::tiered {
 
 // Brings indexes and chunks from the store, a few at a time, and keeps them in bounded memory while they are in use.
 // What is at hand is given at once. Otherwise the result is empty, and `on_ready` is called, later, when it is worth
-// asking again; it is taken only then. Every failure is `store_unavailable`, and has been logged.
+// asking again; it is taken only then. Every failure is `store_unavailable`, as is a download that takes seconds,
+// though that goes on. They are logged here.
 // Threads: the loop only.
 class Downloads {
  public:
@@ -38,11 +39,11 @@ class Downloads {
 
   void fetch_chunks(const Index& index, std::size_t first, std::size_t wanted_bytes);
   void settle_chunks(const Index& index, std::size_t first, std::vector<Result<Bytes>> chunks);
-  void settle_index(const SegmentName& name, Result<RemoteIndex> index);
+  void settle_index(const SegmentName& name, Offset end, Result<RemoteIndex> index);
   void run(auto download, auto settle);
   void enqueue(Job job);
   void advance();
-  Error report(const Error& error);
+  Error report(const Error& error, Offset end);
 
   Runtime runtime_;
   std::shared_ptr<ObjectStore> store_;

@@ -20,6 +20,8 @@ class Shelf {
   struct Item {
     std::optional<Result<Value>> outcome;  // Empty while it is under way.
     std::vector<Callback<>> waiters;
+    // Nobody should wait from then on. That is at once after a failure, so that a client sees one unbroken outage.
+    Instant overdue_at;
 
    private:
     friend Shelf;
@@ -36,9 +38,7 @@ class Shelf {
     const auto found = items_.find(key);
     if (found == items_.end()) return nullptr;
     Item& item = found->second;
-    if (!item.outcome || *item.outcome || now - item.settled_at < failure_lasts) return &item;
-    drop(key);
-    return nullptr;
+    return !item.outcome || *item.outcome || now - item.settled_at < failure_lasts ? &item : nullptr;
   }
   // Notes that an item which has ended is of use.
   void touch(Item& item) {
@@ -46,8 +46,11 @@ class Shelf {
     if (std::exchange(item.unread, false)) unread_ -= item.weight;
   }
 
-  Item& expect(const Key& key, std::size_t weight) {
+  Item& expect(const Key& key, std::size_t weight, Instant now) {
+    const bool has_failed = items_.contains(key);
+    if (has_failed) drop(key);
     Item& item = items_[key];
+    item.overdue_at = has_failed ? now : now + patience;
     unread_ += item.weight = weight;
     return item;
   }
@@ -71,7 +74,7 @@ class Shelf {
   bool has_room_ahead(std::size_t weight) const { return unread_ + weight <= capacity_ / 2; }
 
  private:
-  static constexpr Duration failure_lasts = 500ms;
+  static constexpr Duration failure_lasts = 500ms, patience = 2s;
 
   void drop(const Key& key) {
     const auto node = items_.extract(key);

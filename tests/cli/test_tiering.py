@@ -113,6 +113,7 @@ def test_while_s3_is_down_records_flow_and_health_says_what_waits(klog, s3):
     assert partition(cluster, topic)["local_start_offset"] == border
     assert cluster.values(topic, "-o", border) == LINES[border:] + LINES
 
+    assert "KAFKA_STORAGE_ERROR" in cluster.klog("consume", topic, "-n", 1, "--timeout", "3s", status=1).stderr
     reader = cluster.klog.spawn("consume", topic, "-e")
     wait_until(lambda: "cannot read remote records" in cluster.control("logs").text, "a remote read to fail")
     s3.start()

@@ -44,6 +44,11 @@ class FileStore final : public ObjectStore {
 
   Result<std::unique_ptr<Upload>> upload(const std::string& key) override {
     KLOG_TRY(admit(key));
+    // It may be on a file system that is not mounted, and objects that went under the mount point would be lost.
+    if (::access(root_.c_str(), F_OK) != 0) {
+      return fail(ErrorCode::store_unavailable, fmt::format("there is no directory {}", printable(root_)),
+                  "create or mount it, or correct remote.storage.url");
+    }
     Entry entry{.key = key, .upload = fmt::format("{:0{}x}", random_bits(), token_length)};
     auto file = KLOG_TRY(or_unavailable(create(root_ + file_of(entry))));
     return std::make_unique<PartialFile>(*this, std::move(entry), std::move(file));
@@ -134,13 +139,6 @@ class FileStore final : public ObjectStore {
       Status synced = disk_.sync_directory(root_ + name);
       if (!synced && synced.error().code != ErrorCode::not_found) return synced;
     }
-    if (root_is_durable_) return {};
-    // Some directories above the root are other people's, and cannot be opened.
-    for (std::string above = parent_of(root_); !above.empty();) {
-      above = parent_of(above);
-      (void)disk_.sync_directory(above + '/');
-    }
-    root_is_durable_ = true;
     return {};
   }
 
@@ -178,7 +176,7 @@ class FileStore final : public ObjectStore {
   PosixDisk disk_;
   const std::string root_;  // Ends with a slash.
   const std::size_t page_size_;
-  std::atomic<bool> cancelled_ = false, root_is_durable_ = false;
+  std::atomic<bool> cancelled_ = false;
 };
 
 }  // namespace

@@ -110,7 +110,9 @@ def _tiering() -> Iterator[Figure]:
     yield Figure("tiering.memory", "A broker's peak memory meanwhile, MB", limit=200)
     yield Figure("tiering.alone.p99", "**A live consumer's p99** alone, ms")
     yield Figure("tiering.beside.p99", "Beside that consumer, ms")
-    yield Figure("tiering.slowdown", "The second over the first", limit=2)
+    yield Figure("tiering.beside.slowdown", "That over the p99 alone", limit=2)
+    yield Figure("tiering.apart.p99", "When that consumer and the S3 server get only idle CPU, ms")
+    yield Figure("tiering.apart.slowdown", "That over the p99 alone", limit=2)
 
 
 def _command_line() -> Iterator[Figure]:

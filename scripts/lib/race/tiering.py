@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from pathlib import Path
 
@@ -26,30 +27,49 @@ def _has_left_the_disks(track: Track, topic: str) -> bool:
     return all(each["local_start_offset"] == each["end_offset"] for each in partitions)
 
 
-def _run(track: Track, s3: s3_server.S3Server, topic: str, written: Report) -> None:
+def _drain(track: Track, topic: str, written: Report) -> float:
+    return float(track.read_back(topic, written, partitions=HEADLINE.partitions).report["seconds"])
+
+
+def _speed(track: Track, s3: s3_server.S3Server, topic: str, written: Report) -> None:
     objects = {key: size for key, size in s3.objects().items() if key.endswith(".log")}
     megabytes = sum(objects.values()) / 1e6
     started = time.perf_counter()
     subprocess.run(s3.download_command(*objects), stdout=subprocess.DEVNULL, check=True)
     download = megabytes / (time.perf_counter() - started)
 
-    def drain() -> float:
-        return megabytes / float(track.read_back(topic, written, partitions=HEADLINE.partitions).report["seconds"])
-
     brokers = [track.system.node_pid(node_id) for node_id in track.system.node_ids]
     for pid in brokers:
         procfs.reset_peak(pid)
-    read = drain()
+    read = megabytes / _drain(track, topic, written)
     memory = max(map(procfs.peak_megabytes, brokers))
     track.record_all("tiering", {"download": download, "read": read, "share": read / download, "memory": memory})
 
+
+def _yield_cpu(thread: int = 0) -> None:
+    """The thread, and all that it starts, then run only on a core that would be idle."""
+    os.sched_setscheduler(thread, os.SCHED_IDLE, os.sched_param(0))
+
+
+def _disturbance(track: Track, name: str, drain: Callable[[], object]) -> None:
     with latency.live(track, "tiering.alone", latency.LIGHT, latency.SECONDS) as alone:
         pass
-    with latency.live(track, "tiering.beside", latency.LIGHT) as beside:
+    with latency.live(track, name, latency.LIGHT) as beside:
         deadline = time.monotonic() + latency.SECONDS
         while time.monotonic() < deadline:
             drain()
-    track.record("tiering.slowdown", beside["p99"] / alone["p99"])
+    track.record(f"{name}.slowdown", beside["p99"] / alone["p99"])
+
+
+def _race(track: Track, s3: s3_server.S3Server, topic: str, written: Report, runs: int) -> None:
+    for _ in range(runs):
+        _speed(track, s3, topic, written)
+        _disturbance(track, "tiering.beside", lambda: _drain(track, topic, written))
+    for thread in Path(f"/proc/{s3.pid}/task").iterdir():
+        _yield_cpu(int(thread.name))
+    with ThreadPoolExecutor(1, initializer=_yield_cpu) as meek:
+        for _ in range(runs):
+            _disturbance(track, "tiering.apart", lambda: meek.submit(_drain, track, topic, written).result())
 
 
 def measure(
@@ -71,5 +91,4 @@ def measure(
             written = throughput.write(track, topic, backlog).report
             wait_until(lambda: _has_left_the_disks(track, topic), "the backlog to be uploaded", timeout=600, step=0.5)
             os.sync()
-            for _ in range(runs):
-                _run(track, s3, topic, written)
+            _race(track, s3, topic, written, runs)

@@ -135,7 +135,7 @@ TEST_CASE_METHOD(TierStory, "while the store is down the disk keeps all, and onl
   for (const Node* node : {&a, &b, &c}) CHECK(log(*node).first_held_offset() <= border);
   CHECK(read_from(border) == numbers(static_cast<int>(raw(border)), 100));
   CHECK(outcome(fetch(a, Offset{0})) == ErrorCode::kafka_storage_error);
-  CHECK(a.broker()->tiering()->survey().at(0).obstacle == "the store is down");
+  CHECK(a.broker()->tiering()->survey().at(0).obstacle.value_or("").ends_with("the store is down"));
 
   store().failing_percent = 0;
   await_tiering();
@@ -245,13 +245,16 @@ TEST_CASE("an unclean leader whose log is longer than the tier, but another, giv
   CHECK(story.read_from(Offset{0}) == TierStory::numbers(0, end + 10));
 }
 
-TEST_CASE_METHOD(TierStory, "a slow store holds a fetch for half a second, and the download serves a later one") {
+TEST_CASE_METHOD(TierStory,
+                 "a slow store holds a fetch for half a second, then fails them, and yet the download ends") {
   fill(30);
   await_tiering();
   a.host().store_delay = 30s;
   const Instant before = cluster.world().now();
   CHECK(outcome(fetch(a, Offset{0})) == ErrorCode::none);
   CHECK(cluster.world().now() - before < 600ms);
+  wait(2s);
+  CHECK(outcome(fetch(a, Offset{0})) == ErrorCode::kafka_storage_error);
   a.host().store_delay = Host::usual_store_delay;
   CHECK(read_from(Offset{0}) == numbers(0, 30));
 }

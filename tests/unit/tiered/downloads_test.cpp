@@ -113,6 +113,8 @@ TEST_CASE_METHOD(Reading, "reads that wait behind a failed one fail with it, and
   CHECK(code_of(read(Offset{900})) == ErrorCode::store_unavailable);
   archive->is_down = false;
   world.run_for(1s);
+  CHECK(code_of(read(Offset{900})) == ErrorCode::store_unavailable);  // Until the next try has succeeded.
+  world.run_for(1s);
   CHECK(must(read(Offset{900})).next == Offset{902});
 }
 

@@ -45,7 +45,7 @@ TieringConfig server_under_test() {
 std::shared_ptr<ObjectStore> each_store(const Scratch& scratch) {
   TieringConfig s3 = server_under_test();
   const int kinds = s3.url.empty() ? 1 : 2;
-  if (GENERATE_COPY(range(0, kinds)) == 0) return must(open_file_store({.url = "file://" + scratch.path + "/root"}, 3));
+  if (GENERATE_COPY(range(0, kinds)) == 0) return must(open_file_store({.url = "file://" + scratch.path}, 3));
   s3.url += fmt::format("/{:x}", random_bits());
   return must(open_s3_store(s3, 3));
 }
@@ -202,11 +202,13 @@ TEST_CASE("a key cannot leave the store, and a cancelled store does nothing", "[
   CHECK(code_of(upload->finish()) == ErrorCode::store_unavailable);
 }
 
-TEST_CASE("the file store makes its root late, and removes only directories that are empty") {
+TEST_CASE("the file store never makes its root, and removes only directories that are empty") {
   const Scratch scratch;
   const std::string root = scratch.path + "/deep/root";
   const auto store = must(open_store({.url = "file://" + root + "/"}));
+  CHECK(code_of(store->upload("a/b")) == ErrorCode::store_unavailable);
   CHECK(fs::is_empty(scratch.path));
+  fs::create_directories(root);
   must(put_object(*store, "a/b/c", "x"));
   std::ofstream{root + "/a/not ours"} << "x";
   CHECK(code_of(store->remove({.key = "a"})) == ErrorCode::store_unavailable);
