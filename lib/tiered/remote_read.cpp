@@ -46,7 +46,7 @@ Result<log::Read> read_remote(Downloads& downloads, const RemoteLog& log, const 
                               Callback<> on_ready) {
   log::Read read{.next = request.from, .more = true};
   if (request.max_bytes == 0 && !request.at_least_one) return read;
-  const log::Read pending{.next = request.from, .pending = true};
+  log::Read pending{.next = request.from, .pending = true};
 
   const metadata::RemoteSegment& segment = log.tier.from(request.from).front();
   const Downloads::Index index = KLOG_TRY(downloads.index(log.name_of(segment), segment, on_ready));

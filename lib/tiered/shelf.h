@@ -23,8 +23,7 @@ class Shelf {
     // Nobody should wait from then on. That is at once after a failure, so that a client sees one unbroken outage.
     Instant overdue_at;
 
-   private:
-    friend Shelf;
+    // The shelf's own.
     std::size_t weight = 0;
     bool unread = true;
     Instant settled_at;

@@ -325,7 +325,7 @@ TEST_CASE_METHOD(TierStory, "lookups by time find remote records, and skip those
 TEST_CASE_METHOD(TierStory, "a trim and a deletion remove objects, and leave those of others") {
   fill(100);
   await_tiering();
-  const std::string first = object(0), kept = object(3), foreign = first + ".copy";
+  const std::string first = object(0), foreign = first + ".copy";
   const Offset start = tier().segments[3].base + 2;
   store().objects[foreign] = "somebody's";
   trim(start);
