@@ -11,8 +11,8 @@ target_compile_options(fuzz_targets PRIVATE -O0 -fno-sanitize=fuzzer-no-link)
 
 # Of the upper modules only the parsers are compiled, which keeps the build short enough for CI.
 set(parsers client/consumer_protocol.cpp controller/messages.cpp group/pattern.cpp group/stored.cpp
-    replication/messages.cpp tiered/stores/credentials.cpp tiered/stores/xml.cpp tools/internal_records.cpp
-    tools/kafka_records.cpp tools/layout.cpp txn/transaction.cpp)
+    replication/messages.cpp tiered/layout.cpp tiered/stores/credentials.cpp tiered/stores/xml.cpp
+    tools/internal_records.cpp tools/kafka_records.cpp tools/layout.cpp txn/transaction.cpp)
 list(TRANSFORM parsers PREPEND ${PROJECT_SOURCE_DIR}/lib/)
 add_executable(klog_fuzz EXCLUDE_FROM_ALL ${parsers})
 target_precompile_headers(klog_fuzz REUSE_FROM klog_base)
