@@ -36,7 +36,7 @@ class StoreOnDisk {
 
   // Whether it got to the end. What it gets before any damage must be whole batches, in order.
   bool read_all(log::Log& log) {
-    for (Offset next = log.start_offset(); next < log.end_offset();) {
+    for (Offset next = log.local_start_offset(); next < log.end_offset();) {
       bool ready = false;
       const auto part = log.read({.from = next, .up_to = log::UpTo::end, .max_bytes = 1 << 20}, [&] { ready = true; });
       if (!accepted(part)) return false;
