@@ -57,21 +57,19 @@ void print_report_text(const client::TopicInfo& topic, const tools::TopicReport&
     print_line(printable(fmt::format("Setting  {}={}", entry.name, entry.value.value_or("(secret)"))));
   }
   const bool is_tiered = std::ranges::any_of(report.partitions, [](const auto& each) { return each.tier.has_value(); });
-  Table table =
-      is_tiered
-          ? Table{{"PARTITION", "LEADER", "EPOCH", "REPLICAS", "ISR", "START", "END", "LOCAL-START", "LOCAL", "REMOTE"}}
-          : Table{{"PARTITION", "LEADER", "EPOCH", "REPLICAS", "ISR", "START", "END"}};
-  for (const tools::PartitionReport& partition : report.partitions) {
-    const auto add_with = [&](const auto&... more) {
-      const client::PartitionInfo& info = partition.info;
-      table.add(info.id, cell_or_dash(info.leader), cell_or_dash(info.leader_epoch), node_list(info.replicas),
-                node_list(info.isr), cell_or_dash(partition.start), cell_or_dash(partition.end), more...);
-    };
-    if (const std::optional<client::TierInfo>& tier = partition.tier) {
-      add_with(tier->local_start, format_size(tier->local_bytes), format_size(tier->remote_bytes));
-    } else {
-      is_tiered ? add_with("-", "-", "-") : add_with();
+  std::vector<std::string> headings{"PARTITION", "LEADER", "EPOCH", "REPLICAS", "ISR", "START", "END"};
+  if (is_tiered) headings.insert(headings.end(), {"LOCAL-START", "LOCAL", "REMOTE"});
+  Table table{headings};
+  for (const auto& [info, start, end, tier] : report.partitions) {
+    std::vector<std::string> row{fmt::format("{}", info.id), cell_or_dash(info.leader), cell_or_dash(info.leader_epoch),
+                                 node_list(info.replicas),   node_list(info.isr),       cell_or_dash(start),
+                                 cell_or_dash(end)};
+    if (tier) {
+      row.insert(row.end(), {fmt::format("{}", tier->local_start), format_size(tier->local_bytes),
+                             format_size(tier->remote_bytes)});
     }
+    row.resize(headings.size(), "-");
+    table.add_row(std::move(row));
   }
   table.print();
 }

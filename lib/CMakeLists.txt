@@ -1,6 +1,7 @@
 # One object library a module, so that a unity build never mixes modules. docs/architecture.md gives their order.
 add_library(klog_common INTERFACE)
 target_include_directories(klog_common INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(klog_common SYSTEM INTERFACE ${klog_openssl_INCLUDE_DIRS})
 target_compile_definitions(klog_common INTERFACE KLOG_VERSION="${PROJECT_VERSION}")
 target_link_libraries(klog_common INTERFACE fmt::fmt Threads::Threads PkgConfig::klog_codecs Snappy::snappy ZLIB::ZLIB)
 

@@ -3,6 +3,8 @@
 import pytest
 
 from harness import BINARY, Cluster, Klog
+from outsiders import require_s3_server
+from s3_server import S3Server
 
 
 @pytest.fixture(scope="session")
@@ -36,3 +38,10 @@ def cluster(request, klog):
     """Runs a test against the shared klog cluster, and again against one node of Apache Kafka."""
     server = request.getfixturevalue("shared_cluster" if request.param == "klog" else "kafka")
     return Cluster(klog, server.bootstrap)
+
+
+@pytest.fixture
+def s3(tmp_path):
+    require_s3_server()
+    with S3Server(tmp_path) as server:
+        yield server

@@ -115,13 +115,9 @@ Status Broker::join_cluster() {
                                    .control = *control_,
                                    .store = *store_,
                                    .on_return = [this](const metadata::Changes& changes) { follow_or_fail(changes); }});
-  tiering_ = std::make_unique<tiered::Tiering>(
-      tiered::Tiering::Parts{.runtime = runtime_,
-                             .config = config_,
-                             .control = *control_,
-                             .replicas = *replicas_,
-                             .store = handlers_.object_store,
-                             .on_return = [this](const metadata::Changes& changes) { follow_or_fail(changes); }});
+  tiering_ =
+      std::make_unique<tiered::Tiering>(tiered::Parts{runtime_, config_, *control_, *replicas_, handlers_.object_store},
+                                        [this](const metadata::Changes& changes) { follow_or_fail(changes); });
   groups_ = std::make_unique<group::Coordinator>(runtime_, config_.groups, *control_, *replicas_);
   transactions_ = std::make_unique<txn::Coordinator>(txn::Coordinator::Parts{
       .runtime = runtime_,

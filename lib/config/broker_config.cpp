@@ -101,12 +101,8 @@ Status check_groups(const GroupConfig& groups) {
 }  // namespace
 
 BrokerConfig::BrokerConfig() {
-  for (const Setting& setting : settings()) {
-    if (!setting.applies_to<BrokerConfig>() && !setting.applies_to<TieringConfig>()) continue;
-    const Value value = *setting.parse(setting.name, setting.default_value);
-    setting.apply(*this, value);
-    setting.apply(tiering, value);
-  }
+  apply_defaults(*this);
+  apply_defaults(tiering);
 }
 
 Result<BrokerConfig> BrokerConfig::parse(const Properties& properties) {

@@ -132,9 +132,7 @@ constexpr Setting group_table[] = {
 
 }  // namespace
 
-GroupConfig::GroupConfig() {
-  for (const Setting& setting : group_table) setting.apply(*this, *setting.parse(setting.name, setting.default_value));
-}
+GroupConfig::GroupConfig() { apply_defaults(*this); }
 
 std::span<const Setting> group_settings() { return group_table; }
 

@@ -69,6 +69,12 @@ struct Setting {
 inline constexpr std::string_view no_effect_notice = "Has no effect in klog";
 
 std::span<const Setting> settings();
+template <class Config>
+void apply_defaults(Config& config) {
+  for (const Setting& setting : settings()) {
+    if (setting.applies_to<Config>()) setting.apply(config, *setting.parse(setting.name, setting.default_value));
+  }
+}
 // An unknown name is `invalid_config`, with the nearest known one.
 Result<const Setting*> find_broker_setting(std::string_view name);
 Result<const Setting*> find_topic_setting(std::string_view name);

@@ -4,11 +4,7 @@
 
 namespace klog::config {
 
-TopicConfig::TopicConfig() {
-  for (const Setting& setting : settings()) {
-    if (setting.applies_to<TopicConfig>()) setting.apply(*this, *setting.parse(setting.name, setting.default_value));
-  }
-}
+TopicConfig::TopicConfig() { apply_defaults(*this); }
 
 Result<TopicConfig> TopicConfig::with(const Properties& overrides) const {
   TopicConfig config = *this;

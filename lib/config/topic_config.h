@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <optional>
+#include <utility>
 
+#include "base/ids.h"
 #include "base/result.h"
 #include "base/time.h"
 #include "config/properties.h"
@@ -15,6 +17,12 @@ enum class Compression : std::uint8_t { producer, uncompressed, gzip, snappy, lz
 struct Limits {
   Duration time{};  // `forever` means no limit.
   std::optional<std::int64_t> bytes;
+
+  // Whether the oldest segment may go, when its records are no newer than `latest` and so many bytes come after it.
+  bool let_go(Timestamp latest, std::uint64_t bytes_after, Timestamp now) const {
+    return (time < forever && raw(latest) < raw(now) - to_millis(time)) ||
+           (bytes && std::cmp_greater_equal(bytes_after, *bytes));
+  }
 };
 
 // The settings of one topic that klog acts on. The *_settings.cpp files name and describe each.

@@ -61,10 +61,7 @@ constexpr Setting transaction_table[] = {
 
 }  // namespace
 
-TransactionConfig::TransactionConfig() {
-  for (const Setting& setting : transaction_table)
-    setting.apply(*this, *setting.parse(setting.name, setting.default_value));
-}
+TransactionConfig::TransactionConfig() { apply_defaults(*this); }
 
 std::span<const Setting> transaction_settings() { return transaction_table; }
 

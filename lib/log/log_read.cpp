@@ -5,6 +5,7 @@
 #include "log/log.h"
 #include "log/scanner.h"
 #include "log/segment.h"
+#include "log/time_scan.h"
 
 namespace klog::log {
 namespace {
@@ -80,18 +81,13 @@ Status gather_tail(const Tail& tail, const ReadRequest& request, Offset limit, G
   return {};
 }
 
-Result<std::optional<TimedOffset>> search_by_time(Scanner scanner, Offset from, Timestamp time) {
+Result<std::optional<TimedOffset>> search_by_time(Scanner scanner, TimeQuery query) {
   while (true) {
     const auto header = KLOG_TRY(scanner.next());
     if (!header) return std::nullopt;
-    if (header->max_timestamp() < time || header->end_offset() <= from) continue;
+    if (!query.may_match(*header)) continue;
     const record::BatchView batch = KLOG_TRY(scanner.verified());
-    auto reader = KLOG_TRY(record::RecordReader::open(batch));
-    for (record::Record record; reader.next(record);) {
-      if (record.timestamp < time || record.offset < from) continue;
-      return TimedOffset{.offset = record.offset, .timestamp = record.timestamp, .leader_epoch = batch.leader_epoch()};
-    }
-    KLOG_TRY(reader.status());
+    if (const auto found = KLOG_TRY(search_batch(batch, query))) return found;
   }
 }
 
@@ -111,12 +107,9 @@ struct LargestTimestamp {
 
   Status read_batch(Scanner& scanner) {
     const record::BatchView batch = KLOG_TRY(scanner.verified());
-    auto reader = KLOG_TRY(record::RecordReader::open(batch));
-    for (record::Record record; reader.next(record);) {
-      if (record.offset < from || !is_beaten_by(record.timestamp, record.offset)) continue;
-      best = {.offset = record.offset, .timestamp = record.timestamp, .leader_epoch = batch.leader_epoch()};
-    }
-    return reader.status();
+    const auto found = KLOG_TRY(search_batch(batch, {.from = from, .wants_largest = true}));
+    if (found && is_beaten_by(found->timestamp, found->offset)) best = found;
+    return {};
   }
 
   // A header tells the truth unless its batch is empty or starts before `from`, so at most two batches are opened.
@@ -305,7 +298,7 @@ void Log::find_by_time_from(Offset from, Timestamp time, Callback<Result<std::op
   context_.runtime.workers.run(
       Workers::Lane::compute,
       [file = *file, path = segment.path(), position = *position, end = segment.index().covered(), from, time] {
-        return search_by_time({*file, path, position, end, Scanner::header_window}, from, time);
+        return search_by_time({*file, path, position, end, Scanner::header_window}, {from, time});
       },
       lifetime_.guard([this, next, time, done = std::move(done)](Found found) mutable {
         // The records that made the segment late enough may be deleted, or compacted away.

@@ -1,7 +1,5 @@
 #include "log/retention.h"
 
-#include <utility>
-
 #include "log/segment.h"
 
 namespace klog::log {
@@ -64,19 +62,16 @@ Offset Retention::first_to_keep(const config::Limits& limits, Offset from, Offse
     const Offset end = log_.segment_end(number);
     remaining -= segment.size();
     if (end <= from) continue;
-    const bool is_surplus = limits.bytes && std::cmp_greater_equal(remaining, *limits.bytes);
-    if (end > bound || !(is_surplus || has_expired(segment, limits.time))) break;
+    if (end > bound || !limits.let_go(latest_in(segment), remaining, log_.wall_time())) break;
     from = end;
   }
   return from;
 }
 
-bool Retention::has_expired(const Segment& segment, Duration limit) const {
-  if (limit >= forever) return false;
-  const std::int64_t horizon = raw(log_.wall_time()) - to_millis(limit);
-  if (const auto latest = if_set(segment.index().max_timestamp())) return raw(*latest) < horizon;
-  // Without timestamps, all that is known is when its first batch came, and that the others came within `segment.ms`.
-  return raw(segment.index().summary().first_timestamp) < horizon - to_millis(log_.config().segment_time);
+// Without timestamps, all that is known is when its first batch came, and that the others came within `segment.ms`.
+Timestamp Retention::latest_in(const Segment& segment) const {
+  if (const auto latest = if_set(segment.index().max_timestamp())) return *latest;
+  return Timestamp{raw(segment.index().summary().first_timestamp) + to_millis(log_.config().segment_time)};
 }
 
 }  // namespace klog::log

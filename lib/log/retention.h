@@ -6,7 +6,7 @@ namespace klog::log {
 
 // Applies `retention.ms` and `retention.bytes` to a log, by raising its start offset over whole segments.
 // Followers leave that to their leader. The start never passes the last stable offset.
-// Every replica also applies the `local.` limits, to segments that are in object storage, and its start stays.
+// Every replica also applies the `local.` limits, to segments that are in object storage, which leaves its start.
 // Threads: the loop only.
 class Retention {
  public:
@@ -16,13 +16,13 @@ class Retention {
   explicit Retention(Log& log) : log_{log} {}
 
   void apply();
-  // Only the local limits.
+  // Only what tiering asks for: the local limits, and a start that is no lower than the tier's.
   void evict();
 
  private:
   Offset first_to_keep(const config::Limits& limits, Offset from, Offset bound) const;
   bool has_work_soon() const;
-  bool has_expired(const Segment& segment, Duration limit) const;
+  Timestamp latest_in(const Segment& segment) const;
 
   Log& log_;
 };

@@ -12,8 +12,11 @@ constexpr Duration controller_patience = 10s, longest_backlog = 1min;
 
 }  // namespace
 
-Archiver::Archiver(Parts parts)
-    : parts_{std::move(parts)}, setback_{parts_.runtime.clock}, retention_{parts_.runtime.clock} {}
+Archiver::Archiver(Parts parts, Handlers handlers)
+    : parts_{std::move(parts)},
+      handlers_{std::move(handlers)},
+      setback_{parts_.runtime.clock},
+      retention_{parts_.runtime.clock} {}
 
 void Archiver::follow(const metadata::Changes& changes) {
   for (const metadata::PartitionKey key : changes.partitions) assign(key);
@@ -132,7 +135,7 @@ void Archiver::transfer(Duty& duty, auto job, auto done) {
       Workers::Lane::remote, [store = parts_.store, job = std::move(job)]() mutable { return job(*store); },
       lifetime_.guard([this, &duty, key = duty.key, alive = duty.lifetime.watch(), done](auto outcome) {
         --running_;
-        !alive.expired() && duty.partition->leader() ? done(std::move(outcome)) : parts_.on_litter(key);
+        !alive.expired() && duty.partition->leader() ? done(std::move(outcome)) : handlers_.on_litter(key);
         admit();
       }));
 }
@@ -180,7 +183,7 @@ void Archiver::restore(Duty& duty) {
     prelude.start = std::max(log.start_offset(), tier_of(duty).start);
     if (!log.reset_to(last.end, std::move(prelude))) return;  // That is fatal.
     duty.busy = false;
-    parts_.on_restored(duty.key);
+    handlers_.on_restored(duty.key);
   };
   transfer(duty, [name, last](ObjectStore& store) { return download_index(store, name, last); }, done);
 }

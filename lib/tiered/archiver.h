@@ -3,8 +3,7 @@
 #include <deque>
 #include <map>
 
-#include "replication/replicas.h"
-#include "tiered/object_store.h"
+#include "tiered/parts.h"
 #include "tiered/setback.h"
 
 namespace klog::tiered {
@@ -16,13 +15,7 @@ class Archiver {
  public:
   static constexpr std::size_t width = 3;
 
-  // All of these outlive it.
-  struct Parts {
-    Runtime runtime;
-    const config::BrokerConfig& config;
-    controller::ControlPlane& control;
-    replication::Replicas& replicas;
-    std::shared_ptr<ObjectStore> store;
+  struct Handlers {
     std::function<void(metadata::PartitionKey)> on_restored;  // Answer as for a change of its metadata.
     std::function<void(metadata::PartitionKey)> on_litter;    // An upload has outlasted the leadership.
   };
@@ -31,7 +24,7 @@ class Archiver {
     std::optional<std::string> obstacle;  // Why its uploads are behind, if they are.
   };
 
-  explicit Archiver(Parts parts);
+  Archiver(Parts parts, Handlers handlers);
 
   // After Replicas::apply().
   void follow(const metadata::Changes& changes);
@@ -69,6 +62,7 @@ class Archiver {
   void expire();
 
   Parts parts_;
+  Handlers handlers_;
   std::map<metadata::PartitionKey, Duty> duties_;
   std::deque<Callback<>> queue_;  // For the store.
   std::size_t running_ = 0;

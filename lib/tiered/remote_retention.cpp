@@ -1,7 +1,5 @@
 #include "tiered/remote_retention.h"
 
-#include <utility>
-
 namespace klog::tiered {
 
 Offset first_remote_to_keep(const log::Log& log, const metadata::Tier& tier, Timestamp now) {
@@ -12,9 +10,7 @@ Offset first_remote_to_keep(const log::Log& log, const metadata::Tier& tier, Tim
   for (const metadata::RemoteSegment& segment : tier.segments) {
     remaining -= segment.size;
     if (segment.end <= start) continue;
-    const Timestamp latest = if_set(segment.max_timestamp).value_or(segment.uploaded_at);
-    const bool has_expired = limits.time < forever && raw(latest) < raw(now) - to_millis(limits.time);
-    if (!has_expired && !(limits.bytes && std::cmp_greater_equal(remaining, *limits.bytes))) break;
+    if (!limits.let_go(if_set(segment.max_timestamp).value_or(segment.uploaded_at), remaining, now)) break;
     start = segment.end;
   }
   return start;

@@ -21,16 +21,13 @@ class AbsentStore final : public ObjectStore {
 
 std::shared_ptr<ObjectStore> absent_store() { return std::make_shared<AbsentStore>(); }
 
-Tiering::Tiering(const Parts& parts)
+Tiering::Tiering(const Parts& parts, std::function<void(const metadata::Changes&)> on_return)
     : parts_{parts},
       downloads_{parts.runtime, parts.store, static_cast<std::size_t>(parts.config.tiering.cache_bytes)},
       sweeper_{parts.runtime, parts.config, parts.control, parts.store},
-      archiver_{{.runtime = parts.runtime,
-                 .config = parts.config,
-                 .control = parts.control,
-                 .replicas = parts.replicas,
-                 .store = parts.store,
-                 .on_restored = [this](metadata::PartitionKey key) { parts_.on_return({.partitions = {key}}); },
+      archiver_{parts,
+                {.on_restored = [on_return = std::move(on_return)](
+                                    metadata::PartitionKey key) { on_return({.partitions = {key}}); },
                  .on_litter = [this](metadata::PartitionKey key) { sweeper_.visit(key); }}} {}
 
 Tiering::~Tiering() { parts_.store->cancel(); }

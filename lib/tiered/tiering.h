@@ -10,19 +10,10 @@ namespace klog::tiered {
 // Threads: the loop only.
 class Tiering {
  public:
-  // All of these outlive it.
-  struct Parts {
-    Runtime runtime;
-    const config::BrokerConfig& config;
-    controller::ControlPlane& control;
-    replication::Replicas& replicas;
-    std::shared_ptr<ObjectStore> store;
-    // A partition can take up its role. Answer as for a change of its metadata.
-    std::function<void(const metadata::Changes&)> on_return;
-  };
   using Leader = std::shared_ptr<replication::Partition>;
 
-  explicit Tiering(const Parts& parts);
+  // `on_return`: a partition can take up its role. Answer as for a change of its metadata.
+  Tiering(const Parts& parts, std::function<void(const metadata::Changes&)> on_return);
   ~Tiering();
 
   // After Replicas::apply().

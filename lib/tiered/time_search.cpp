@@ -2,22 +2,16 @@
 
 #include <algorithm>
 
-#include "record/record.h"
-
 namespace klog::tiered {
 namespace {
 
 TimeSearch::Found search_chunk(const Bytes& chunk, TimeSearch::Query query) {
   std::optional<log::TimedOffset> best;
   for (const record::BatchView batch : record::Batches{chunk.view()}) {
-    if (batch.max_timestamp() < query.at_least || batch.end_offset() <= query.from) continue;
-    auto reader = KLOG_TRY(record::RecordReader::open(batch));
-    for (record::Record record; reader.next(record);) {
-      if (record.offset < query.from || record.timestamp < query.at_least) continue;
-      if (!best || record.timestamp > best->timestamp) best = {record.offset, record.timestamp, batch.leader_epoch()};
-      if (!query.wants_largest) return best;
-    }
-    KLOG_TRY(reader.status());
+    if (!query.may_match(batch)) continue;
+    const auto found = KLOG_TRY(log::search_batch(batch, query));
+    if (found && !query.wants_largest) return found;
+    if (found && (!best || found->timestamp > best->timestamp)) best = found;
   }
   return best;
 }

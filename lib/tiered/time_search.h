@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "log/time_scan.h"
 #include "tiered/remote_read.h"
 
 namespace klog::tiered {
@@ -12,11 +13,7 @@ namespace klog::tiered {
 class TimeSearch {
  public:
   using Found = Result<std::optional<log::TimedOffset>>;
-  struct Query {
-    Offset from{};
-    Timestamp at_least{};
-    bool wants_largest = false;
-  };
+  using Query = log::TimeQuery;
   struct Parts {
     Workers& workers;
     Downloads& downloads;

@@ -7,7 +7,7 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/klog
 venv=$cache/venv
 
 libraries=(libcli11-dev catch2 libfmt-dev libisal-dev liblz4-dev libzstd-dev libsnappy-dev zlib1g-dev
-  libcurl4-openssl-dev)
+  libcurl4-openssl-dev libssl-dev)
 go_version=1.26.8
 
 say() { echo "klog: $*" >&2; }

@@ -16,10 +16,6 @@ def numbers(count):
     return "".join(f"{number}\n" for number in range(count))
 
 
-def partition(cluster, topic):
-    return cluster.describe(topic)["partitions"][0]
-
-
 def put(cluster, topic, *lines):
     cluster.klog("produce", topic, "-K", ":", "-Z", input="".join(f"{line}\n" for line in lines))
 
@@ -69,7 +65,7 @@ def test_retention_frees_the_disk_of_every_replica(dev_cluster, limit):
     cluster = dev_cluster(3, *PROMPT)
     topic = cluster.create_topic(1, "-r", 3, "-c", limit)
     cluster.klog("produce", topic, input=numbers(100))
-    wait_until(lambda: partition(cluster, topic)["start_offset"] == 100, "the start to move")
+    wait_until(lambda: cluster.partition(topic)["start_offset"] == 100, "the start to move")
     for broker in BROKERS:
         directory = replica_directory(cluster, broker, topic)
         wait_until(lambda at=directory: [file.name for file in at.glob("*.log")] == [f"{100:020}.log"], "files to go")
@@ -80,7 +76,7 @@ def test_a_trim_survives_a_crash_and_reaches_a_replica_built_from_nothing(dev_cl
     topic = cluster.create_topic(1, "-r", 3)
     cluster.klog("produce", topic, "--linger", "1s", input=numbers(10))
     cluster.klog("topics", "trim", topic, "--before", 7)
-    leader = partition(cluster, topic)["leader"]
+    leader = cluster.partition(topic)["leader"]
     directory = replica_directory(cluster, leader, topic)
     cluster.control("kill", leader)
     assert cluster.values(topic) == ["7", "8", "9"]
@@ -95,7 +91,7 @@ def test_a_replica_that_was_away_cannot_bring_a_deleted_key_back(dev_cluster):
     cluster = dev_cluster(3, *PROMPT)
     topic = cluster.create_topic(1, *COMPACTED)
     put(cluster, topic, "gone:1", "kept:1", "kept:2")
-    away = next(broker for broker in BROKERS if broker != partition(cluster, topic)["leader"])
+    away = next(broker for broker in BROKERS if broker != cluster.partition(topic)["leader"])
     cluster.control("kill", away)
     put(cluster, topic, "gone:")
     for _ in range(3):
@@ -103,7 +99,7 @@ def test_a_replica_that_was_away_cannot_bring_a_deleted_key_back(dev_cluster):
     assert pairs(cluster, topic) == [("kept", "2"), ("gone", None)]
 
     cluster.control("start", away)
-    wait_until(lambda: len(partition(cluster, topic)["isr"]) == 3, "the replica to rejoin")
+    wait_until(lambda: len(cluster.partition(topic)["isr"]) == 3, "the replica to rejoin")
     for _ in range(2):
         cluster.klog("topics", "compact", topic)
     assert [stored_records(cluster, broker, topic) for broker in BROKERS] == [1, 1, 1]

@@ -21,10 +21,6 @@ def fill(cluster, *flags):
     return topic
 
 
-def partition_of(cluster, topic):
-    return cluster.describe(topic)["partitions"][0]
-
-
 def oldest_segment(cluster, broker, topic):
     return min(replica_directory(cluster, broker, topic).glob("*.log"))
 
@@ -39,7 +35,7 @@ def flip_a_bit(path, position=500_000):
 
 def await_healed_leader(cluster, topic, broker):
     def is_healed():
-        state = partition_of(cluster, topic)
+        state = cluster.partition(topic)
         kept = list(Path(cluster.broker(broker)["dir"]).glob("*.damaged"))
         return state["leader"] == broker and len(state["isr"]) == 3 and not kept
 
@@ -53,7 +49,7 @@ def await_healed_leader(cluster, topic, broker):
 def test_a_damaged_leader_serves_nothing_wrong_heals_and_leads_again(dev_cluster, harm, running):
     cluster = dev_cluster(3, *SOON_PREFERRED, "--set", "log.scrub.interval.ms=500")
     topic = fill(cluster)
-    leader = partition_of(cluster, topic)["leader"]
+    leader = cluster.partition(topic)["leader"]
     segment = oldest_segment(cluster, leader, topic)
     if not running:
         cluster.control("stop", leader)
@@ -69,7 +65,7 @@ def test_a_damaged_leader_serves_nothing_wrong_heals_and_leads_again(dev_cluster
 def test_a_wiped_node_gets_its_records_and_its_vote_back(dev_cluster):
     cluster = dev_cluster(3, *SOON_PREFERRED)
     topic = fill(cluster)
-    wiped = partition_of(cluster, topic)["leader"]
+    wiped = cluster.partition(topic)["leader"]
     cluster.control("kill", wiped)
     shutil.rmtree(cluster.broker(wiped)["dir"])
     cluster.control("start", wiped)

@@ -6,10 +6,8 @@ from pathlib import Path
 import pytest
 
 from harness import unique, wait_until
-from outsiders import require_s3_server
-from s3_server import S3Server
 from segments import dump, of_type
-from tiers import PROMPT, TIERED, await_tiering, flags_for, partition
+from tiers import PROMPT, TIERED, await_tiering, flags_for
 
 SMALL = (*TIERED, "-c", "segment.bytes=20000", "-c", "local.retention.bytes=1")
 LINES = [f"{number:0200}" for number in range(2000)]
@@ -28,13 +26,6 @@ def remote_files(cluster, pattern="*.*"):
 def upload_problems(cluster):
     problems = cluster.klog("cluster", "health", "--json", status=None).object["problems"]
     return [problem for problem in problems if problem["kind"] == "uploads_behind"]
-
-
-@pytest.fixture
-def s3(tmp_path):
-    require_s3_server()
-    with S3Server(tmp_path) as server:
-        yield server
 
 
 def test_a_dev_cluster_tiers_with_no_setup_and_leaves_nothing_behind(dev_cluster):
@@ -110,7 +101,7 @@ def test_while_s3_is_down_records_flow_and_health_says_what_waits(klog, s3):
     cluster.klog("produce", topic, "-X", "batch.size=4000", input="\n".join(LINES))
     [problem] = wait_until(lambda: upload_problems(cluster), "health to report the uploads")
     assert (problem["topic"], problem["partition"]) == (topic, 0)
-    assert partition(cluster, topic)["local_start_offset"] == border
+    assert cluster.partition(topic)["local_start_offset"] == border
     assert cluster.values(topic, "-o", border) == LINES[border:] + LINES
 
     assert "KAFKA_STORAGE_ERROR" in cluster.klog("consume", topic, "-n", 1, "--timeout", "3s", status=1).stderr
@@ -128,7 +119,7 @@ def test_a_broker_stops_while_s3_does_not_answer(klog, s3):
     cluster = klog.with_env(**s3.env).dev_cluster(1, *flags_for(s3))
     s3.pause()
     topic = fill(cluster)
-    assert partition(cluster, topic)["pending_upload_bytes"] > 0
+    assert cluster.partition(topic)["pending_upload_bytes"] > 0
     cluster.control("stop", 1)
     s3.resume()
     cluster.control("start", 1)

@@ -60,7 +60,7 @@ def test_the_deb_depends_on_the_package_of_each_library(deb):
         run("dpkg-query", "--search", f"*/{path.parent.name}/{path.name}").partition(":")[0]
         for path in libraries_of(deb.prefix / "bin" / "klog").values()
     }
-    assert depends == owners | {"libcurl4"}  # Loaded at run time.
+    assert depends == owners | {"libcurl4", "libssl3"}  # Loaded at run time.
 
 
 def test_the_deb_puts_the_zsh_function_where_debian_looks(deb):

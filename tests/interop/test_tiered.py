@@ -11,9 +11,8 @@ from confluent_kafka import Producer
 import apache_kafka
 from drivers import run
 from harness import wait_until
-from outsiders import require, require_s3_server
-from s3_server import S3Server
-from tiers import TIERED, await_tiering, flags_for, partition
+from outsiders import require
+from tiers import TIERED, await_tiering, flags_for
 
 MIB = 1 << 20
 RECORDS = int(os.environ.get("KLOG_TEST_TIERED_MEGABYTES", "300")) * 100
@@ -37,6 +36,7 @@ def check_lines(command, expected):
 
 
 def check_readers(cluster, topic, count, expected):
+    require("kcat")
     kcat = ["kcat", "-C", "-q", "-e", "-b", cluster.bootstrap, "-t", topic, "-p", 0, "-o", 0]
     check_lines(kcat, expected())
     java = ["--bootstrap-server", cluster.bootstrap, "--topic", topic, "--partition", 0, "--offset", 0]
@@ -49,14 +49,6 @@ def disk_use(broker):
         return sum(file.stat().st_size for file in Path(broker["dir"]).rglob("*"))
     except FileNotFoundError:
         return float("inf")
-
-
-@pytest.fixture
-def s3(tmp_path):
-    require("kcat")
-    require_s3_server()
-    with S3Server(tmp_path) as server:
-        yield server
 
 
 def test_every_record_is_read_after_the_leader_is_killed_during_an_upload(klog, s3):
@@ -83,7 +75,7 @@ def test_every_record_is_read_after_the_leader_is_killed_during_an_upload(klog, 
     s3.pause()
     write(range(RECORDS // 3, 2 * RECORDS // 3))
     wait_until(caught_uploading, "a multipart upload", step=0)
-    before = partition(cluster, topic)
+    before = cluster.partition(topic)
     assert before["pending_upload_bytes"] > 0
     cluster.control("kill", before["leader"])
     s3.resume()
@@ -92,7 +84,7 @@ def test_every_record_is_read_after_the_leader_is_killed_during_an_upload(klog, 
 
     described = await_tiering(cluster, topic, 80 * MIB)
     assert (described["start_offset"], described["end_offset"]) == (0, RECORDS)
-    wait_until(lambda: len(partition(cluster, topic)["isr"]) == 3, "the old leader to catch up")
+    wait_until(lambda: len(cluster.partition(topic)["isr"]) == 3, "the old leader to catch up")
     brokers = cluster.status()["brokers"]
     wait_until(lambda: max(map(disk_use, brokers)) < 100 * MIB, "every disk to settle")
     check_readers(cluster, topic, RECORDS, lambda: map(value, range(RECORDS)))

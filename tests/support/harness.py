@@ -149,6 +149,10 @@ class Cluster:
     def describe(self, topic):
         return self.klog("topics", "describe", topic, "--json").object
 
+    def partition(self, topic):
+        """The description of its first one."""
+        return self.describe(topic)["partitions"][0]
+
     def records(self, topic, *flags):
         """All that the topic holds, as record objects, by partition and offset."""
         found = self.klog("consume", topic, "-e", "--json", *flags).objects

@@ -11,15 +11,11 @@ def flags_for(s3, **changes):
     return (*PROMPT, *(f"--set={name}={value}" for name, value in (s3.settings("a/b") | changes).items()))
 
 
-def partition(cluster, topic):
-    return cluster.describe(topic)["partitions"][0]
-
-
 def await_tiering(cluster, topic, local_bytes=20000):
     """Until all closed segments are uploaded, and the leader's disk holds no more than that."""
 
     def settled():
-        found = partition(cluster, topic)
+        found = cluster.partition(topic)
         return found if found.get("pending_upload_bytes") == 0 and found["local_bytes"] <= local_bytes else None
 
     return wait_until(settled, f"{topic} to be uploaded", timeout=600)

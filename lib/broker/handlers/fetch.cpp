@@ -37,7 +37,8 @@ class LongPoll {
   // What one pass over the partitions has found.
   struct Tally {
     std::size_t room = 0;
-    std::size_t downloading = 0;  // For this fetch, from the object store. That takes no room from local records.
+    // The room that downloads from the object store are to fill, if there are any. Local records may still take it.
+    std::optional<std::size_t> downloading;
     std::int64_t bytes = 0;
     bool urgent = false;   // Waiting would only delay an error.
     bool full = false;     // Records did not fit.
@@ -70,7 +71,7 @@ class LongPoll {
       }
     }
     if (tally.unsure) return false;
-    if (tally.downloading > 0 && tally.bytes == 0 && !tally.urgent && waits_for_store()) return false;
+    if (tally.downloading && tally.bytes == 0 && !tally.urgent && waits_for_store()) return false;
     const bool enough = tally.full || tally.bytes >= request_.min_bytes || request_.topics.empty();
     if (!tally.urgent && ((tally.pending && tally.bytes == 0) || !(enough || expired_))) return false;
     reply_.send(response);
@@ -104,18 +105,19 @@ class LongPoll {
 
     const bool committed_only = request_.isolation_level == IsolationLevel::read_committed;
     const bool is_remote = wanted.fetch_offset < log.first_held_offset();
-    const std::size_t spoken_for = is_remote ? std::min(tally.downloading, tally.room) : 0;
+    const bool is_behind_download = is_remote && tally.downloading;
+    const std::size_t spoken_for = is_behind_download ? std::min(*tally.downloading, tally.room) : 0;
     const log::ReadRequest request{
         .from = wanted.fetch_offset,
         .up_to = committed_only ? log::UpTo::last_stable : log::UpTo::high_watermark,
         .max_bytes =
             std::min(tally.room - spoken_for, static_cast<std::size_t>(std::max(wanted.partition_max_bytes, 0))),
         // Else a batch above both limits would stop the consumer for good.
-        .at_least_one = tally.bytes == 0 && !tally.pending && spoken_for == 0};
+        .at_least_one = tally.bytes == 0 && !tally.pending && !is_behind_download};
     Result<log::Read> read = broker_.tiering()->read(*partition, request, lifetime_.guard([this] { poll_.request(); }));
     if (!read) return read_failure(log, read.error());
 
-    if (is_remote && std::exchange(read->pending, false)) tally.downloading += request.max_bytes + 1;
+    if (is_remote && std::exchange(read->pending, false)) tally.downloading = spoken_for + request.max_bytes;
     // A read that completes later has its room kept, so that no more is brought from the disk than one response holds.
     tally.room -= std::min(tally.room, read->pending ? request.max_bytes : read->batches.size());
     tally.bytes += std::ssize(read->batches);

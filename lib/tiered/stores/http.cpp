@@ -5,8 +5,8 @@
 
 #include <fmt/ranges.h>
 
+#include "base/crypto.h"
 #include "base/strings.h"
-#include "tiered/stores/sha256.h"
 #include "tiered/stores/stores.h"
 
 namespace klog::tiered::stores {
@@ -20,10 +20,9 @@ constexpr std::size_t max_header_bytes = 64 << 10;
 constexpr std::size_t max_error_body = 64 << 10;
 
 // The server checks the body against it. libcurl 7.88 does not add this header, but signs with it if it is there.
-std::string payload_hash_header(const Libcurl& curl, std::string_view body) {
-  Sha256 digest{};
-  if (!curl.sha256 || !curl.sha256(body.data(), body.size(), digest.data())) digest = sha256(body);
-  return fmt::format("x-amz-content-sha256: {:02x}", fmt::join(digest, ""));
+std::string payload_hash_header(std::string_view body) {
+  const std::string digest = sha256(body);
+  return fmt::format("x-amz-content-sha256: {:02x}", fmt::join(std::as_bytes(std::span{digest}), ""));
 }
 
 }  // namespace
@@ -105,7 +104,7 @@ class Http::Transfer {
     set(CURLOPT_USERNAME, credentials.key_id.c_str());
     set(CURLOPT_PASSWORD, credentials.secret.c_str());
     lines_ = request_.headers;
-    lines_.push_back(payload_hash_header(curl_, request_.body));
+    lines_.push_back(payload_hash_header(request_.body));
     if (!credentials.token.empty()) lines_.push_back("x-amz-security-token: " + credentials.token);
     if (request_.method == "PUT" || request_.method == "POST") {
       lines_.emplace_back("content-type: application/octet-stream");

@@ -21,8 +21,6 @@ struct Libcurl {
   decltype(&curl_multi_perform) multi_perform;
   decltype(&curl_multi_poll) multi_poll;
   decltype(&curl_multi_info_read) multi_info_read;
-  // OpenSSL's, which uses the processor's instructions for it. Null if libcurl was built with another TLS library.
-  unsigned char* (*sha256)(const void* bytes, std::size_t size, unsigned char* digest);
 
   // Once, from any thread. It is never unloaded.
   static const Result<Libcurl>& load();

@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 import apache_kafka
+import s3_server
 from race import chart, loopback, procfs, report, results
 from race.results import Conditions, Results
 from race.rounds import MAIN_TRIALS, SYSTEMS, TRIALS, Round
@@ -60,6 +61,9 @@ def prepare(options: argparse.Namespace, directory: Path) -> Path:
 def run_rounds(options: argparse.Namespace, earlier: list[Results]) -> Results:
     if "kcat" in options.workloads and options.systems == ["klog"]:
         print("The race against kcat is left out: it runs on a Kafka cluster.", file=sys.stderr)
+    if options.workloads is TRIALS and not s3_server.installed():
+        print("Tiered storage is left out: it needs minio-server.", file=sys.stderr)
+        options.workloads = [name for name in TRIALS if name != "tiering"]
     with tempfile.TemporaryDirectory(prefix="race-") as directory:
         load = prepare(options, Path(directory))
         loopback.level()  # Nothing can be fetched after this.

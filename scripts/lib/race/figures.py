@@ -111,8 +111,8 @@ def _tiering() -> Iterator[Figure]:
     yield Figure("tiering.alone.p99", "**A live consumer's p99** alone, ms")
     yield Figure("tiering.beside.p99", "Beside that consumer, ms")
     yield Figure("tiering.beside.slowdown", "That over the p99 alone", limit=2)
-    yield Figure("tiering.apart.p99", "When that consumer and the S3 server get only idle CPU, ms")
-    yield Figure("tiering.apart.slowdown", "That over the p99 alone", limit=2)
+    yield Figure("tiering.control.p99", "Beside the plain download, ms")
+    yield Figure("tiering.control.slowdown", "That over the p99 alone")
 
 
 def _command_line() -> Iterator[Figure]:

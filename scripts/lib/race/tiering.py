@@ -7,13 +7,12 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from pathlib import Path
 
 import s3_server
 from race import latency, procfs, throughput
-from race.client import Report
+from race.client import Report, once_ready
 from race.track import Track
 from race.workloads import HEADLINE
 from toolbox import Failure, wait_until
@@ -27,12 +26,12 @@ def _has_left_the_disks(track: Track, topic: str) -> bool:
     return all(each["local_start_offset"] == each["end_offset"] for each in partitions)
 
 
-def _drain(track: Track, topic: str, written: Report) -> float:
-    return float(track.read_back(topic, written, partitions=HEADLINE.partitions).report["seconds"])
+def _segments(s3: s3_server.S3Server) -> dict[str, int]:
+    return {key: size for key, size in s3.objects().items() if key.endswith(".log")}
 
 
 def _speed(track: Track, s3: s3_server.S3Server, topic: str, written: Report) -> None:
-    objects = {key: size for key, size in s3.objects().items() if key.endswith(".log")}
+    objects = _segments(s3)
     megabytes = sum(objects.values()) / 1e6
     started = time.perf_counter()
     subprocess.run(s3.download_command(*objects), stdout=subprocess.DEVNULL, check=True)
@@ -41,35 +40,30 @@ def _speed(track: Track, s3: s3_server.S3Server, topic: str, written: Report) ->
     brokers = [track.system.node_pid(node_id) for node_id in track.system.node_ids]
     for pid in brokers:
         procfs.reset_peak(pid)
-    read = megabytes / _drain(track, topic, written)
+    read = megabytes / track.read_back(topic, written, partitions=HEADLINE.partitions).report["seconds"]
     memory = max(map(procfs.peak_megabytes, brokers))
     track.record_all("tiering", {"download": download, "read": read, "share": read / download, "memory": memory})
 
 
-def _yield_cpu(thread: int = 0) -> None:
-    """The thread, and all that it starts, then run only on a core that would be idle."""
-    os.sched_setscheduler(thread, os.SCHED_IDLE, os.sched_param(0))
+def _disturbance(track: Track, s3: s3_server.S3Server, topic: str, written: Report) -> None:
+    """The download, in which no broker takes part, shows what it costs only to share the cores."""
 
+    def p99(name: str) -> float:
+        with latency.live(track, f"tiering.{name}", latency.LIGHT, latency.SECONDS) as report:
+            pass
+        return float(report["p99"])
 
-def _disturbance(track: Track, name: str, drain: Callable[[], object]) -> None:
-    with latency.live(track, "tiering.alone", latency.LIGHT, latency.SECONDS) as alone:
-        pass
-    with latency.live(track, name, latency.LIGHT) as beside:
-        deadline = time.monotonic() + latency.SECONDS
-        while time.monotonic() < deadline:
-            drain()
-    track.record(f"{name}.slowdown", beside["p99"] / alone["p99"])
-
-
-def _race(track: Track, s3: s3_server.S3Server, topic: str, written: Report, runs: int) -> None:
-    for _ in range(runs):
-        _speed(track, s3, topic, written)
-        _disturbance(track, "tiering.beside", lambda: _drain(track, topic, written))
-    for thread in Path(f"/proc/{s3.pid}/task").iterdir():
-        _yield_cpu(int(thread.name))
-    with ThreadPoolExecutor(1, initializer=_yield_cpu) as meek:
-        for _ in range(runs):
-            _disturbance(track, "tiering.apart", lambda: meek.submit(_drain, track, topic, written).result())
+    alone = p99("alone")
+    reread = track.client.command("reread", topic=topic, records=written["records"], partitions=HEADLINE.partitions)
+    with once_ready(reread) as reader:
+        track.record("tiering.beside.slowdown", p99("beside") / alone)
+        if reader.finish()["checksums"] != [written["checksum"]]:
+            raise Failure(f"{topic} does not hold what was acknowledged")
+    with subprocess.Popen(s3.download_command(*list(_segments(s3)) * 20), stdout=subprocess.DEVNULL) as download:
+        try:
+            track.record("tiering.control.slowdown", p99("control") / alone)
+        finally:
+            download.kill()
 
 
 def measure(
@@ -91,4 +85,6 @@ def measure(
             written = throughput.write(track, topic, backlog).report
             wait_until(lambda: _has_left_the_disks(track, topic), "the backlog to be uploaded", timeout=600, step=0.5)
             os.sync()
-            _race(track, s3, topic, written, runs)
+            for _ in range(runs):
+                _speed(track, s3, topic, written)
+                _disturbance(track, s3, topic, written)

@@ -15,7 +15,6 @@
 #include "tiered/stores/bucket.h"
 #include "tiered/stores/credentials.h"
 #include "tiered/stores/s3_writer.h"
-#include "tiered/stores/sha256.h"
 #include "tiered/stores/xml.h"
 
 namespace klog::tiered::stores {
@@ -307,15 +306,6 @@ TEST_CASE("XML elements are found by their whole name, and their entities are de
   CHECK(xml::text("<Key", "Key").empty());
   CHECK(xml::text("<K>&amp;lt;&quot;&#34;&#x41;&#999;&no;&;&</K>", "K") == "&lt;\"\"A&#999;&no;&;&");
   CHECK(xml::escape("\"<a&b>\"") == "&quot;&lt;a&amp;b&gt;&quot;");
-}
-
-TEST_CASE("SHA-256 gives the digests of the standard's examples") {
-  const auto hex = [](std::string_view bytes) { return fmt::format("{:02x}", fmt::join(sha256(bytes), "")); };
-  CHECK(hex("") == "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855");
-  CHECK(hex("abc") == "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
-  CHECK(hex("abcdbcdecdefdefgefghfghighijhijkijkljklmklmnlmnomnopnopq") ==
-        "248d6a61d20638b8e5c026930c3e6039a33ce45964ff2167f6ecedd419db06c1");
-  CHECK(hex(std::string(1'000'000, 'a')) == "cdc76e5c9914fb9281a1c7e284d73e67f1809a48a497200e046d39ccc7112cd0");
 }
 
 Result<std::string> make_call(ObjectStore& store, std::string_view call) {

@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -25,8 +27,11 @@ type reading struct {
 	ends    []int64
 }
 
-func (o options) readTopic() reading {
-	client := o.connect(kgo.ConsumeTopics(o.topic), kgo.FetchMaxPartitionBytes(4<<20))
+func (o options) newConsumer() *kgo.Client {
+	return o.connect(kgo.ConsumeTopics(o.topic), kgo.FetchMaxPartitionBytes(4<<20))
+}
+
+func (o options) readTopic(client *kgo.Client) reading {
 	read := reading{sum: o.checksum(), ends: make([]int64, o.partitions)}
 	for read.records < o.records {
 		poll(client).EachPartition(func(p kgo.FetchTopicPartition) {
@@ -48,7 +53,7 @@ func consume(o options) result {
 	start, cpu := time.Now(), cpuSeconds()
 	var running sync.WaitGroup
 	for i := range readings {
-		running.Go(func() { readings[i] = o.readTopic() })
+		running.Go(func() { readings[i] = o.readTopic(o.newConsumer()) })
 	}
 	running.Wait()
 	seconds, cpu := time.Since(start).Seconds(), cpuSeconds()-cpu
@@ -61,4 +66,16 @@ func consume(o options) result {
 	}
 	return result{"records": first.records, "checksum": first.sum.String(), "end_offsets": first.ends,
 		"seconds": seconds, "cpu_seconds": cpu}
+}
+
+// reread reads the topic over and over, until the standard input closes.
+func reread(o options) result {
+	growHeap()
+	sums := map[string]bool{}
+	for closed := ready(); !isClosed(closed); {
+		client := o.newConsumer()
+		sums[o.readTopic(client).sum.String()] = true
+		client.Close()
+	}
+	return result{"checksums": slices.Collect(maps.Keys(sums))}
 }

@@ -53,6 +53,7 @@ var verbs = map[string]func(options) result{
 	"await-replicas": awaitReplicas,
 	"produce":        produce,
 	"consume":        consume,
+	"reread":         reread,
 	"paced":          paced,
 	"first-ack":      firstAck,
 	"first-join":     firstJoin,
