@@ -47,11 +47,11 @@ find_package(CLI11 REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(Snappy REQUIRED)
 find_package(PkgConfig REQUIRED)
-set(klog_codec_packages libisal liblz4 libzstd)
-pkg_check_modules(klog_codecs REQUIRED IMPORTED_TARGET ${klog_codec_packages})
-# Only for their headers: these are loaded when they are needed.
+set(klog_package_names libisal liblz4 libzstd libssl libcrypto)
+pkg_check_modules(klog_packages REQUIRED IMPORTED_TARGET ${klog_package_names})
+pkg_check_modules(klog_httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+# Only for its header: lib/tiered loads libcurl when it needs it.
 pkg_check_modules(klog_curl REQUIRED libcurl>=7.88)
-pkg_check_modules(klog_openssl REQUIRED libssl>=3)
 
 # Sets `sources` to the files that match `pattern`, or to units that include them in batches. CMake's own unity build
 # would name them by absolute paths, so that ccache could share nothing between two clones.

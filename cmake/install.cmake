@@ -19,6 +19,10 @@ install(FILES completions/klog.zsh DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/site
 install(FILES completions/klog.fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d)
 install(FILES README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
+install(FILES packaging/server.properties packaging/prometheus-rules.yml DESTINATION ${CMAKE_INSTALL_DATADIR}/klog)
+# systemd looks in lib, whatever the libraries' folder is called.
+install(FILES packaging/klog.service DESTINATION lib/systemd/system)
+install(FILES packaging/sysusers.conf DESTINATION lib/sysusers.d RENAME klog.conf)
 
 # Each library has an export of its own, since only the static one needs other packages to be found.
 set(package_directory ${CMAKE_INSTALL_LIBDIR}/cmake/klog)

@@ -13,6 +13,7 @@
 #include "config/endpoints.h"
 #include "config/settings.h"
 #include "devcluster/agent.h"
+#include "http/monitor.h"
 #include "runtime/event_loop.h"
 
 namespace klog::cmd {
@@ -32,7 +33,7 @@ Result<config::BrokerConfig> broker_settings(const Arguments& args) {
   return config;
 }
 
-void announce(const broker::Broker& node, bool json) {
+void announce(const broker::Broker& node, const http::Server* monitor, bool json) {
   const std::string cluster = node.control().cluster_id().to_string();
   std::vector<std::string> addresses;
   for (const metadata::Endpoint& endpoint : node.bound_endpoints()) addresses.push_back(endpoint.address.to_string());
@@ -47,6 +48,7 @@ void announce(const broker::Broker& node, bool json) {
       .field("cluster_id", cluster)
       .field("addresses", addresses)
       .field("dir", node.config().data_directory)
+      .field("http", monitor != nullptr ? std::optional{monitor->address()} : std::nullopt)
       .end_object();
   print_line(line);
 }
@@ -82,11 +84,13 @@ Result<int> run_broker(const Arguments& args) {
   const std::unique_ptr<devcluster::Agent> agent = KLOG_TRY(devcluster::Agent::if_supervised());
   EventLoop loop;
   config::BrokerConfig config = KLOG_TRY(broker_settings(args));
+  if (config.log_format == LogFormat::json) report_as_json(true);
   if (const Status started = loop.start_network_threads(static_cast<std::size_t>(config.network_threads)); !started) {
     return fail(started.error().code, started.error().cause, "lower num.network.threads, or raise `ulimit -n`");
   }
 
   std::unique_ptr<broker::Broker> node;
+  std::unique_ptr<http::Server> monitor;
   Status outcome;
   const auto finish = [&](const Status& status) {
     if (outcome) outcome = status;
@@ -100,11 +104,12 @@ Result<int> run_broker(const Arguments& args) {
       node->stop(finish);
     });
   }
-  broker::Broker::Handlers handlers{.on_ready = [&] { announce(*node, args.json()); },
+  broker::Broker::Handlers handlers{.on_ready = [&] { announce(*node, monitor.get(), args.json()); },
                                     .on_fatal = [&](const Error& error) { finish(fail(error)); },
                                     .saboteur = agent.get()};
   const Runtime runtime = agent ? agent->attach(loop) : loop.runtime();
   node = KLOG_TRY(broker::Broker::start(runtime, std::move(config), std::move(handlers)));
+  if (node->config().http_listener) monitor = KLOG_TRY(http::monitor(loop, *node));
   loop.run();
   KLOG_TRY(std::move(outcome));
   loop.runtime().logger.info("stopped cleanly");

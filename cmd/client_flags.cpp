@@ -53,21 +53,24 @@ Status pass_over_profile(std::string_view name, FoundCluster& found) {
 Status find_named_cluster(const Arguments& args, FoundCluster& found) {
   if (const auto name = args.text("--profile")) return use_profile(*name, found);
   if (const auto list = environment("KLOG_BROKERS")) {
-    const Result<std::vector<Address>> addresses = client::parse_bootstrap(*list);
-    if (!addresses) return usage_error("KLOG_BROKERS: " + addresses.error().cause, addresses.error().fix);
+    if (const Status set = found.settings.set_bootstrap(*list); !set)
+      return usage_error("KLOG_BROKERS: " + set.error().cause, set.error().fix);
     found.source = "KLOG_BROKERS";
-    found.settings.bootstrap = *addresses;
-    return {};
+    // `dev-cluster env` and `run` set all three for a secured one.
+    const auto name = environment("KAFKA_CLIENT_CONFIG") ? environment("KLOG_DEV_CLUSTER") : std::nullopt;
+    const Result<config::Properties> keys = name ? devcluster::running_client_keys(*name) : fail(ErrorCode::not_found);
+    if (!keys || keys->at("bootstrap.servers") != *list) return {};
+    return apply_client_keys({keys->begin(), keys->end()}, found.settings);
   }
   if (const auto name = environment("KLOG_PROFILE")) {
     Status used = use_profile(*name, found);
     if (!used) used.error().cause = "KLOG_PROFILE: " + used.error().cause;
     return used;
   }
-  const Result<std::vector<Address>> dev = devcluster::running_bootstrap("default");
+  const Result<config::Properties> dev = devcluster::running_client_keys("default");
   found.source = dev ? "dev cluster 'default'" : "klog's default";
-  found.settings.bootstrap = dev.value_or(std::vector<Address>{{"localhost", 9092}});
-  return {};
+  found.settings.bootstrap = {{"localhost", 9092}};
+  return dev ? apply_client_keys({dev->begin(), dev->end()}, found.settings) : Status{};
 }
 
 // The flag that gives addresses, if one does.
@@ -118,13 +121,17 @@ Result<FoundCluster> find_cluster(const Arguments& args, client::Settings defaul
     KLOG_TRY(find_named_cluster(args, found));
   }
   KLOG_TRY(apply_client_keys(keys, settings));
-  const auto brokers = KLOG_TRY(args.parsed("--brokers", client::parse_bootstrap));
-  if (brokers) settings.bootstrap = *brokers;
+  if (const auto brokers = args.text("--brokers")) {
+    if (const Status set = settings.set_bootstrap(*brokers); !set)
+      return usage_error("--brokers: " + set.error().cause, set.error().fix);
+  }
 
   const std::optional<Duration> timeout = KLOG_TRY(args.duration("--timeout"));
   if (timeout == Duration{})
     return usage_error("--timeout: 0 leaves no time for a request", "give a duration such as 5s");
   if (timeout) settings.timeout = settings.delivery_timeout = *timeout;
+  if (const Status loaded = settings.security.load(); !loaded)
+    return usage_error(loaded.error().cause, loaded.error().fix);
   return found;
 }
 

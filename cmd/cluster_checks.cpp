@@ -110,6 +110,7 @@ Result<int> examine_addresses(const Arguments& args) {
   }
   (args.json() ? print_diagnosis_json : print_diagnosis_text)(diagnosis, cluster.source, problems);
   if (diagnosis.cluster_id) return problems.empty() ? exit_done : exit_problem_found;
+  if (diagnosis.lockout) return fail(*diagnosis.lockout);
   return fail(ErrorCode::cluster_unreachable,
               fmt::format("no broker answers at {}", fmt::join(cluster.settings.bootstrap, ", ")),
               fmt::format("check the addresses, which come from {}", cluster.source));

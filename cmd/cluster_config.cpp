@@ -111,7 +111,8 @@ Command cluster_config_command() {
   return {.name = "config",
           .summary = "Show or change the settings of all brokers, or of one",
           .details =
-              "The defaults of topic settings can change while brokers run. A topic's own value wins, then that of the "
+              "Throttles and the defaults of topic settings can change while brokers run. A topic's own value wins, "
+              "then that of the "
               "one broker, then that of the cluster, then what the broker started with.",
           .positionals = {{.name = "ID",
                            .help = "A broker (default: what is set for all of them)",

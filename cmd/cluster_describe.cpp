@@ -111,7 +111,8 @@ void print_quorum_json(const QuorumInfo& quorum) {
     json.key(name).begin_array();
     for (const QuorumInfo::Member& member : members) {
       json.begin_object().field("id", member.id).field("end_offset", member.end_offset);
-      json.field("lag", quorum_lag(quorum, member)).field("last_heard_timestamp", member.last_heard).end_object();
+      json.field("lag", quorum_lag(quorum, member)).field("last_heard_timestamp", member.last_heard);
+      json.field("directory_id", member.directory ? std::optional{member.directory} : std::nullopt).end_object();
     }
     json.end_array();
   };

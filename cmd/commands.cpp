@@ -14,6 +14,8 @@ Command root_command() {
   commands.push_back(groups_command());
   commands.push_back(txns_command());
   commands.push_back(cluster_command());
+  commands.push_back(acls_command());
+  commands.push_back(users_command());
   commands.push_back(profile_command());
   commands.push_back(dump_segment_command());
   commands.push_back(bench_command());

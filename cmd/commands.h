@@ -12,6 +12,8 @@ Command topics_command();
 Command groups_command();
 Command txns_command();
 Command cluster_command();
+Command acls_command();
+Command users_command();
 Command profile_command();
 Command broker_command();
 Command dev_cluster_command();

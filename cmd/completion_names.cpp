@@ -21,7 +21,9 @@ Result<client::Settings> settings_to_complete_with(const Command& command, Argum
 
   const devcluster::Home home = KLOG_TRY(dev_home(args));
   client::Settings settings;
-  settings.bootstrap = KLOG_TRY(devcluster::running_bootstrap(home.name()));
+  const config::Properties keys = KLOG_TRY(devcluster::running_client_keys(home.name()));
+  KLOG_TRY(settings.apply(Arguments::Pairs{keys.begin(), keys.end()}));
+  KLOG_TRY(settings.security.load());
   return settings;
 }
 

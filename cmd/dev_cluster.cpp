@@ -118,7 +118,7 @@ std::string shell_quoted(std::string_view text) {
 Result<int> dev_env(const Arguments& args) {
   const Home home = KLOG_TRY(dev_home(args));
   const ClusterStatus status = KLOG_TRY(home.status());
-  const devcluster::Variables variables = devcluster::variables_of(home, status.layout);
+  const devcluster::Variables variables = KLOG_TRY(devcluster::variables_of(home, status.layout));
   if (!args.json()) {
     for (const auto& [name, value] : variables) print_line(fmt::format("export {}={}", name, shell_quoted(value)));
     return exit_done;
@@ -173,7 +173,10 @@ Result<std::vector<NodeId>> dev_broker_ids(const Arguments& args) {
 }
 
 void write_dev_broker(JsonWriter& json, const ClusterStatus& status, NodeId id) {
-  json.begin_object().field("id", id).field("address", status.layout.address_of(id)).key("http").null();
+  json.begin_object()
+      .field("id", id)
+      .field("address", status.layout.address_of(id))
+      .field("http", status.layout.http_listener_of(id));
   json.field("pid", status.broker(id).pid).field("state", to_string(status.broker(id).state));
   json.field("dir", status.layout.data_of(id)).field("faults", dev_faults_of(status, id));
   json.field("slow_ms", to_millis(status.broker(id).delay)).end_object();
@@ -217,6 +220,7 @@ Command dev_cluster_command() {
        .run = dev_list},
       {.name = "env",
        .summary = "Print the variables that point clients at the cluster",
+       .details = "For a cluster with --tls or --sasl they hold a client's settings too, with its password.",
        .flags = {dev_name_flag()},
        .examples = {{"eval \"$(klog dev-cluster env --name test)\"", "Aim this shell at the cluster named test"}},
        .run = dev_env},

@@ -4,6 +4,7 @@
 #include "cmd/dev_cluster.h"
 #include "cmd/output.h"
 #include "devcluster/launch.h"
+#include "devcluster/secrets.h"
 #include "tools/input_file.h"
 #include "tools/topic_apply.h"
 
@@ -19,6 +20,8 @@ std::vector<Flag> dev_up_flags() {
            "The first broker's port, with the rest after it; 0 picks free ones (default: 9092, and 0 for run)"},
           {"--listen", "ADDR", "The address to bind (default: 127.0.0.1)"},
           {"--advertise", "HOST", "The host that clients are told to use (default: the one by which they arrived)"},
+          {"--tls", "", "Serve clients over TLS, with certificates of its own; 'env' prints what a client needs"},
+          {"--sasl", "", "Have clients log in, and make a user named admin"},
           {"--dir", "DIR", "Where the data and logs go"},
           {"--topic", "NAME[:PARTITIONS[:REPLICAS]]", "Create this topic if it is missing", true},
           {"--seed", "FILE", "Apply this file of topics, and load the records that it names into those that are new"},
@@ -44,11 +47,13 @@ Status add_seed(const std::string& path, devcluster::UpOptions& options) {
       return usage_error(fmt::format("both --topic and --seed name topic {}", quote(topic.name)), "drop that --topic");
     }
   }
-  options.seed = [topics](const devcluster::Layout& layout) {
+  options.seed = [topics](const devcluster::Layout& layout) -> Status {
+    const client::Security security = KLOG_TRY(devcluster::local_security(layout));
     const std::vector<Address> local = layout.bootstrap();
     // What --advertise names need not be reachable from this machine.
-    return tools::seed_topics({.bootstrap = local, .on_warning = warn, .broker_host = local.front().host}, topics,
-                              layout.seeding_note());
+    return tools::seed_topics(
+        {.bootstrap = local, .security = security, .on_warning = warn, .broker_host = local.front().host}, topics,
+        layout.seeding_note());
   };
   return {};
 }
@@ -60,6 +65,8 @@ Result<devcluster::UpOptions> dev_up_options(const Arguments& args) {
   options.listen_host = KLOG_TRY(args.parsed("--listen", parse_dev_host));
   options.advertised_host = KLOG_TRY(args.parsed("--advertise", parse_dev_host));
   options.directory = args.text("--dir");
+  options.tls = args.has("--tls");
+  options.sasl = args.has("--sasl");
   if (options.directory == "") return usage_error("--dir is empty", "name a directory");
   const Arguments::Pairs settings = KLOG_TRY(setting_pairs(args, "--set"));
   for (const auto& [name, value] : settings) options.settings[name] = value;
@@ -106,7 +113,8 @@ Result<int> dev_run(const Arguments& args) {
   for (const std::string& warning : launch.ready.warnings) warn(warning);
 
   const devcluster::Layout& layout = launch.ready.status.layout;
-  const Result<int> status = devcluster::run_to_end(args.all("CMD"), devcluster::variables_of(*home, layout));
+  const Result<devcluster::Variables> variables = devcluster::variables_of(*home, layout);
+  const Result<int> status = variables ? devcluster::run_to_end(args.all("CMD"), *variables) : fail(variables.error());
   if (!status) return refuse(status.error());
   const bool keep = *status != 0 && args.has("--keep-on-failure");
   if (keep) {

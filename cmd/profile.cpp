@@ -1,5 +1,6 @@
 // `klog profile`.
 #include <algorithm>
+#include <filesystem>
 
 #include <fmt/ranges.h>
 
@@ -77,6 +78,12 @@ Result<int> set_profile(const Arguments& args) {
   if (const auto brokers = args.text("--brokers")) given.emplace_back("bootstrap.servers", *brokers);
   for (const auto& [name, value] : given)
     profile.settings[client::names_brokers(name) ? "bootstrap.servers" : name] = value;
+  for (auto& [name, value] : profile.settings) {
+    std::error_code ignored;
+    const bool is_file =
+        name.starts_with("ssl.") && name.ends_with(".location") && std::filesystem::exists(value, ignored);
+    if (is_file) value = std::filesystem::absolute(value, ignored).string();
+  }
   if (profile.brokers().empty()) {
     return usage_error("the profile would name no cluster", "give -b HOST:PORT, and all its settings along with it");
   }

@@ -5,7 +5,6 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include <fmt/ranges.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -66,10 +65,10 @@ Result<std::string> existing_profile_path(std::string_view name) {
 }
 
 Result<Profile> dev_profile(std::string_view name) {
-  auto brokers = devcluster::running_bootstrap(name.substr(dev_profile_prefix.size()));
-  if (brokers) return Profile{std::string{name}, {{"bootstrap.servers", fmt::format("{}", fmt::join(*brokers, ","))}}};
-  if (const auto meant = nearest_profile(name)) brokers.error().fix = fmt::format("did you mean '{}'?", *meant);
-  return fail(brokers.error());
+  auto keys = devcluster::running_client_keys(name.substr(dev_profile_prefix.size()));
+  if (keys) return Profile{std::string{name}, *std::move(keys)};
+  if (const auto meant = nearest_profile(name)) keys.error().fix = fmt::format("did you mean '{}'?", *meant);
+  return fail(keys.error());
 }
 
 // The content is never readable by others, nor the file half written.

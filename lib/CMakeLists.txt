@@ -1,9 +1,8 @@
 # One object library a module, so that a unity build never mixes modules. docs/architecture.md gives their order.
 add_library(klog_common INTERFACE)
 target_include_directories(klog_common INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
-target_include_directories(klog_common SYSTEM INTERFACE ${klog_openssl_INCLUDE_DIRS})
 target_compile_definitions(klog_common INTERFACE KLOG_VERSION="${PROJECT_VERSION}")
-target_link_libraries(klog_common INTERFACE fmt::fmt Threads::Threads PkgConfig::klog_codecs Snappy::snappy ZLIB::ZLIB)
+target_link_libraries(klog_common INTERFACE fmt::fmt Threads::Threads PkgConfig::klog_packages Snappy::snappy ZLIB::ZLIB)
 
 # Compiles the sources under `directory` as the object library `target`, all with one precompiled header.
 function(klog_objects target directory)
@@ -23,13 +22,14 @@ target_precompile_headers(klog_base PRIVATE
 # All that the binary and the tests are made of.
 add_library(klog_modules STATIC $<TARGET_OBJECTS:klog_base>)
 target_link_libraries(klog_modules PUBLIC klog_common)
-foreach(module runtime config record protocol net log raft metadata client replication controller text
-        coordinator tiered group txn broker devcluster bench tools)
+foreach(module runtime config record protocol net log security raft metadata client replication controller text
+        coordinator tiered group txn broker http devcluster bench tools)
   klog_objects(klog_${module} ${module})
   target_sources(klog_modules PRIVATE $<TARGET_OBJECTS:klog_${module}>)
 endforeach()
 target_include_directories(klog_tiered SYSTEM PRIVATE ${klog_curl_INCLUDE_DIRS})
-target_link_libraries(klog_modules PUBLIC ${CMAKE_DL_LIBS})
+target_link_libraries(klog_http PRIVATE PkgConfig::klog_httplib)
+target_link_libraries(klog_modules PUBLIC ${CMAKE_DL_LIBS} $<LINK_ONLY:PkgConfig::klog_httplib>)
 
 # libklog: the API of include/klog, and the modules under it.
 klog_objects(klog_api api)
@@ -37,12 +37,12 @@ target_include_directories(klog_api PRIVATE ${PROJECT_SOURCE_DIR}/include)
 add_library(klog_shared SHARED)
 add_library(klog_static STATIC)
 foreach(library klog_shared klog_static)
-  foreach(module api client protocol record runtime base)
+  foreach(module api client security protocol record runtime base)
     target_sources(${library} PRIVATE $<TARGET_OBJECTS:klog_${module}>)
   endforeach()
   target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   target_compile_features(${library} INTERFACE cxx_std_17)
-  target_link_libraries(${library} PRIVATE fmt::fmt Threads::Threads PkgConfig::klog_codecs Snappy::snappy ZLIB::ZLIB)
+  target_link_libraries(${library} PRIVATE fmt::fmt Threads::Threads PkgConfig::klog_packages Snappy::snappy ZLIB::ZLIB)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME klog)
 endforeach()
 

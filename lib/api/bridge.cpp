@@ -58,8 +58,9 @@ client::Settings inner_settings(std::string_view brokers, const Settings& settin
   inner.on_warning = on_warning ? std::move(on_warning) : warn_on_stderr;
   const std::vector<std::pair<std::string, std::string>> pairs{settings.begin(), settings.end()};
   for (const std::string& warning : or_throw(inner.apply(pairs))) inner.on_warning(warning);
-  if (!brokers.empty()) inner.bootstrap = or_throw(client::parse_bootstrap(brokers));
+  if (!brokers.empty()) or_throw(inner.set_bootstrap(brokers));
   or_throw(inner.check());
+  or_throw(inner.security.load());
   return inner;
 }
 

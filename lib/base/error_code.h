@@ -42,6 +42,8 @@
   X(group_authorization_failed, 30, false)            \
   X(cluster_authorization_failed, 31, false)          \
   X(invalid_timestamp, 32, false)                     \
+  X(unsupported_sasl_mechanism, 33, false)            \
+  X(illegal_sasl_state, 34, false)                    \
   X(unsupported_version, 35, false)                   \
   X(topic_already_exists, 36, false)                  \
   X(invalid_partitions, 37, false)                    \
@@ -61,9 +63,11 @@
   X(concurrent_transactions, 51, true)                \
   X(transaction_coordinator_fenced, 52, false)        \
   X(transactional_id_authorization_failed, 53, false) \
+  X(security_disabled, 54, false)                     \
   X(operation_not_attempted, 55, false)               \
   X(kafka_storage_error, 56, true)                    \
   X(log_dir_not_found, 57, false)                     \
+  X(sasl_authentication_failed, 58, false)            \
   X(unknown_producer_id, 59, false)                   \
   X(reassignment_in_progress, 60, false)              \
   X(non_empty_group, 68, false)                       \
@@ -83,12 +87,15 @@
   X(fenced_instance_id, 82, false)                    \
   X(eligible_leaders_not_available, 83, true)         \
   X(election_not_needed, 84, true)                    \
+  X(no_reassignment_in_progress, 85, false)           \
   X(group_subscribed_to_topic, 86, false)             \
   X(invalid_record, 87, false)                        \
   X(unstable_offset_commit, 88, true)                 \
   X(throttling_quota_exceeded, 89, true)              \
   X(producer_fenced, 90, false)                       \
   X(resource_not_found, 91, false)                    \
+  X(duplicate_resource, 92, false)                    \
+  X(unacceptable_credential, 93, false)               \
   X(inconsistent_voter_set, 94, false)                \
   X(invalid_update_version, 95, false)                \
   X(unknown_topic_id, 100, true)                      \
@@ -107,6 +114,8 @@
   X(unsupported_endpoint_type, 115, false)            \
   X(unknown_controller_id, 116, false)                \
   X(transaction_abortable, 120, false)                \
+  X(duplicate_voter, 126, false)                      \
+  X(voter_not_found, 127, false)                      \
   X(invalid_regular_expression, 128, false)           \
   X(rebootstrap_required, 129, false)                 \
   X(invalid_usage, -100, false)                       \
@@ -120,7 +129,8 @@
   X(transaction_timed_out, -108, false)               \
   X(commit_outcome_unknown, -109, false)              \
   X(no_space, -110, false)                            \
-  X(store_unavailable, -111, true)
+  X(store_unavailable, -111, true)                    \
+  X(tls_failed, -112, false)
 
 namespace klog {
 

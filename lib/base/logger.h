@@ -9,6 +9,7 @@
 namespace klog {
 
 enum class LogLevel : std::uint8_t { debug, info, warn, error };
+enum class LogFormat : std::uint8_t { text, json };
 
 // Where a node tells what it did. Text from a client or a disk goes through quote() first.
 // Threads: the loop only.
@@ -34,6 +35,8 @@ class Logger {
   }
 
   void set_level(LogLevel lowest) { lowest_ = lowest; }
+  void set_format(LogFormat format) { format_ = format; }
+  LogFormat line_format() const { return format_; }
 
  private:
   virtual void write(LogLevel level, std::string_view message) = 0;
@@ -44,6 +47,7 @@ class Logger {
   }
 
   LogLevel lowest_ = LogLevel::info;
+  LogFormat format_ = LogFormat::text;
 };
 
 }  // namespace klog

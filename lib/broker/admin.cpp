@@ -26,6 +26,10 @@ DescribedSetting describe_setting(const config::Setting& setting, std::string_vi
   look_in(broker.config().given, setting.name, ConfigSource::static_broker);
   described.synonyms.push_back({std::string{setting.name.empty() ? name : setting.name},
                                 std::string{setting.default_value}, ConfigSource::default_value});
+  described.is_sensitive = setting.type == config::Type::password;
+  for (auto& synonym : described.synonyms) {
+    if (described.is_sensitive) synonym.value.reset();
+  }
   described.value = described.synonyms.front().value;
   described.config_source = described.synonyms.front().source;
   return described;
@@ -37,6 +41,12 @@ controller::TopicOutcome outcome_at(const Result<controller::TopicsResponse>& re
   if (!response) return {.error = response.error()};
   if (index < response->topics.size()) return response->topics[index];
   return {.error = Error{.code = ErrorCode::unknown_server_error, .cause = "the controller left this topic out"}};
+}
+
+std::optional<Error> outcome_at(const Result<controller::Outcomes>& response, std::size_t index) {
+  if (!response) return response.error();
+  return index < response->items.size() ? response->items[index].error
+                                        : Error{.cause = "the controller left this item out"};
 }
 
 Status check_not_reserved(std::string_view topic) {
@@ -59,7 +69,7 @@ std::vector<DescribedSetting> describe_broker_settings(const Broker& broker) {
   for (const config::Setting& setting : config::settings()) {
     if (setting.name.empty()) continue;
     described.push_back(describe_setting(setting, setting.name, broker, {}));
-    described.back().read_only = setting.topic_name.empty();
+    described.back().read_only = setting.topic_name.empty() && !setting.is_dynamic;
   }
   return described;
 }

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "broker/broker.h"
+#include "broker/reply.h"
 #include "protocol/messages/describe_configs.h"
 
 namespace klog::broker {
@@ -18,6 +19,21 @@ void ask_controller(Broker& broker, Request request, std::int32_t timeout_ms, au
 
 // How one topic of a request fared, which is badly if the whole request failed.
 controller::TopicOutcome outcome_at(const Result<controller::TopicsResponse>& response, std::size_t index);
+std::optional<Error> outcome_at(const Result<controller::Outcomes>& response, std::size_t index);
+
+// For requests that have no timeout of their own.
+inline constexpr std::int32_t usual_timeout_ms = 25'000;
+
+// For a request whose response is no more than an error or none.
+template <class Response>
+void relay_outcome(Broker& broker, auto request, std::int32_t timeout_ms, Reply<Response> reply) {
+  ask_controller(broker, std::move(request), timeout_ms,
+                 [reply = std::move(reply)](const Result<controller::Outcomes>& outcomes) mutable {
+                   Response response;
+                   if (const std::optional<Error> error = outcome_at(outcomes, 0)) set_error(response, *error);
+                   reply.send(response);
+                 });
+}
 
 // Refuses the names of Kafka's internal topics, whose records and settings are the brokers' business.
 Status check_not_reserved(std::string_view topic);

@@ -1,6 +1,8 @@
 #include "broker/broker.h"
 
+#include "base/crypto.h"
 #include "broker/dispatch.h"
+#include "broker/peer_credentials.h"
 #include "config/endpoints.h"
 #include "group/coordinator.h"
 #include "tiered/tiering.h"
@@ -24,15 +26,18 @@ Broker::Broker(Runtime runtime, config::BrokerConfig config, Handlers handlers)
     : runtime_{runtime},
       config_{std::move(config)},
       handlers_{std::move(handlers)},
-      identity_{.node = config_.node_id, .incarnation = Uuid::random(runtime.random)} {}
+      identity_{.node = config_.node_id, .incarnation = Uuid::random(runtime.random)},
+      traffic_{.requests = std::vector<Latencies>(served_apis().size())} {}
 
 Broker::~Broker() = default;
 
 Result<std::unique_ptr<Broker>> Broker::start(Runtime runtime, config::BrokerConfig config, Handlers handlers) {
   runtime.logger.set_level(config.log_level);
+  runtime.logger.set_format(config.log_format);
   for (const std::string& warning : config.warnings) runtime.logger.warn("{}", warning);
   std::unique_ptr<Broker> broker{new Broker{runtime, std::move(config), std::move(handlers)}};
   KLOG_TRY(broker->open_object_store());
+  KLOG_TRY(broker->load_secrets());
   // Ports come first: a start that fails on one has then not touched the disk.
   KLOG_TRY(broker->listen());
   KLOG_TRY(broker->open_storage());
@@ -47,24 +52,42 @@ Status Broker::open_object_store() {
   return {};
 }
 
+Status Broker::load_secrets() {
+  identity_.credentials = KLOG_TRY(load_peer_credentials(runtime_, config_));
+  Gatekeeper gatekeeper = KLOG_TRY(Gatekeeper::make(runtime_, config_));
+  gatekeeper_.emplace(std::move(gatekeeper));
+  return {};
+}
+
 Status Broker::listen() {
   clients_.emplace(runtime_, client_limits(config_, runtime_.disk.descriptor_limit()),
                    [this](const std::string& listener, const Connection& connection) {
                      return converse(*this, listener, connection);
                    });
   for (const config::ClientListener& listener : config_.listeners) {
-    Result<Address> address = clients_->listen(listener.name, listener.bind);
+    std::shared_ptr<net::Certificates> certificates;
+    if (const auto& tls = listener.security.tls)
+      certificates = KLOG_TRY(net::Certificates::load(runtime_, TlsContext::Role::server, *tls));
+    Result<Address> address = clients_->listen(listener.name, listener.bind, std::move(certificates));
     if (!address && address.error().code == ErrorCode::in_use) {
       address.error().fix = "stop what listens there, or choose another port with --port or listeners";
     }
     const Address bound = KLOG_TRY(std::move(address));
     bound_.push_back({.listener = listener.name, .address = bound});
-    if (!config::is_loopback(listener.bind.host)) {
-      runtime_.logger.warn("{} is open beyond loopback: whoever reaches it can read, write and delete everything",
-                           bound);
+    if (config::is_loopback(listener.bind.host)) continue;
+    if (!listener.security.authenticates()) {
+      runtime_.logger.warn(
+          "{} is open beyond loopback: whoever reaches it can {}", bound,
+          config_.has_authorizer ? "do all that User:ANONYMOUS may" : "read, write and delete everything");
+    } else if (!listener.security.tls) {
+      runtime_.logger.warn("{} is open beyond loopback without TLS: its logins and records can be overheard", bound);
     }
   }
   peers_ = KLOG_TRY(net::PeerServer::listen(runtime_, identity_, config_.peer_listener));
+  if (!config::is_loopback(config_.peer_listener.host) && identity_.credentials.secrets.empty()) {
+    runtime_.logger.warn("{} is open beyond loopback: whoever reaches it can act as a node; set peer.secret.file",
+                         peers_->address());
+  }
   if (const auto self = config_.voters.find(id()); self != config_.voters.end() && self->second.port == 0) {
     self->second.port = peers_->address().port;
   }
@@ -152,6 +175,7 @@ Status Broker::follow_metadata(const metadata::Changes& changes) {
     tiering_->follow(changes);
     groups_->follow(changes);
     transactions_->follow(changes);
+    gatekeeper_->notice(image());
     // Until then Metadata would list no broker, or leave out the very one that answers.
     if (image().broker(id())->fenced) return {};
     clients_->open();
@@ -167,6 +191,7 @@ controller::LogEnd Broker::log_end(TopicId topic, PartitionId partition) const {
 }
 
 void Broker::stop(Callback<Status> done) {
+  stopping_ = true;
   control_->stop([this, done = std::move(done)]() mutable { close_storage(std::move(done)); });
 }
 

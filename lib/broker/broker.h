@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "broker/data_directory.h"
+#include "broker/gatekeeper.h"
 #include "broker/producer_ids.h"
 #include "config/broker_config.h"
 #include "controller/control_plane.h"
@@ -26,6 +27,12 @@ class Coordinator;
 namespace klog::broker {
 
 class Saboteur;
+
+// What clients have asked of a broker since it started.
+struct Traffic {
+  std::vector<Latencies> requests;  // In the order of served_apis().
+  std::int64_t records_in = 0, bytes_in = 0, bytes_out = 0, refused_batches = 0;
+};
 
 // One node of a cluster: a broker, a controller, or both. It assembles the parts, starts them and stops them.
 // Destroying it without stop() is a crash.
@@ -55,6 +62,7 @@ class Broker {
   NodeId id() const { return config_.node_id; }
   Saboteur* saboteur() const { return handlers_.saboteur; }
   bool is_ready() const { return ready_; }
+  bool is_stopping() const { return stopping_; }
   // The addresses that the client listeners are bound to.
   const std::vector<metadata::Endpoint>& bound_endpoints() const { return bound_; }
 
@@ -67,6 +75,9 @@ class Broker {
   group::Coordinator* groups() const { return groups_.get(); }
   txn::Coordinator* transactions() const { return transactions_.get(); }
   ProducerIds& producer_ids() { return *producer_ids_; }
+  Gatekeeper& gatekeeper() { return *gatekeeper_; }
+  Traffic& traffic() { return traffic_; }
+  std::size_t connection_count() const { return clients_ ? clients_->connection_count() : 0; }
   // Guards callbacks that use the broker to answer a request.
   const Lifetime& serving() const { return serving_; }
 
@@ -74,6 +85,7 @@ class Broker {
   Broker(Runtime runtime, config::BrokerConfig config, Handlers handlers);
 
   Status open_object_store();
+  Status load_secrets();
   Status listen();
   Status open_storage();
   Status join_cluster();
@@ -87,11 +99,13 @@ class Broker {
   Runtime runtime_;
   config::BrokerConfig config_;
   Handlers handlers_;
-  bool ready_ = false;
+  bool ready_ = false, stopping_ = false;
   bool failed_ = false;
 
   // Each may use those above it.
   net::Identity identity_;
+  std::optional<Gatekeeper> gatekeeper_;
+  Traffic traffic_;
   std::optional<DataDirectory> directory_;
   std::optional<BrokerEpoch> clean_epoch_;
   std::unique_ptr<log::Store> store_;

@@ -16,7 +16,8 @@ std::optional<protocol::NodeEndpoint> ClusterView::endpoint(const metadata::Brok
   // sought where its peers find it.
   std::string host = found->address.host;
   if (host.empty()) {
-    const bool same_machine = broker.peer_address.host == broker_.image().broker(broker_.id())->peer_address.host;
+    const metadata::Broker* self = broker_.image().broker(broker_.id());
+    const bool same_machine = self != nullptr && broker.peer_address.host == self->peer_address.host;
     host = same_machine ? caller_.arrived_at : broker.peer_address.host;
   }
   return protocol::NodeEndpoint{.node_id = broker.id, .host = host, .port = found->address.port, .rack = broker.rack};

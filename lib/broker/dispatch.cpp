@@ -4,10 +4,11 @@
 
 #include "base/endian.h"
 #include "base/strings.h"
-#include "broker/access.h"
 #include "broker/broker.h"
 #include "broker/handlers.h"
+#include "broker/login.h"
 #include "broker/sabotage.h"
+#include "broker/screen.h"
 
 namespace klog::broker {
 namespace {
@@ -20,18 +21,18 @@ struct Incoming {
 
 struct Route {
   Api api;
-  std::optional<Operation> needs;  // On the topics that the request names, or else on the cluster.
   bool names_topics;
   void (*run)(Broker&, const Incoming&, net::Responder);
 };
 
 template <class Request>
-constexpr Route route(std::optional<Operation> needs) {
-  return {Request::api, needs, NamesTopics<Request>,
-          [](Broker& broker, const Incoming& incoming, net::Responder responder) {
+constexpr Route route() {
+  return {Request::api, NamesTopics<Request>, [](Broker& broker, const Incoming& incoming, net::Responder responder) {
             Result<Request> request = decode_request<Request>(incoming.header, incoming.frame);
             if (!request) return responder.close(request.error().message());
             Reply<typename Request::Response> reply{std::move(responder), incoming.caller, incoming.header};
+            const Rights rights{broker, *incoming.caller};
+            if (!rights.are_unlimited() && !passes(Screen<Request>{broker, rights, *request, reply})) return;
             if (broker.saboteur() != nullptr && broker.saboteur()->aims_at(incoming.header))
               return handle_sabotaged(broker, *std::move(request), std::move(reply));
             handle(broker, *std::move(request), std::move(reply));
@@ -39,60 +40,102 @@ constexpr Route route(std::optional<Operation> needs) {
 }
 
 constexpr Route routes[] = {
-    route<ProduceRequest>(Operation::write),
-    route<FetchRequest>(Operation::read),
-    route<ListOffsetsRequest>(Operation::describe),
-    route<MetadataRequest>(Operation::describe),
-    route<FindCoordinatorRequest>(Operation::describe),
-    route<OffsetCommitRequest>(Operation::read),
-    route<OffsetFetchRequest>(Operation::describe),
-    route<JoinGroupRequest>(Operation::read),
-    route<HeartbeatRequest>(Operation::read),
-    route<LeaveGroupRequest>(Operation::read),
-    route<SyncGroupRequest>(Operation::read),
-    route<DescribeGroupsRequest>(Operation::describe),
-    route<ListGroupsRequest>(Operation::describe),
-    route<DeleteGroupsRequest>(Operation::remove),
-    route<OffsetDeleteRequest>(Operation::remove),
-    route<ConsumerGroupHeartbeatRequest>(Operation::read),
-    route<ConsumerGroupDescribeRequest>(Operation::describe),
-    route<ApiVersionsRequest>(std::nullopt),
-    route<CreateTopicsRequest>(Operation::create),
-    route<DeleteTopicsRequest>(Operation::remove),
-    route<DeleteRecordsRequest>(Operation::remove),
-    route<CompactPartitionsRequest>(Operation::alter),
-    route<InitProducerIdRequest>(Operation::idempotent_write),
-    route<AddPartitionsToTxnRequest>(Operation::write),
-    route<AddOffsetsToTxnRequest>(Operation::write),
-    route<EndTxnRequest>(Operation::write),
-    route<WriteTxnMarkersRequest>(Operation::alter),
-    route<TxnOffsetCommitRequest>(Operation::read),
-    route<DescribeProducersRequest>(Operation::read),
-    route<DescribeTransactionsRequest>(Operation::describe),
-    route<ListTransactionsRequest>(Operation::describe),
-    route<OffsetForLeaderEpochRequest>(Operation::describe),
-    route<DescribeConfigsRequest>(Operation::describe_configs),
-    route<AlterConfigsRequest>(Operation::alter_configs),
-    route<IncrementalAlterConfigsRequest>(Operation::alter_configs),
-    route<ListConfigResourcesRequest>(Operation::describe_configs),
-    route<CreatePartitionsRequest>(Operation::alter),
-    route<ElectLeadersRequest>(Operation::alter),
-    route<DescribeQuorumRequest>(Operation::describe),
-    route<DescribeLogDirsRequest>(Operation::describe),
-    route<DescribeTiersRequest>(Operation::describe),
-    route<DescribeClusterRequest>(Operation::describe),
-    route<DescribeTopicPartitionsRequest>(Operation::describe),
+    route<ProduceRequest>(),
+    route<FetchRequest>(),
+    route<ListOffsetsRequest>(),
+    route<MetadataRequest>(),
+    route<FindCoordinatorRequest>(),
+    route<OffsetCommitRequest>(),
+    route<OffsetFetchRequest>(),
+    route<JoinGroupRequest>(),
+    route<HeartbeatRequest>(),
+    route<LeaveGroupRequest>(),
+    route<SyncGroupRequest>(),
+    route<DescribeGroupsRequest>(),
+    route<ListGroupsRequest>(),
+    route<DeleteGroupsRequest>(),
+    route<OffsetDeleteRequest>(),
+    route<ConsumerGroupHeartbeatRequest>(),
+    route<ConsumerGroupDescribeRequest>(),
+    route<ApiVersionsRequest>(),
+    route<CreateTopicsRequest>(),
+    route<DeleteTopicsRequest>(),
+    route<DeleteRecordsRequest>(),
+    route<CompactPartitionsRequest>(),
+    route<InitProducerIdRequest>(),
+    route<AddPartitionsToTxnRequest>(),
+    route<AddOffsetsToTxnRequest>(),
+    route<EndTxnRequest>(),
+    route<WriteTxnMarkersRequest>(),
+    route<TxnOffsetCommitRequest>(),
+    route<DescribeProducersRequest>(),
+    route<DescribeTransactionsRequest>(),
+    route<ListTransactionsRequest>(),
+    route<OffsetForLeaderEpochRequest>(),
+    route<DescribeConfigsRequest>(),
+    route<AlterConfigsRequest>(),
+    route<IncrementalAlterConfigsRequest>(),
+    route<ListConfigResourcesRequest>(),
+    route<CreatePartitionsRequest>(),
+    route<ElectLeadersRequest>(),
+    route<DescribeQuorumRequest>(),
+    route<DescribeLogDirsRequest>(),
+    route<DescribeTiersRequest>(),
+    route<DescribeClusterRequest>(),
+    route<DescribeTopicPartitionsRequest>(),
+    route<SaslHandshakeRequest>(),
+    route<SaslAuthenticateRequest>(),
+    route<DescribeAclsRequest>(),
+    route<CreateAclsRequest>(),
+    route<DeleteAclsRequest>(),
+    route<DescribeUserScramCredentialsRequest>(),
+    route<AlterUserScramCredentialsRequest>(),
+    route<AlterPartitionReassignmentsRequest>(),
+    route<ListPartitionReassignmentsRequest>(),
+    route<UnregisterBrokerRequest>(),
+    route<AddRaftVoterRequest>(),
+    route<RemoveRaftVoterRequest>(),
 };
+
+bool is_for_strangers(const Api& api) {
+  return api.key == ApiVersionsRequest::api.key || api.key == SaslHandshakeRequest::api.key ||
+         api.key == SaslAuthenticateRequest::api.key;
+}
 
 class Dispatcher final : public net::Conversation {
  public:
-  Dispatcher(Broker& broker, Caller caller) : broker_{broker}, caller_{std::make_shared<Caller>(std::move(caller))} {}
+  Dispatcher(Broker& broker, const config::ClientListener& listener, const Connection& connection)
+      : broker_{broker},
+        connection_{connection},
+        caller_{std::make_shared<Caller>(Caller{.listener = listener.name,
+                                                .arrived_at = connection.local_address().host,
+                                                .host = connection.remote_address().host})} {
+    if (!listener.security.sasl_mechanisms.empty()) {
+      caller_->login = std::make_shared<Login>(broker, listener.security.sasl_mechanisms);
+    } else if (!listener.security.tls) {
+      caller_->principal = security::anonymous_principal;
+    }
+  }
+  // A login that is under way holds its reply, and that holds the caller.
+  ~Dispatcher() override { caller_->login.reset(); }
+
+  bool starts_with_stranger() const override { return caller_->principal.empty(); }
+  bool starts_with_login() const override { return caller_->login != nullptr; }
 
   bool may_overlap(const Bytes& frame) const override {
     return frame.size() >= sizeof(std::int16_t) && load_big<std::int16_t>(frame.data()) == ProduceRequest::api.key;
   }
 
   void handle(Bytes frame, net::Responder responder) override {
+    if (caller_->login && caller_->login->awaits_bare_token())
+      return handle_bare_token(caller_, frame, std::move(responder));
+    if (caller_->principal.empty() && !caller_->login) {  // That a frame has come shows that TLS is established.
+      const Result<std::string> principal =
+          broker_.gatekeeper().principal_of(caller_->listener, connection_.peer_subject());
+      if (!principal) return responder.close(principal.error().message());
+      caller_->principal = *principal;
+      responder.admit();
+    }
     const Result<RequestHeader> header = parse_request_header(frame);
     if (!header) return responder.close(header.error().message());
     const auto* found = std::ranges::find(routes, header->api_key, [](const Route& each) { return each.api.key; });
@@ -100,6 +143,11 @@ class Dispatcher final : public net::Conversation {
       return responder.close(fmt::format("client {} sent a request with API key {}, which klog does not serve",
                                          quote(header->client_id), header->api_key));
     }
+    if (caller_->login && !is_for_strangers(found->api)) {
+      return responder.close(fmt::format("client {} sent {} before it had logged in with SASL",
+                                         quote(header->client_id), found->api.name));
+    }
+    responder.time_in(broker_.traffic().requests[static_cast<std::size_t>(found - std::begin(routes))]);
     // A client cannot know which versions of this one there are until it has asked.
     if (found->api.key == ApiVersionsRequest::api.key && !found->api.has(header->version)) {
       return responder.send(encode_api_versions_refusal(header->correlation_id));
@@ -112,16 +160,15 @@ class Dispatcher final : public net::Conversation {
 
  private:
   Broker& broker_;
+  const Connection& connection_;
   std::shared_ptr<Caller> caller_;
 };
 
 }  // namespace
 
 std::unique_ptr<net::Conversation> converse(Broker& broker, const std::string& listener, const Connection& connection) {
-  return std::make_unique<Dispatcher>(broker, Caller{.listener = listener,
-                                                     .principal = std::string{anonymous_principal},
-                                                     .arrived_at = connection.local_address().host,
-                                                     .host = connection.remote_address().host});
+  const auto found = std::ranges::find(broker.config().listeners, listener, &config::ClientListener::name);
+  return std::make_unique<Dispatcher>(broker, *found, connection);
 }
 
 std::vector<Api> served_apis() {

@@ -5,16 +5,22 @@
 #include "broker/reply.h"
 #include "protocol/messages/add_offsets_to_txn.h"
 #include "protocol/messages/add_partitions_to_txn.h"
+#include "protocol/messages/add_raft_voter.h"
 #include "protocol/messages/alter_configs.h"
+#include "protocol/messages/alter_partition_reassignments.h"
+#include "protocol/messages/alter_user_scram_credentials.h"
 #include "protocol/messages/api_versions.h"
 #include "protocol/messages/compact_partitions.h"
 #include "protocol/messages/consumer_group_describe.h"
 #include "protocol/messages/consumer_group_heartbeat.h"
+#include "protocol/messages/create_acls.h"
 #include "protocol/messages/create_partitions.h"
 #include "protocol/messages/create_topics.h"
+#include "protocol/messages/delete_acls.h"
 #include "protocol/messages/delete_groups.h"
 #include "protocol/messages/delete_records.h"
 #include "protocol/messages/delete_topics.h"
+#include "protocol/messages/describe_acls.h"
 #include "protocol/messages/describe_cluster.h"
 #include "protocol/messages/describe_configs.h"
 #include "protocol/messages/describe_groups.h"
@@ -24,6 +30,7 @@
 #include "protocol/messages/describe_tiers.h"
 #include "protocol/messages/describe_topic_partitions.h"
 #include "protocol/messages/describe_transactions.h"
+#include "protocol/messages/describe_user_scram_credentials.h"
 #include "protocol/messages/elect_leaders.h"
 #include "protocol/messages/end_txn.h"
 #include "protocol/messages/fetch.h"
@@ -36,6 +43,7 @@
 #include "protocol/messages/list_config_resources.h"
 #include "protocol/messages/list_groups.h"
 #include "protocol/messages/list_offsets.h"
+#include "protocol/messages/list_partition_reassignments.h"
 #include "protocol/messages/list_transactions.h"
 #include "protocol/messages/metadata.h"
 #include "protocol/messages/offset_commit.h"
@@ -43,8 +51,12 @@
 #include "protocol/messages/offset_fetch.h"
 #include "protocol/messages/offset_for_leader_epoch.h"
 #include "protocol/messages/produce.h"
+#include "protocol/messages/remove_raft_voter.h"
+#include "protocol/messages/sasl_authenticate.h"
+#include "protocol/messages/sasl_handshake.h"
 #include "protocol/messages/sync_group.h"
 #include "protocol/messages/txn_offset_commit.h"
+#include "protocol/messages/unregister_broker.h"
 #include "protocol/messages/write_txn_markers.h"
 
 namespace klog::broker {
@@ -102,5 +114,26 @@ void handle(Broker& broker, const EndTxnRequest& request, Reply<EndTxnResponse> 
 void handle(Broker& broker, const ListTransactionsRequest& request, Reply<ListTransactionsResponse> reply);
 void handle(Broker& broker, TxnOffsetCommitRequest request, Reply<TxnOffsetCommitResponse> reply);
 void handle(Broker& broker, const WriteTxnMarkersRequest& request, Reply<WriteTxnMarkersResponse> reply);
+
+// Logins, users and ACLs.
+void handle_bare_token(const std::shared_ptr<Caller>& caller, const Bytes& token, net::Responder responder);
+void handle(Broker& broker, const AlterUserScramCredentialsRequest& request,
+            Reply<AlterUserScramCredentialsResponse> reply);
+void handle(Broker& broker, const CreateAclsRequest& request, Reply<CreateAclsResponse> reply);
+void handle(Broker& broker, const DeleteAclsRequest& request, Reply<DeleteAclsResponse> reply);
+void handle(Broker& broker, const DescribeAclsRequest& request, Reply<DescribeAclsResponse> reply);
+void handle(Broker& broker, const DescribeUserScramCredentialsRequest& request,
+            Reply<DescribeUserScramCredentialsResponse> reply);
+void handle(Broker& broker, const SaslAuthenticateRequest& request, Reply<SaslAuthenticateResponse> reply);
+void handle(Broker& broker, const SaslHandshakeRequest& request, Reply<SaslHandshakeResponse> reply);
+
+// Moving replicas, and changing the nodes.
+void handle(Broker& broker, const AddRaftVoterRequest& request, Reply<AddRaftVoterResponse> reply);
+void handle(Broker& broker, const AlterPartitionReassignmentsRequest& request,
+            Reply<AlterPartitionReassignmentsResponse> reply);
+void handle(Broker& broker, const ListPartitionReassignmentsRequest& request,
+            Reply<ListPartitionReassignmentsResponse> reply);
+void handle(Broker& broker, const RemoveRaftVoterRequest& request, Reply<RemoveRaftVoterResponse> reply);
+void handle(Broker& broker, const UnregisterBrokerRequest& request, Reply<UnregisterBrokerResponse> reply);
 
 }  // namespace klog::broker

@@ -11,13 +11,16 @@
 
 namespace klog::broker {
 
+class Login;
+
 // The client at the other end of a connection.
 struct Caller {
   std::string listener;
-  std::string principal;
-  std::string arrived_at;  // The host of ours that it connected to.
-  std::string host;        // Where it connected from.
-  std::string client_id;   // As of its latest request.
+  std::string principal;         // Empty until it has authenticated.
+  std::shared_ptr<Login> login;  // Only while it logs in with SASL.
+  std::string arrived_at;        // The host of ours that it connected to.
+  std::string host;              // Where it connected from.
+  std::string client_id;         // As of its latest request.
   Refusals refusals;
   std::optional<Instant> leaderless_since;  // When Metadata began to name no leader, as this broker is cut off.
 };
@@ -39,12 +42,20 @@ class Reply {
     if (tamper_) [[unlikely]] {
       Response changed = response;
       return std::exchange(tamper_, nullptr)(changed) ? send(changed)
-                                                      : responder_.close("its response is to be dropped");
+                                                      : responder_.close("its request failed, and gets no response");
     }
     responder_.send(protocol::encode_response(response, version_, correlation_id_));
   }
-  // For a Saboteur: `change` gets the response before it is sent, and says whether it is to be sent at all.
-  void tamper(std::move_only_function<bool(Response&)> change) { tamper_ = std::move(change); }
+  // `change` gets the response before it is sent, and says whether it is to be sent at all. The last one given is
+  // first.
+  void tamper(std::move_only_function<bool(Response&)> change) {
+    tamper_ = [change = std::move(change), earlier = std::move(tamper_)](Response& response) mutable {
+      return change(response) && (!earlier || earlier(response));
+    };
+  }
+  void send_last(const Response& response, std::string reason) {
+    responder_.send_last(protocol::encode_response(response, version_, correlation_id_), std::move(reason));
+  }
   // For all else that a request can do to its connection.
   net::Responder& responder() { return responder_; }
 

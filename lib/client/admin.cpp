@@ -147,4 +147,44 @@ void Admin::elect_leaders(Election kind, std::optional<std::vector<TopicPartitio
   engine_->start(std::move(done), steps::elect_leaders, kind, std::move(partitions));
 }
 
+void Admin::list_acls(protocol::AclFilter filter, Done<std::vector<protocol::Acl>> done) {
+  engine_->start(std::move(done), steps::list_acls, std::move(filter));
+}
+
+void Admin::create_acls(std::vector<protocol::Acl> acls, Done<void> done) {
+  engine_->start(std::move(done), steps::create_acls, std::move(acls));
+}
+
+void Admin::delete_acls(std::vector<protocol::AclFilter> filters, Done<std::vector<protocol::Acl>> done) {
+  engine_->start(std::move(done), steps::delete_acls, std::move(filters));
+}
+
+void Admin::list_users(Done<UserInfos> done) { engine_->start(std::move(done), steps::list_users); }
+
+void Admin::set_credential(std::string user, security::SaltedPassword password, Done<void> done) {
+  engine_->start(std::move(done), steps::set_credential, std::move(user), std::move(password));
+}
+
+void Admin::remove_credential(std::string user, protocol::ScramMechanism mechanism, Done<void> done) {
+  engine_->start(std::move(done), steps::remove_credential, std::move(user), mechanism);
+}
+
+void Admin::list_moves(Done<Moves> done) { engine_->start(std::move(done), steps::list_moves); }
+
+void Admin::move_replicas(MoveTargets targets, Done<void> done) {
+  engine_->start(std::move(done), steps::move_replicas, std::move(targets));
+}
+
+void Admin::unregister_broker(NodeId id, Done<void> done) {
+  engine_->start(std::move(done), steps::unregister_broker, id);
+}
+
+void Admin::add_voter(QuorumInfo::Member node, Address address, Done<void> done) {
+  engine_->start(std::move(done), steps::add_voter, node, std::move(address));
+}
+
+void Admin::remove_voter(QuorumInfo::Member node, Done<void> done) {
+  engine_->start(std::move(done), steps::remove_voter, node);
+}
+
 }  // namespace klog::client

@@ -13,6 +13,7 @@
 #include "client/setting_changes.h"
 #include "client/settings.h"
 #include "client/transaction_descriptions.h"
+#include "protocol/acl.h"
 #include "runtime/runtime.h"
 
 namespace klog::client {
@@ -103,6 +104,22 @@ class Admin {
   // Without a list, for every partition that needs it.
   void elect_leaders(Election kind, std::optional<std::vector<TopicPartition>> partitions,
                      Done<std::vector<ElectionOutcome>> done);
+
+  // In order.
+  void list_acls(protocol::AclFilter filter, Done<std::vector<protocol::Acl>> done);
+  void create_acls(std::vector<protocol::Acl> acls, Done<void> done);
+  // Gives those that were deleted.
+  void delete_acls(std::vector<protocol::AclFilter> filters, Done<std::vector<protocol::Acl>> done);
+  void list_users(Done<UserInfos> done);
+  void set_credential(std::string user, security::SaltedPassword password, Done<void> done);
+  void remove_credential(std::string user, protocol::ScramMechanism mechanism, Done<void> done);
+
+  void list_moves(Done<Moves> done);
+  // It only starts or cancels them. After a failure, the others may have been.
+  void move_replicas(MoveTargets targets, Done<void> done);
+  void unregister_broker(NodeId id, Done<void> done);
+  void add_voter(QuorumInfo::Member node, Address address, Done<void> done);
+  void remove_voter(QuorumInfo::Member node, Done<void> done);
 
  private:
   class Engine;

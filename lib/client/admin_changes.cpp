@@ -13,10 +13,6 @@ namespace {
 // How long a change that is made waits for the last brokers to hear of it.
 constexpr Duration spread_patience = 1s;
 
-std::int32_t controller_timeout(const Operation& operation) {
-  return wire_millis(std::min(operation.settings().timeout, operation.settings().request_timeout));
-}
-
 // Whether a change to one topic is made. If not, the operation retries or fails. `done_already` is what the controller
 // says when it is asked twice, which means success if we may have been the first to ask.
 bool accepted(Operation& operation, const std::string& name, const auto& results, ErrorCode done_already) {

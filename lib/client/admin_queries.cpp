@@ -22,7 +22,8 @@ void fail_or_retry(Operation& operation, const Error& error) {
 std::vector<QuorumInfo::Member> members_of(const std::vector<protocol::DescribeQuorumResponse::Replica>& replicas) {
   std::vector<QuorumInfo::Member> members;
   for (const auto& replica : replicas)
-    members.push_back({replica.replica_id, if_set(replica.log_end_offset), if_set(replica.last_fetch_timestamp)});
+    members.push_back({replica.replica_id, if_set(replica.log_end_offset), if_set(replica.last_fetch_timestamp),
+                       replica.replica_directory_id});
   std::ranges::sort(members, {}, &QuorumInfo::Member::id);
   return members;
 }

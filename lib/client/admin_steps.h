@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "client/admin.h"
+#include "client/errors.h"
 #include "client/operation.h"
 
 namespace klog::client::steps {
@@ -61,9 +62,44 @@ void delete_topic(Operation& operation, const Finish<void>& finish, const std::s
 void elect_leaders(Operation& operation, const Finish<std::vector<ElectionOutcome>>& finish, Election kind,
                    const std::optional<std::vector<TopicPartition>>& partitions);
 
+// admin_access.cpp
+void list_acls(Operation& operation, const Finish<std::vector<protocol::Acl>>& finish,
+               const protocol::AclFilter& filter);
+void create_acls(Operation& operation, const Finish<void>& finish, const std::vector<protocol::Acl>& acls);
+void delete_acls(Operation& operation, const Finish<std::vector<protocol::Acl>>& finish,
+                 const std::vector<protocol::AclFilter>& filters);
+void list_users(Operation& operation, const Finish<UserInfos>& finish);
+void set_credential(Operation& operation, const Finish<void>& finish, const std::string& user,
+                    const security::SaltedPassword& password);
+void remove_credential(Operation& operation, const Finish<void>& finish, const std::string& user,
+                       protocol::ScramMechanism mechanism);
+
+// admin_moves.cpp
+void list_moves(Operation& operation, const Finish<Moves>& finish);
+void move_replicas(Operation& operation, const Finish<void>& finish, const MoveTargets& targets);
+void unregister_broker(Operation& operation, const Finish<void>& finish, NodeId id);
+void add_voter(Operation& operation, const Finish<void>& finish, const QuorumInfo::Member& node,
+               const Address& address);
+void remove_voter(Operation& operation, const Finish<void>& finish, const QuorumInfo::Member& node);
+
 // What they share.
 // After this, a silent coordinator has probably been replaced.
 inline constexpr Duration coordinator_patience = 3s;
+
+inline std::int32_t controller_timeout(const Operation& operation) {
+  return wire_millis(std::min(operation.settings().timeout, operation.settings().request_timeout));
+}
+
+// Whether a response, or a part of one, has no error but `harmless`. If it has, the operation retries or fails.
+bool went_well(Operation& operation, const auto& part, std::string_view subject, ErrorCode harmless = ErrorCode::none) {
+  if (part.error == ErrorCode::none || part.error == harmless) return true;
+  operation.setback(refusal(part.error, subject, part.error_message));
+  return false;
+}
+// What a second try is told, if there may have been a first.
+inline ErrorCode if_repeated(const Operation& operation, ErrorCode code) {
+  return operation.may_have_acted() ? code : ErrorCode::none;
+}
 
 Result<TopicInfo> find_topic(const protocol::MetadataResponse& metadata, const std::string& name);
 // Asks the leaders that `topics` names, which hold every partition asked about. Failures go to the operation.

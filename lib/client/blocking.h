@@ -88,6 +88,17 @@ class BlockingAdmin {
   Result<PartitionOffsets> compact_topic(std::string topic);
   Result<std::vector<ElectionOutcome>> elect_leaders(Election kind,
                                                      std::optional<std::vector<TopicPartition>> partitions);
+  Result<std::vector<protocol::Acl>> list_acls(protocol::AclFilter filter);
+  Status create_acls(std::vector<protocol::Acl> acls);
+  Result<std::vector<protocol::Acl>> delete_acls(std::vector<protocol::AclFilter> filters);
+  Result<UserInfos> list_users();
+  Status set_credential(std::string user, security::SaltedPassword password);
+  Status remove_credential(std::string user, protocol::ScramMechanism mechanism);
+  Result<Moves> list_moves();
+  Status move_replicas(MoveTargets targets);
+  Status unregister_broker(NodeId id);
+  Status add_voter(QuorumInfo::Member node, Address address);
+  Status remove_voter(QuorumInfo::Member node);
 
  private:
   LoopThread& thread_;

@@ -139,4 +139,44 @@ Result<std::vector<ElectionOutcome>> BlockingAdmin::elect_leaders(
                                                    std::move(partitions));
 }
 
+Result<std::vector<protocol::Acl>> BlockingAdmin::list_acls(protocol::AclFilter filter) {
+  return await_admin<std::vector<protocol::Acl>>(thread_, *admin_, &Admin::list_acls, std::move(filter));
+}
+
+Status BlockingAdmin::create_acls(std::vector<protocol::Acl> acls) {
+  return await_admin<void>(thread_, *admin_, &Admin::create_acls, std::move(acls));
+}
+
+Result<std::vector<protocol::Acl>> BlockingAdmin::delete_acls(std::vector<protocol::AclFilter> filters) {
+  return await_admin<std::vector<protocol::Acl>>(thread_, *admin_, &Admin::delete_acls, std::move(filters));
+}
+
+Result<UserInfos> BlockingAdmin::list_users() { return await_admin<UserInfos>(thread_, *admin_, &Admin::list_users); }
+
+Status BlockingAdmin::set_credential(std::string user, security::SaltedPassword password) {
+  return await_admin<void>(thread_, *admin_, &Admin::set_credential, std::move(user), std::move(password));
+}
+
+Status BlockingAdmin::remove_credential(std::string user, protocol::ScramMechanism mechanism) {
+  return await_admin<void>(thread_, *admin_, &Admin::remove_credential, std::move(user), mechanism);
+}
+
+Result<Moves> BlockingAdmin::list_moves() { return await_admin<Moves>(thread_, *admin_, &Admin::list_moves); }
+
+Status BlockingAdmin::move_replicas(MoveTargets targets) {
+  return await_admin<void>(thread_, *admin_, &Admin::move_replicas, std::move(targets));
+}
+
+Status BlockingAdmin::unregister_broker(NodeId id) {
+  return await_admin<void>(thread_, *admin_, &Admin::unregister_broker, id);
+}
+
+Status BlockingAdmin::add_voter(QuorumInfo::Member node, Address address) {
+  return await_admin<void>(thread_, *admin_, &Admin::add_voter, node, std::move(address));
+}
+
+Status BlockingAdmin::remove_voter(QuorumInfo::Member node) {
+  return await_admin<void>(thread_, *admin_, &Admin::remove_voter, node);
+}
+
 }  // namespace klog::client

@@ -105,13 +105,18 @@ void Brokers::accept(Round& round, const Address& from, protocol::MetadataRespon
 }
 
 void Brokers::give_up(Round& round) {
+  round.impatience.reset();
+  for (const auto& [address, error] : round.failures) {
+    if (!is_lockout(error.code)) continue;
+    hopeless_ = true;
+    return std::exchange(round.done, {})(fail(error));
+  }
   hopeless_ = addresses_.empty() && !settings_.awaits_first_contact;
   std::string reasons;
   for (const auto& [address, error] : round.failures) {
     reasons += fmt::format("{}{}", reasons.empty() ? "" : ", ", error.cause);
     if (error.code != ErrorCode::connection_refused && error.code != ErrorCode::unsupported_version) hopeless_ = false;
   }
-  round.impatience.reset();
   std::exchange(round.done,
                 {})(fail(ErrorCode::cluster_unreachable, fmt::format("no broker can be reached ({})", reasons),
                          "check the addresses; `klog dev-cluster -d` starts a cluster, and `klog dev-cluster start "

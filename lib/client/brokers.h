@@ -28,7 +28,8 @@ class Brokers {
                       Callback<Result<Answer>> done);
   // The broker that answered last is asked first, until this is called: its news may be old.
   void prefer_another() { ++preferred_; }
-  // Whether no broker ever answered, and none could even be connected to in the last round. Waiting will not help.
+  // Whether no broker ever answered, and none could even be connected to in the last round, or they have locked
+  // this client out. Waiting will not help.
   bool hopeless() const { return hopeless_; }
   // For whoever runs out of time before anything has failed.
   Error silence() const;

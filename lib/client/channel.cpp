@@ -55,10 +55,11 @@ void Channel::connect() {
     }
     state_ = State::greeting;
     connection_ = *std::move(connection);
-    const auto on_close = [this](const Error& error) {
-      close(error.code == ErrorCode::message_too_large ? "it answers, but not in Kafka's plaintext protocol"
-                                                       : "the connection was closed");
-    };
+    if (const Security& security = settings_.security; security.uses_tls()) {
+      KLOG_ASSERT(security.context != nullptr);
+      connection_->secure(security.context, address_.host);
+    }
+    const auto on_close = [this](const Error& error) { lose(Error{error}); };
     const auto on_drained = [this] {
       if (undrained_.empty()) return;
       last_progress_ = runtime_.clock.now();
@@ -81,13 +82,33 @@ void Channel::greet(protocol::Version version) {
       return greet(offered > 0 && offered < version ? offered : protocol::Version{0});
     }
     if (answer->error != ErrorCode::none) return close(fmt::format("it answers ApiVersions with {}", answer->error));
-    state_ = State::open;
-    backoff_.reset();
-    for (Call& call : std::exchange(unsent_, {})) dispatch(std::move(call));
+    if (settings_.security.uses_sasl()) return log_in();
+    suspects_login_ ? ask_whether_login_is_needed() : open();
   });
   ApiVersionsRequest request{.client_software_name = "klog", .client_software_version = KLOG_VERSION};
   send({ApiVersionsRequest::api, {}, encoder(std::move(request)), decoder<ApiVersionsResponse>(std::move(on_answer))},
        version);
+}
+
+void Channel::open() {
+  state_ = State::open;
+  suspects_login_ = false;
+  backoff_.reset();
+  for (Call& call : std::exchange(unsent_, {})) dispatch(std::move(call));
+}
+
+void Channel::lose(const Error& error) {
+  const bool uses_tls = settings_.security.uses_tls();
+  if (error.code == ErrorCode::tls_failed && state_ != State::open) {
+    const std::string_view words = std::string_view{error.cause}.substr(error.cause.find(' '));
+    return be_locked_out(error.code, fmt::format("it{}", words),
+                         uses_tls ? error.fix : "set security.protocol to SSL or SASL_SSL");
+  }
+  if (error.code == ErrorCode::message_too_large) return close("it answers, but not in Kafka's plaintext protocol");
+  if (uses_tls && !error.fix.empty())
+    return close("it hung up on TLS, as a plaintext listener does; check security.protocol");
+  suspects_login_ = state_ == State::open && !has_served_;
+  close("the connection was closed");
 }
 
 Result<protocol::Version> Channel::choose_version(const Call& call) {
@@ -126,15 +147,20 @@ void Channel::receive(Bytes frame) {
   }
   Call call = std::move(unanswered_.front());
   unanswered_.pop_front();
+  has_served_ |= state_ == State::open;
   last_progress_ = runtime_.clock.now();
   call.finish(std::move(frame), call.version);
 }
 
 void Channel::close(std::string_view why) {
-  Error error{ErrorCode::network_exception, fmt::format("lost {}: {}", address_, why)};
+  if (state_ == State::open) return fail_all({ErrorCode::network_exception, fmt::format("lost {}: {}", address_, why)});
+  fail_all({ErrorCode::connection_refused, fmt::format("{}: {}", address_, why),
+            "check that the broker runs, and that its advertised.listeners can be reached from here"});
+}
+
+void Channel::fail_all(const Error& error) {
   if (state_ != State::open) {
-    error = refusal_ = {ErrorCode::connection_refused, fmt::format("{}: {}", address_, why),
-                        "check that the broker runs, and that its advertised.listeners can be reached from here"};
+    refusal_ = error;
     next_attempt_ = runtime_.clock.now() + backoff_.next(settings_, runtime_.random);
   }
   state_ = State::closed;

@@ -23,9 +23,20 @@ inline constexpr std::size_t max_wire_name = 32767;
 std::int32_t wire_millis(Duration duration);
 std::int32_t wire_size(std::size_t size);
 
+// Whether a broker turned the client away for its TLS or its login, which trying again will not mend.
+constexpr bool is_lockout(ErrorCode code) {
+  using enum ErrorCode;
+  return code == tls_failed || code == sasl_authentication_failed || code == unsupported_sasl_mechanism ||
+         code == illegal_sasl_state;
+}
+// `policy_violation` is that of a read-only client.
+constexpr bool never_left(ErrorCode code) {
+  using enum ErrorCode;
+  return code == connection_refused || code == unsupported_version || code == policy_violation || is_lockout(code);
+}
+
 // Pipelined requests to one address, over a connection that is made when one is needed.
-// `connection_refused`, `unsupported_version` and `policy_violation` (of a read-only client) mean that a request never
-// left; after any other error it may have.
+// After an error a request may have left, unless never_left() says otherwise.
 // Threads: the loop only. Callbacks never run inside a call, and must not destroy the channel.
 class Channel {
  public:
@@ -83,6 +94,16 @@ class Channel {
   void submit(Call call);
   void connect();
   void greet(protocol::Version version);
+  void lose(const Error& error);
+  void fail_all(const Error& error);
+  void open();
+
+  // channel_login.cpp
+  void log_in();
+  void ask_whether_login_is_needed();
+  void exchange_token(std::string token, Callback<std::string_view> then);
+  void ask_before_open(auto request, protocol::Version min_version, auto then);
+  void be_locked_out(ErrorCode code, std::string_view cause, std::string fix);
   Result<protocol::Version> choose_version(const Call& call);
   void send(Call call, protocol::Version version);
   void dispatch(Call call);
@@ -100,6 +121,8 @@ class Channel {
   std::map<std::int16_t, std::pair<protocol::Version, protocol::Version>> served_;  // By API key.
   std::deque<Call> unsent_, unanswered_, undrained_;
   std::uint32_t requests_sent_ = 0;
+  bool has_served_ = false;      // On any connection, a request after the greeting was answered.
+  bool suspects_login_ = false;  // One was closed before that.
 
   Instant last_progress_;
   bool distrusted_ = false;

@@ -10,6 +10,7 @@
 #include "base/ids.h"
 #include "base/result.h"
 #include "base/uuid.h"
+#include "protocol/messages/common.h"
 
 namespace klog::client {
 
@@ -69,11 +70,23 @@ struct QuorumInfo {
     NodeId id{};
     std::optional<Offset> end_offset;
     std::optional<Timestamp> last_heard;  // By the leader, on its clock.
+    Uuid directory;
   };
   std::optional<NodeId> leader;  // The active controller.
   Epoch epoch{};
   Offset high_watermark{};
   std::vector<Member> voters, observers;
 };
+
+// A partition whose replicas are being reassigned. `replicas` holds those of the other two.
+struct MoveInfo {
+  std::vector<NodeId> replicas, adding, removing;
+};
+using Moves = std::map<TopicPartition, MoveInfo>;
+// The replicas that each partition is to have, the preferred leader first. Nothing cancels its move.
+using MoveTargets = std::map<TopicPartition, std::optional<std::vector<NodeId>>>;
+
+// For each user, the iterations of each credential.
+using UserInfos = std::map<std::string, std::map<protocol::ScramMechanism, std::int32_t>>;
 
 }  // namespace klog::client

@@ -33,6 +33,7 @@ Wording wording_of(ErrorCode code) {
     case message_too_large:
       return {"refuses a record as too large", "raise the topic's max.message.bytes"};
     case topic_authorization_failed:
+    case group_authorization_failed:
     case cluster_authorization_failed:
       return {"is closed to this client", "ask for an ACL that allows it"};
     default:

@@ -12,11 +12,27 @@ namespace klog::client {
 // It lists what is allowed, so that a new kind of request is refused until somebody has thought about it. Joining a
 // group is not among them, since that takes partitions away from the group's real members.
 inline bool only_reads(const protocol::Api& api) {
-  constexpr std::string_view readers[] = {
-      "ApiVersions",          "Metadata",        "Fetch",           "ListOffsets",    "OffsetForLeaderEpoch",
-      "FindCoordinator",      "OffsetFetch",     "ListGroups",      "DescribeGroups", "ConsumerGroupDescribe",
-      "DescribeCluster",      "DescribeConfigs", "DescribeLogDirs", "DescribeQuorum", "DescribeProducers",
-      "DescribeTransactions", "ListTransactions"};
+  constexpr std::string_view readers[] = {"ApiVersions",
+                                          "Metadata",
+                                          "Fetch",
+                                          "ListOffsets",
+                                          "OffsetForLeaderEpoch",
+                                          "FindCoordinator",
+                                          "OffsetFetch",
+                                          "ListGroups",
+                                          "DescribeGroups",
+                                          "ConsumerGroupDescribe",
+                                          "DescribeCluster",
+                                          "DescribeConfigs",
+                                          "DescribeLogDirs",
+                                          "DescribeQuorum",
+                                          "DescribeProducers",
+                                          "DescribeTransactions",
+                                          "ListTransactions",
+                                          "DescribeTiers",
+                                          "DescribeAcls",
+                                          "DescribeUserScramCredentials",
+                                          "ListPartitionReassignments"};
   return std::ranges::count(readers, api.name) > 0;
 }
 

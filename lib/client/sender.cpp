@@ -42,10 +42,7 @@ bool comes_before_append(ErrorCode code) {
   return std::ranges::count(codes, code) > 0;
 }
 
-Attempt attempt_lost_to(const Error& error) {
-  return {error, error.code != ErrorCode::connection_refused && error.code != ErrorCode::unsupported_version &&
-                     error.code != ErrorCode::policy_violation};
-}
+Attempt attempt_lost_to(const Error& error) { return {error, !never_left(error.code)}; }
 
 Attempt attempt_answered(const PartitionQueue& queue, const ProduceResponse::Partition* answer) {
   if (answer && answer->error == ErrorCode::none) {

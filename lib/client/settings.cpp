@@ -58,10 +58,8 @@ Status on_or_off(Settings& settings, std::string_view text) {
 }
 
 Status set_bootstrap(Settings& settings, std::string_view text) {
-  auto addresses = parse_bootstrap(text);
-  if (!addresses) return takes(fmt::format("HOST:PORT,... ({})", addresses.error().cause));
-  settings.bootstrap = *std::move(addresses);
-  return {};
+  const Status set = settings.set_bootstrap(text);
+  return set ? set : takes(fmt::format("HOST:PORT,... ({})", set.error().cause));
 }
 
 template <auto member>
@@ -137,15 +135,9 @@ Status set_message_timeout(Settings& settings, std::string_view text) {
   return {};
 }
 
-Status require_plaintext(Settings&, std::string_view text) {
-  if (to_lower(text) == "plaintext") return {};
-  return takes("only PLAINTEXT, as klog has neither TLS nor SASL");
-}
-
 constexpr Key client_keys[] = {
     {"bootstrap.servers, metadata.broker.list", set_bootstrap},
     {"client.id", wire_name<&Settings::client_id>},
-    {"security.protocol", require_plaintext},
     {"default.api.timeout.ms, max.block.ms", millis<&Settings::timeout>},
     {"request.timeout.ms, socket.timeout.ms", millis<&Settings::request_timeout>},
     {"socket.connection.setup.timeout.ms", millis<&Settings::connect_timeout>},
@@ -217,11 +209,19 @@ Result<std::vector<std::string>> Settings::apply(std::span<const std::pair<std::
       return fail(ErrorCode::invalid_config, fmt::format("client setting {} cannot be {}", name, quote(value)),
                   "it takes " + set.error().cause);
     }
-    if (bears_on_security(name)) {  // The value may be a secret, so it is never shown.
+    if (bears_on_security(name)) {
+      const Result<bool> taken = security.set(name, name.ends_with("password") ? value : trim(value));
+      if (taken.value_or(false)) continue;
+      if (taken) {
+        return fail(ErrorCode::invalid_config,
+                    fmt::format("client setting {} bears on security, and klog cannot honour it", quote(name)),
+                    "remove it; klog has TLS with PEM files, and SASL with PLAIN and SCRAM");
+      }
       return fail(ErrorCode::invalid_config,
-                  fmt::format("client setting {} asks for security, but klog has neither TLS nor SASL", quote(name)),
-                  "remove it to connect in plaintext");
+                  fmt::format("client setting {} cannot be {}", name, may_be_secret(name) ? "that" : quote(value)),
+                  "it takes " + taken.error().cause);
     }
+    if (name == "client.dns.lookup" && value == "use_all_dns_ips") continue;  // That is what klog does.
     warnings.push_back(warning_for(name));
   }
   return warnings;
@@ -262,15 +262,22 @@ bool bears_on_security(std::string_view key) {
          name.starts_with("enable.ssl") || name.starts_with("enable.sasl");
 }
 
-bool may_be_secret(std::string_view key) { return find_key(key) == nullptr; }
+bool may_be_secret(std::string_view key) {
+  const bool is_open =
+      key == "security.protocol" || key.starts_with("sasl.mechanism") ||
+      key == "ssl.endpoint.identification.algorithm" ||
+      (key.starts_with("ssl.") && (key.ends_with(".location") || key.ends_with(".type") || key.contains("protocol")));
+  return !is_open && find_key(key) == nullptr;
+}
 
-Result<std::vector<Address>> parse_bootstrap(std::string_view list) {
+Status Settings::set_bootstrap(std::string_view list) {
+  Security named;
   std::vector<Address> addresses;
   for (std::string_view item : split_list(list)) {
     if (const std::size_t scheme = item.find("://"); scheme != std::string_view::npos) {
-      if (to_lower(item.substr(0, scheme)) != "plaintext") {
-        return fail(ErrorCode::invalid_config, fmt::format("{} asks for another protocol than PLAINTEXT", quote(item)),
-                    "name a plaintext listener, as HOST:PORT");
+      if (!named.set("security.protocol", item.substr(0, scheme))) {
+        return fail(ErrorCode::invalid_config, fmt::format("{} asks for another protocol than Kafka's", quote(item)),
+                    "name a listener, as HOST:PORT");
       }
       item.remove_prefix(scheme + 3);
     }
@@ -279,7 +286,9 @@ Result<std::vector<Address>> parse_bootstrap(std::string_view list) {
     addresses.push_back(std::move(address));
   }
   if (addresses.empty()) return fail(ErrorCode::invalid_config, "the list of brokers is empty", "give HOST:PORT");
-  return addresses;
+  bootstrap = std::move(addresses);
+  security.scheme = named.protocol;
+  return {};
 }
 
 }  // namespace klog::client

@@ -12,6 +12,7 @@
 #include "base/result.h"
 #include "base/time.h"
 #include "client/partitioner.h"
+#include "client/security.h"
 #include "record/codec.h"
 
 namespace klog::client {
@@ -32,6 +33,7 @@ enum class Assignor : std::uint8_t { range, round_robin, sticky, cooperative_sti
 struct Settings {
   std::vector<Address> bootstrap;
   std::string client_id = "klog";
+  Security security;
   Duration timeout = 30s;          // For an admin call with its retries, and for a consumer that cannot read.
   Duration request_timeout = 30s;  // A broker that is silent for this long loses its connection.
   Duration connect_timeout = 5s;
@@ -89,6 +91,8 @@ struct Settings {
   // Sets keys in the Java client's or librdkafka's spelling; of two equal keys the later counts. Returns a warning for
   // each key that klog cannot honour. A bad value, or security that klog cannot give, is `invalid_config`.
   Result<std::vector<std::string>> apply(std::span<const std::pair<std::string, std::string>> pairs);
+  // "a:9092,b:9093". The port defaults to 9092, and a prefix such as "SSL://" must agree with security.protocol.
+  Status set_bootstrap(std::string_view list);
   // Refuses settings that contradict each other. Call it when all are set.
   Status check() const;
 };
@@ -98,8 +102,5 @@ bool names_brokers(std::string_view key);
 bool bears_on_security(std::string_view key);
 // True for every key that is not known to be harmless.
 bool may_be_secret(std::string_view key);
-
-// "a:9092,b:9093". The port defaults to 9092, and a prefix "PLAINTEXT://" is allowed.
-Result<std::vector<Address>> parse_bootstrap(std::string_view list);
 
 }  // namespace klog::client

@@ -4,6 +4,7 @@
 
 #include "base/strings.h"
 #include "config/endpoints.h"
+#include "config/security.h"
 #include "config/settings.h"
 
 namespace klog::config {
@@ -36,17 +37,11 @@ Status resolve_aliases(Properties& properties) {
   return {};
 }
 
-bool is_kafka_setting(std::string_view name) {
-  return name.starts_with("listener.name.") || std::ranges::count(kafka_setting_names(), name) > 0;
-}
-
 Status apply_setting(BrokerConfig& config, const std::string& name, std::string_view text) {
+  KLOG_TRY(check_is_honoured(name, trim(text)));
+  if (name.starts_with(listener_prefix)) return apply_listener_setting(config, name, text);
   const auto found = find_broker_setting(name);
-  if (!found && !is_kafka_setting(name)) return fail(found.error());
-  if (name == "authorizer.class.name" && !trim(text).empty()) {
-    return fail(ErrorCode::invalid_config, "authorizer.class.name asks for ACLs, and klog would let everybody in",
-                "remove it if that is acceptable");
-  }
+  if (!found && std::ranges::count(kafka_setting_names(), name) == 0) return fail(found.error());
   if (!found || !(*found)->has_effect()) {
     config.warnings.push_back(fmt::format("{} is a Kafka setting that has no effect in klog", printable(name)));
   }
@@ -120,6 +115,7 @@ Result<BrokerConfig> BrokerConfig::parse(const Properties& properties) {
   }
   KLOG_TRY(choose_data_directory(config));
   KLOG_TRY(resolve_endpoints(config));
+  KLOG_TRY(resolve_authorizer(config));
   KLOG_TRY(check_groups(config.groups));
   if (config.is_controller && config.voters.size() == 1) {
     if (!config.given.contains("offsets.topic.replication.factor")) config.groups.topic_replicas = 1;

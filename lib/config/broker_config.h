@@ -2,12 +2,14 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "base/address.h"
 #include "base/ids.h"
 #include "base/logger.h"
+#include "base/tls_settings.h"
 #include "config/group_config.h"
 #include "config/tiering_config.h"
 #include "config/topic_config.h"
@@ -15,12 +17,24 @@
 
 namespace klog::config {
 
+// What a listener asks of those who connect.
+struct ListenerSecurity {
+  std::optional<TlsSettings> tls;
+  std::string principal_rules;
+  std::vector<std::string> sasl_mechanisms;  // Empty if nobody logs in.
+
+  bool authenticates() const {
+    return !sasl_mechanisms.empty() || (tls && tls->client_auth == TlsSettings::ClientAuth::required);
+  }
+};
+
 // Where Kafka clients connect.
 struct ClientListener {
   std::string name;  // In upper case.
   Address bind;
   // An empty host stands for the one by which each client arrived, and port 0 for the port that was bound.
   Address advertised;
+  ListenerSecurity security;
 };
 
 // A node's settings. The *_settings.cpp files name and describe each.
@@ -43,11 +57,23 @@ struct BrokerConfig {
   std::string data_directory;
   std::string rack;  // Empty if none.
   LogLevel log_level{};
+  LogFormat log_format{};
+  std::optional<Address> http_listener;
 
   std::vector<ClientListener> listeners;
   Address peer_listener;  // Port 0 takes a free one.
+  std::optional<Address> advertised_peer;
   // Holds this node if and only if it is a controller. A lone voter's port may be 0, since nobody dials it.
   std::map<NodeId, Address> voters;
+
+  // Security.
+  std::optional<TlsSettings> peer_tls;
+  std::string peer_secret_file;
+  Duration failed_login_delay{};
+  bool has_authorizer = false;
+  bool allows_unguarded{};
+  std::set<std::string, std::less<>> super_users;
+  Properties listeners_own;  // listener.name.NAME.SETTING, with the name in lower case.
 
   // Clients.
   std::int32_t network_threads{};

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/strings.h"
+#include "config/security.h"
 
 namespace klog::config {
 namespace {
@@ -34,15 +35,24 @@ Result<NamedAddresses> parse_named(const BrokerConfig& config, std::string_view 
   return entries;
 }
 
-Status require_plaintext(const BrokerConfig& config, const std::string& listener) {
-  std::string protocol = listener == "SSL" || listener.starts_with("SASL_") ? listener : "PLAINTEXT";
-  for (const std::string_view item : split_list(config.text_of("listener.security.protocol.map"))) {
-    const auto parts = split_list(item, ':');
-    if (parts.size() == 2 && to_upper(parts[0]) == listener) protocol = to_upper(parts[1]);
-  }
-  if (protocol == "PLAINTEXT") return {};
-  return contradiction(fmt::format("the listener {} asks for {}", quote(listener), quote(protocol)),
-                       "klog serves only PLAINTEXT");
+// A certificate shows no more than that an authority has signed it, and it may sign those of clients too.
+Status resolve_peer_security(BrokerConfig& config, const std::string& listener) {
+  const ListenerSecurity security = KLOG_TRY(security_of(config, listener));
+  config.peer_tls = security.tls;
+  if (!config.peer_secret_file.empty() || (!security.tls && security.sasl_mechanisms.empty())) return {};
+  return contradiction(
+      fmt::format("the listener {} is secured, and klog's nodes know each other by a secret", quote(listener)),
+      "give every node the same peer.secret.file, made with `openssl rand -hex 32`");
+}
+
+Status resolve_http(BrokerConfig& config) {
+  const std::string_view text = config.text_of("http.listener");
+  if (text.empty()) return {};
+  const Result<Address> address = Address::parse(text);
+  if (!address)
+    return contradiction(fmt::format("http.listener cannot be {}", quote(text)), "write it like 127.0.0.1:9644");
+  config.http_listener = *address;
+  return {};
 }
 
 Status resolve_listeners(BrokerConfig& config) {
@@ -53,17 +63,24 @@ Status resolve_listeners(BrokerConfig& config) {
   const auto is_peer = [&](std::string_view name) { return std::ranges::count(split_list(peer_names), name) > 0; };
 
   std::optional<Address> peer;
+  std::string peer_name{split_list(peer_names).empty() ? "" : split_list(peer_names).front()};
+  std::set<std::string> names;
   for (const auto& [name, address] : bound) {
-    KLOG_TRY(require_plaintext(config, name));
+    names.insert(name);
     if (!is_peer(name)) {
       const Address told{.host = is_wildcard(address.host) ? "" : address.host, .port = address.port};
-      config.listeners.push_back({.name = name, .bind = address, .advertised = told});
+      ListenerSecurity security = KLOG_TRY(security_of(config, name));
+      config.listeners.push_back({.name = name, .bind = address, .advertised = told, .security = std::move(security)});
     } else if (!peer) {
       peer = address;
+      peer_name = name;
     }
   }
+  KLOG_TRY(check_listener_names(config, names));
+  KLOG_TRY(resolve_peer_security(config, peer_name));
   for (const auto& [name, address] : advertised) {
-    if (is_peer(name)) continue;  // Nodes find each other through controller.quorum.voters.
+    if (name == peer_name && !is_wildcard(address.host)) config.advertised_peer = address;
+    if (is_peer(name)) continue;
     const auto listener = std::ranges::find(config.listeners, name, &ClientListener::name);
     if (listener == config.listeners.end()) {
       return contradiction(fmt::format("advertised.listeners names {}, which listeners lacks", quote(name)),
@@ -79,6 +96,11 @@ Status resolve_listeners(BrokerConfig& config) {
   // A node that is alone has no peers to let in, wherever its clients come from.
   const bool alone = config.text_of("controller.quorum.voters").empty() || config.listeners.empty();
   config.peer_listener = peer.value_or(Address{.host = alone ? "127.0.0.1" : config.listeners.front().bind.host});
+  // Else the others would dial it by a number, which its certificate is unlikely to have.
+  if (config.peer_tls && !config.advertised_peer && is_wildcard(config.peer_listener.host) &&
+      !config.listeners.empty()) {
+    config.advertised_peer = Address{.host = config.listeners.front().advertised.host};
+  }
   return {};
 }
 
@@ -120,7 +142,7 @@ Status resolve_voters(BrokerConfig& config) {
 Status resolve_endpoints(BrokerConfig& config) {
   KLOG_TRY(resolve_listeners(config));
   KLOG_TRY(resolve_voters(config));
-  return {};
+  return resolve_http(config);
 }
 
 void move_first_listener(BrokerConfig& config, std::uint16_t port) {

@@ -68,8 +68,10 @@ constexpr Setting idle_table[] = {
      .type = boolean,
      .default_value = "false",
      .description = no_use},
-    {.topic_name = "leader.replication.throttled.replicas", .type = list, .description = no_use},
-    {.topic_name = "follower.replication.throttled.replicas", .type = list, .description = no_use},
+    {.name = "replica.alter.log.dirs.io.max.bytes.per.second",
+     .default_value = never,
+     .description = "Has no effect in klog, where a broker has one data directory.",
+     .is_dynamic = true},
 };
 
 }  // namespace

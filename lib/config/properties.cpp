@@ -112,6 +112,8 @@ Result<Properties> parse_properties(std::string_view text) {
                   "write a plain backslash as \\\\");
     }
     if (key->empty()) return fail(ErrorCode::invalid_config, fmt::format("line {} has a value but no name", number));
+    // `klog users hash NAME >> FILE` must not drop the users before it.
+    if (*key == "sasl.static.users" && properties.contains(*key)) value->insert(0, properties[*key] + ',');
     properties.insert_or_assign(*std::move(key), *std::move(value));
   }
   return properties;

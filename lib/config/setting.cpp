@@ -48,6 +48,8 @@ std::optional<Value> parse_value(const Setting& setting, std::string_view text) 
       if (!in_range) return std::nullopt;
       break;
     }
+    case Type::password:
+      break;
     case Type::string:
       if (!setting.choices.empty()) return parse_choice(setting.choices, text);
       break;
@@ -94,7 +96,8 @@ std::string Setting::allowed() const {
 Result<Value> Setting::parse(std::string_view spelt, std::string_view text) const {
   constexpr std::size_t longest = 32767;  // What a string on the wire can hold.
   if (auto value = parse_value(*this, trim(text)); value && text.size() <= longest) return *std::move(value);
-  return fail(ErrorCode::invalid_config, fmt::format("{} cannot be {}", spelt, quote(text)),
+  return fail(ErrorCode::invalid_config,
+              fmt::format("{} cannot be {}", spelt, type == Type::password ? "so long" : quote(text)),
               fmt::format("it takes {}", allowed()));
 }
 

@@ -19,7 +19,7 @@ struct TopicConfig;
 struct TransactionConfig;
 
 // Numbered as in DescribeConfigs.
-enum class Type : std::int8_t { boolean = 1, string = 2, int32 = 3, int64 = 5, real = 6, list = 7 };
+enum class Type : std::int8_t { boolean = 1, string = 2, int32 = 3, int64 = 5, real = 6, list = 7, password = 9 };
 
 // A checked value. `number` is the integer, 0 or 1 for a boolean, the index of a choice, or a bit for each choice in a
 // list.
@@ -47,6 +47,7 @@ struct Setting {
                Store<TieringConfig>, Store<TopicConfig>>
       target;
   std::string_view description;
+  bool is_dynamic = false;  // It can change while a broker runs, though it is no default of a topic setting.
 
   bool has_effect() const { return !std::holds_alternative<NoEffect>(target); }
   template <class Config>

@@ -11,6 +11,8 @@ std::span<const Setting> cleaning_settings();
 std::span<const Setting> group_settings();
 std::span<const Setting> transaction_settings();
 std::span<const Setting> tiering_settings();
+std::span<const Setting> security_settings();
+std::span<const Setting> operations_settings();
 std::span<const Setting> idle_settings();
 
 inline constexpr std::string_view never = "9223372036854775807";

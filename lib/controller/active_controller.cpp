@@ -101,14 +101,25 @@ void ActiveController::handle(LinkId link, const net::Identity& peer, const Call
 
 Result<Response> ActiveController::answer(const Request& request) {
   const auto describe = [&](const DescribeQuorum&) -> Result<Response> {
-    return Response{describe_quorum(raft_.describe(), config_, runtime_.clock.wall_time())};
+    return Response{describe_quorum(raft_.describe(), raft_.voter_addresses(), runtime_.clock.wall_time())};
   };
   const auto decide_and_write = [&](const auto& each) -> Result<Response> {
     auto decision = decide(view(), each);
     KLOG_TRY(write(decision.records));
     return Response{std::move(decision.reply)};
   };
-  return std::visit(Overloaded{describe, decide_and_write}, request);
+  const auto alter = [&](const AlterVoters& each) { return alter_voters(each); };
+  return std::visit(Overloaded{describe, alter, decide_and_write}, request);
+}
+
+Result<Response> ActiveController::alter_voters(const AlterVoters& request) {
+  const Status changed = request.address ? raft_.add_voter(request.node, request.directory, *request.address)
+                                         : raft_.remove_voter(request.node, request.directory);
+  KLOG_TRY(propose({}));  // For the reply to wait for.
+  const ErrorCode if_done = request.address ? ErrorCode::duplicate_voter : ErrorCode::voter_not_found;
+  Outcomes outcomes;
+  outcomes.add(!changed && request.retried && changed.error().code == if_done ? Status{} : changed);
+  return Response{std::move(outcomes)};
 }
 
 void ActiveController::keep_alive(NodeId node, LinkId link) {
@@ -150,6 +161,9 @@ Status ActiveController::write(const metadata::Records& records) {
   const Status replayed = image_.replay(records, changes);
   KLOG_ASSERT(replayed.has_value(), replayed.error());
   for (const metadata::PartitionKey& key : changes.partitions) track(key);
+  for (const NodeId node : changes.brokers) {
+    if (!image_.broker(node)) liveness_.end(node);
+  }
   schedule_rebalance();
   return {};
 }

@@ -37,6 +37,7 @@ class ActiveController {
   void handle(LinkId link, const net::Identity& peer, const Heartbeat& heartbeat);
   void handle(LinkId link, const net::Identity& peer, const Call& call);
   Result<Response> answer(const Request& request);
+  Result<Response> alter_voters(const AlterVoters& request);
 
   void keep_alive(NodeId node, LinkId link);
   void end_session(NodeId node, std::string_view reason);

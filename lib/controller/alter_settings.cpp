@@ -11,6 +11,7 @@
 #include "controller/partition_change.h"
 #include "controller/tiers.h"
 #include "metadata/overrides.h"
+#include "metadata/throttle.h"
 #include "metadata/topic_name.h"
 
 namespace klog::controller {
@@ -29,9 +30,10 @@ Result<const config::Setting*> find_changeable(Scope scope, const std::string& n
   if (name == "log.retention.hours" || name == "log.retention.minutes") {
     return fail(ErrorCode::invalid_request, fmt::format("{} is read only at a start", name), "set log.retention.ms");
   }
-  if (setting ? (*setting)->topic_name.empty() : std::ranges::count(config::kafka_setting_names(), name) > 0) {
+  if (setting ? (*setting)->topic_name.empty() && !(*setting)->is_dynamic
+              : std::ranges::count(config::kafka_setting_names(), name) > 0) {
     return fail(ErrorCode::invalid_request, fmt::format("{} is read-only while a broker runs", name),
-                "only the defaults of topic settings can change, so give it to the broker at its start");
+                "only throttles and the defaults of topic settings can change, so give it to the broker at its start");
   }
   if (scope == Scope::broker && name == "unclean.leader.election.enable") {
     return fail(ErrorCode::invalid_request, fmt::format("{} cannot differ between brokers", name),
@@ -166,6 +168,9 @@ Status check_topic_settings(const View& view, std::string_view topic, const meta
   const config::TopicConfig all =
       KLOG_TRY(view.config.topic_defaults.with(metadata::overrides_of(view.image, std::nullopt, own)));
   KLOG_TRY(check_tier_settings(view, topic, all));
+  for (const metadata::Throttle& throttle : {metadata::leader_throttle, metadata::follower_throttle}) {
+    if (const auto list = own.find(throttle.replicas); list != own.end()) KLOG_TRY(throttle.check(list->second));
+  }
   const bool sets_a_lag = own.contains("min.compaction.lag.ms") || own.contains("max.compaction.lag.ms");
   if (!sets_a_lag || all.min_compaction_lag <= all.max_compaction_lag) return {};
   return fail(ErrorCode::invalid_config,

@@ -18,7 +18,8 @@ BrokerSession::BrokerSession(Runtime runtime, const config::BrokerConfig& config
 void BrokerSession::follow(std::optional<net::Dialer::Target> controller) {
   // While an election is on, the old link may still be the right one.
   if (!controller) return;
-  if (dialer_ && dialer_->target().node == controller->node) return dialer_->retry_now();
+  if (dialer_ && dialer_->target().node == controller->node && dialer_->target().address == controller->address)
+    return dialer_->retry_now();
   lose_link();
   dialer_.emplace(runtime_, self_, *std::move(controller),
                   net::Dialer::Handlers{.on_up = [this] { await_ready(); },

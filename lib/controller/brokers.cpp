@@ -46,7 +46,7 @@ metadata::Records register_broker(const View& view, const Registration& registra
   const metadata::Broker* last = view.image.broker(next.id);
   if (last && last->incarnation == next.incarnation) return {};
 
-  next.epoch = last ? successor(last->epoch) : BrokerEpoch{1};
+  next.epoch = successor(view.image.last_broker_epoch(next.id));
   next.fenced = true;
   next.stopping = false;
   const bool clean = last && registration.clean_epoch == last->epoch && next.directory == last->directory;

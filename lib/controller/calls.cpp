@@ -10,34 +10,38 @@ Status check_count(std::size_t count, std::size_t limit, std::string_view what) 
 }
 
 Status check_size(const Request& request) {
-  const Overloaded check{[](const ElectLeaders& each) -> Status {
-                           if (!each.topics) return {};
-                           std::size_t partitions = 0;
-                           for (const ElectLeaders::Topic& topic : *each.topics) partitions += topic.partitions.size();
-                           return check_count(std::max(partitions, each.topics->size()), max_cluster_partitions,
-                                              "partitions");
-                         },
-                         [](const AlterSettings& each) -> Status {
-                           KLOG_TRY(check_count(each.resources.size(), max_request_topics, "topics and brokers"));
-                           std::size_t bytes = 0;
-                           for (const AlterSettings::Resource& resource : each.resources) {
-                             bytes += resource.topic.size();
-                             for (const AlterSettings::Edit& edit : resource.edits)
-                               bytes += 1 + edit.name.size() + edit.value.size();
-                           }
-                           return check_count(bytes, max_request_setting_bytes, "bytes of settings");
-                         },
-                         [](const auto& each) -> Status {
-                           if constexpr (requires { each.topics; })
-                             return check_count(each.topics.size(), max_request_topics, "topics");
-                           return {};
-                         }};
+  const Overloaded check{
+      [](const ElectLeaders& each) -> Status {
+        if (!each.topics) return {};
+        std::size_t partitions = 0;
+        for (const ElectLeaders::Topic& topic : *each.topics) partitions += topic.partitions.size();
+        return check_count(std::max(partitions, each.topics->size()), max_cluster_partitions, "partitions");
+      },
+      [](const AlterSettings& each) -> Status {
+        KLOG_TRY(check_count(each.resources.size(), max_request_topics, "topics and brokers"));
+        std::size_t bytes = 0;
+        for (const AlterSettings::Resource& resource : each.resources) {
+          bytes += resource.topic.size();
+          for (const AlterSettings::Edit& edit : resource.edits) bytes += 1 + edit.name.size() + edit.value.size();
+        }
+        return check_count(bytes, max_request_setting_bytes, "bytes of settings");
+      },
+      [](const MoveReplicas& each) { return check_count(each.moves.size(), max_request_partitions, "partitions"); },
+      [](const CreateAcls& each) { return check_count(each.acls.size(), max_request_rules, "ACLs"); },
+      [](const DeleteAcls& each) { return check_count(each.filters.size(), max_request_filters, "filters"); },
+      [](const AlterUsers& each) { return check_count(each.changes.size(), max_request_rules, "users"); },
+      [](const auto& each) -> Status {
+        if constexpr (requires { each.topics; }) return check_count(each.topics.size(), max_request_topics, "topics");
+        return {};
+      }};
   return std::visit(check, request);
 }
 
 void mark_retried(Request& request) {
-  if (auto* grow = std::get_if<CreatePartitions>(&request)) grow->retried = true;
-  if (auto* remove = std::get_if<DeleteTopics>(&request)) remove->retried = true;
+  const auto mark = [](auto& each) {
+    if constexpr (requires { each.retried; }) each.retried = true;
+  };
+  std::visit(mark, request);
 }
 
 // An answer must be of the kind that was asked for, whoever sent it.

@@ -16,6 +16,9 @@ bool is_wildcard(std::string_view host) { return host.empty() || host == "0.0.0.
 
 Registration make_registration(const config::BrokerConfig& config, Address peer_address,
                                ControlPlane::BrokerStart start) {
+  if (const std::optional<Address>& told = config.advertised_peer) {
+    peer_address = {told->host, told->port != 0 ? told->port : peer_address.port};
+  }
   // The others already reach a voter by its listed address, whatever it has bound.
   const auto voter = config.voters.find(config.node_id);
   if (voter != config.voters.end() && voter->second.port != 0) peer_address = voter->second;
@@ -65,6 +68,7 @@ class RaftControlPlane final : public ControlPlane, raft::StateMachine {
   const metadata::Image& image() const override { return image_; }
   Uuid cluster_id() const override { return raft_->cluster_id(); }
   std::optional<NodeId> active_controller() const override { return raft_->leader(); }
+  Epoch controller_epoch() const override { return Epoch{raw(raft_->term())}; }
   std::optional<BrokerEpoch> broker_epoch() const override { return broker_epoch_; }
   bool in_touch() const override { return session_ && session_->in_touch(); }
 
@@ -133,8 +137,9 @@ class RaftControlPlane final : public ControlPlane, raft::StateMachine {
 
   std::optional<net::Dialer::Target> controller_target() const {
     const std::optional<NodeId> leader = raft_->leader();
-    const auto voter = leader ? config_.voters.find(*leader) : config_.voters.end();
-    if (voter == config_.voters.end()) return std::nullopt;
+    const std::map<NodeId, Address>& voters = raft_->voter_addresses();
+    const auto voter = leader ? voters.find(*leader) : voters.end();
+    if (voter == voters.end()) return std::nullopt;
     Address address = *leader == self_.node ? server_.address() : voter->second;
     if (is_wildcard(address.host)) address.host = address.host == "::" ? "::1" : "127.0.0.1";
     return net::Dialer::Target{.node = *leader, .address = std::move(address), .service = net::Service::controller};
@@ -152,6 +157,11 @@ class RaftControlPlane final : public ControlPlane, raft::StateMachine {
     metadata::Changes changes = std::exchange(changes_, {});
     const metadata::Broker* registered = image_.broker(self_.node);
     const bool ours = registered && registered->incarnation == self_.incarnation;
+    if (current() && !registered) {
+      return on_fatal({.code = ErrorCode::broker_id_not_registered,
+                       .cause = fmt::format("broker {} was unregistered while it was cut off", self_.node),
+                       .fix = "start it again, if it is to join again"});
+    }
     if (current() && !ours) {
       return on_fatal({.code = ErrorCode::duplicate_broker_registration,
                        .cause = fmt::format("another process has registered as broker {}", self_.node),

@@ -47,6 +47,8 @@ class ControlPlane {
   virtual Uuid cluster_id() const = 0;
   // The Raft leader, as far as this node knows.
   virtual std::optional<NodeId> active_controller() const = 0;
+  // Raft's term, which rises with each election.
+  virtual Epoch controller_epoch() const = 0;
 
   // This run's, once current(). It is what the clean-stop marker should hold; a run that never had one passes on the
   // `clean_epoch` that it was given.

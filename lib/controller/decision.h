@@ -38,6 +38,9 @@ inline constexpr std::size_t max_cluster_replicas = 300'000;
 inline constexpr std::size_t max_request_topics = 10'000;
 inline constexpr std::size_t max_request_partitions = 10'000;
 inline constexpr std::size_t max_request_setting_bytes = std::size_t{4} << 20;
+inline constexpr std::size_t max_request_rules = 2'000, max_request_filters = 100;  // Of ACLs and users.
+
+inline constexpr std::size_t max_users = 100'000;
 
 inline constexpr std::int32_t producer_id_block = 1000;
 
@@ -50,6 +53,12 @@ Decision<ElectLeaders::Response> decide(const View& view, const ElectLeaders& re
 Decision<AlterSettings::Response> decide(const View& view, const AlterSettings& request);
 Decision<DisownReplica::Response> decide(const View& view, const DisownReplica& request);
 Decision<AlterTier::Response> decide(const View& view, const AlterTier& request);
+Decision<Outcomes> decide(const View& view, const MoveReplicas& request);
+Decision<Outcomes> decide(const View& view, const RemoveBroker& request);
+Decision<Outcomes> decide(const View& view, const CreateAcls& request);
+Decision<Outcomes> decide(const View& view, const AlterUsers& request);
+Decision<DeleteAcls::Response> decide(const View& view, const DeleteAcls& request);
+inline Decision<Outcomes> decide(const View&, const CatchUp&) { return {}; }
 
 // Whether a topic may have these settings of its own.
 Status check_topic_settings(const View& view, std::string_view topic, const metadata::Configs& own);

@@ -22,10 +22,18 @@ void narrate_partition(Logger& logger, const metadata::Image& image, const metad
   logger.debug("{}-{}: leader {} in epoch {}, in sync {}, eligible {}, last known {}", topic, record.key.partition,
                or_none(next.leader), next.leader_epoch, next.isr, next.eligible, next.last_known);
 
+  if (next.replicas != last.replicas || next.is_moving() != last.is_moving()) {
+    if (next.is_moving()) {
+      logger.info("{}-{} moves: it adds {} and removes {}", topic, record.key.partition, next.adding, next.removing);
+    } else {
+      logger.info("{}-{} now has the replicas {}", topic, record.key.partition, next.replicas);
+    }
+  }
   if (next.leader == last.leader) return;
   if (!next.leader) {
     ++tally.leaderless;
-  } else if (metadata::contains(last.isr, *next.leader) || metadata::contains(last.eligible, *next.leader)) {
+  } else if (metadata::contains(last.isr, *next.leader) || metadata::contains(last.eligible, *next.leader) ||
+             (last.leader && last.is_moving() && !next.is_moving())) {
     ++tally.elected;
   } else if (last.eligible.empty() && metadata::contains(last.last_known, *next.leader)) {
     ++tally.recovered;
@@ -72,6 +80,13 @@ void narrate(Logger& logger, const metadata::Image& image, const metadata::Recor
         logger.debug("{}-{}: the tier is at revision {}, starts at {} and gains {} segment(s)",
                      image.topic(record.key.topic)->name, record.key.partition, record.revision, record.start,
                      record.added.size());
+      },
+      [&](const BrokerRemoved& record) { logger.info("broker {} is no longer registered", record.id); },
+      [&](const AclsChanged& record) {
+        logger.info("added {} and removed {} ACL(s)", record.added.size(), record.removed.size());
+      },
+      [&](const UserChanged& record) {
+        logger.info("user {} now has {} credential(s)", quote(record.name), record.credentials.size());
       },
       [](const RevisionsUsed&) {},
       [](const ProducerIdsAllocated&) {}};

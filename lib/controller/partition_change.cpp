@@ -107,7 +107,50 @@ bool PartitionChange::elect_unclean() {
   return true;
 }
 
+bool PartitionChange::move_to(const Nodes& target) {
+  const Nodes origin = next_.is_moving() ? next_.origin : next_.replicas;
+  const Nodes removing = those_of(origin, [&](NodeId node) { return !contains(target, node); });
+  Nodes replicas = target;
+  replicas.insert(replicas.end(), removing.begin(), removing.end());
+  const bool drops_a_holder = std::ranges::any_of(next_.adding, [&](NodeId node) {
+    return !contains(replicas, node) &&
+           (contains(next_.isr, node) || contains(next_.eligible, node) || contains(next_.last_known, node));
+  });
+  next_.origin = origin;
+  next_.adding = those_of(target, [&](NodeId node) { return !contains(origin, node); });
+  next_.removing = removing;
+  keep_only(replicas);
+  return !drops_a_holder || next_.isr.size() >= min_isr();
+}
+
+// All that is committed is then on as many replicas as the target promises. A partition that shrinks must have all of
+// them in sync, as in Kafka.
+void PartitionChange::end_move_if_done() {
+  if (!next_.is_moving()) return;
+  const Nodes target = those_of(next_.replicas, [&](NodeId node) { return !contains(next_.removing, node); });
+  const auto in_sync = [&](NodeId node) { return contains(next_.isr, node); };
+  const std::size_t needed = target.size() < next_.origin.size() ? target.size() : min_isr(target, std::ssize(target));
+  const bool only_reorders = next_.adding.empty() && next_.removing.empty();
+  if (!only_reorders && (!std::ranges::all_of(next_.adding, in_sync) || those_of(target, in_sync).size() < needed))
+    return;
+  next_.origin.clear();
+  next_.adding.clear();
+  next_.removing.clear();
+  keep_only(target);
+}
+
+// A new leader epoch makes the leader forget a replica that goes, which might come back with an empty log.
+void PartitionChange::keep_only(const Nodes& replicas) {
+  const auto stays = [&](NodeId node) { return contains(replicas, node); };
+  if (!std::ranges::all_of(next_.replicas, stays)) renew_leadership();
+  next_.replicas = replicas;
+  next_.last_known = those_of(replicas, [&](NodeId node) { return contains(next_.last_known, node); });
+  set_isr(those_of(next_.isr, stays));
+  elect();
+}
+
 void PartitionChange::finish(metadata::Records& records, bool even_unchanged) {
+  end_move_if_done();
   if (next_ == last_ && !even_unchanged) return;
   next_.epoch = successor(last_.epoch);
   if (next_.leader != last_.leader) next_.leader_epoch = successor(last_.leader_epoch);
@@ -133,10 +176,10 @@ bool PartitionChange::allows_unclean() const {
 }
 
 // Below this size no leader moves the high watermark. Brokers' defaults may differ, and only the lowest is safe.
-std::size_t PartitionChange::min_isr() const {
+std::size_t PartitionChange::min_isr(const Nodes& replicas, std::ptrdiff_t replication_factor) const {
   static const config::Setting& setting = **config::find_topic_setting("min.insync.replicas");
-  std::int64_t lowest = std::ssize(next_.replicas);
-  for (const NodeId node : next_.replicas) {
+  std::int64_t lowest = replication_factor;
+  for (const NodeId node : replicas) {
     lowest = std::min(lowest, overridden(setting, node).value_or(broker(node).min_insync_replicas));
   }
   return static_cast<std::size_t>(std::max<std::int64_t>(lowest, 1));

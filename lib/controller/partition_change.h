@@ -39,19 +39,27 @@ class PartitionChange {
   // Gives a partition without a leader the live replica with the most data, whatever that loses. False if none lives.
   bool elect_unclean();
 
-  // Adds the record, with its epochs raised, if anything has changed or if `even_unchanged`.
+  // Starts a move, or gives the one under way another target: its origin, to cancel it. False, and the change must be
+  // dropped, if that would let go of a replica that holds records which too few others do.
+  bool move_to(const metadata::Nodes& target);
+
+  // Adds the record, with its epochs raised, if anything has changed or if `even_unchanged`. A move whose
+  // target is in sync ends in the same record.
   void finish(metadata::Records& records, bool even_unchanged = false);
 
  private:
   const metadata::Broker& broker(NodeId node) const;
   std::optional<std::int64_t> overridden(const config::Setting& setting, std::optional<NodeId> node) const;
   bool allows_unclean() const;
-  std::size_t min_isr() const;
+  std::size_t min_isr(const metadata::Nodes& replicas, std::ptrdiff_t replication_factor) const;
+  std::size_t min_isr() const { return min_isr(next_.replicas, next_.replication_factor()); }
   metadata::Nodes active_among(const metadata::Nodes& nodes) const;
   std::optional<LogEnd> log_end(NodeId node) const;
   bool comparable(const metadata::Nodes& nodes) const;
   NodeId furthest(const metadata::Nodes& nodes) const;
   void lead_alone(NodeId node);
+  void keep_only(const metadata::Nodes& replicas);
+  void end_move_if_done();
 
   View view_;
   const metadata::Topic& topic_;

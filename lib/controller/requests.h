@@ -370,12 +370,140 @@ struct AlterTier {
   }
 };
 
+// For requests whose items only succeed or fail.
+struct Outcomes {
+  struct Item {
+    std::optional<Error> error;
+
+    static void fields(auto& self, auto& visit) { visit("error", self.error); }
+  };
+
+  void add(const Status& status) { items.push_back({status ? std::nullopt : std::optional{status.error()}}); }
+
+  std::vector<Item> items;
+
+  static void fields(auto& self, auto& visit) { visit("items", self.items); }
+};
+
+struct MoveReplicas {
+  using Response = Outcomes;
+  struct Move {
+    TopicPartition partition;
+    std::optional<metadata::Nodes> target;  // Without one, the move that is under way is cancelled.
+
+    static void fields(auto& self, auto& visit) {
+      visit("partition", self.partition);
+      visit("target", self.target);
+    }
+  };
+
+  std::vector<Move> moves;
+  bool may_resize = true;
+  bool retried = false;  // As in CreatePartitions.
+
+  static void fields(auto& self, auto& visit) {
+    visit("moves", self.moves);
+    visit("may_resize", self.may_resize);
+    visit("retried", self.retried);
+  }
+};
+
+// It changes nothing. Once it is answered, the image has every change that was made before it.
+struct CatchUp {
+  using Response = Outcomes;
+
+  static void fields(auto&, auto&) {}
+};
+
+// This and the next have one outcome.
+struct RemoveBroker {
+  using Response = Outcomes;
+
+  NodeId id{};
+  bool retried = false;
+
+  static void fields(auto& self, auto& visit) {
+    visit("id", self.id);
+    visit("retried", self.retried);
+  }
+};
+
+struct AlterVoters {
+  using Response = Outcomes;
+
+  NodeId node{};
+  Uuid directory;
+  std::optional<Address> address;  // Without one, the voter is removed.
+  bool retried = false;
+
+  static void fields(auto& self, auto& visit) {
+    visit("node", self.node);
+    visit("directory", self.directory);
+    visit("address", self.address);
+    visit("retried", self.retried);
+  }
+};
+
+struct CreateAcls {
+  using Response = Outcomes;
+
+  std::vector<security::Acl> acls;
+
+  static void fields(auto& self, auto& visit) { visit("acls", self.acls); }
+};
+
+struct DeleteAcls {
+  struct Outcome {
+    std::optional<Error> error;
+    std::vector<security::Acl> deleted;
+
+    static void fields(auto& self, auto& visit) {
+      visit("error", self.error);
+      visit("deleted", self.deleted);
+    }
+  };
+  struct Response {
+    std::vector<Outcome> filters;
+
+    static void fields(auto& self, auto& visit) { visit("filters", self.filters); }
+  };
+
+  std::vector<security::AclFilter> filters;
+
+  static void fields(auto& self, auto& visit) { visit("filters", self.filters); }
+};
+
+// Each user comes once.
+struct AlterUsers {
+  using Response = Outcomes;
+  struct Change {
+    std::string user;
+    security::Credential credential;  // To remove one, only its mechanism.
+    bool removes = false;
+
+    static void fields(auto& self, auto& visit) {
+      visit("user", self.user);
+      visit("credential", self.credential);
+      visit("removes", self.removes);
+    }
+  };
+
+  std::vector<Change> changes;
+  bool retried = false;
+
+  static void fields(auto& self, auto& visit) {
+    visit("changes", self.changes);
+    visit("retried", self.retried);
+  }
+};
+
 // The place in these lists is the type's number between nodes: add at the end.
 using Request = std::variant<AlterPartitions, AllocateProducerIds, CreateTopics, CreatePartitions, DeleteTopics,
-                             ElectLeaders, DescribeQuorum, AlterSettings, DisownReplica, AlterTier>;
-using Response =
-    std::variant<AlterPartitions::Response, AllocateProducerIds::Response, TopicsResponse, ElectLeaders::Response,
-                 DescribeQuorum::Response, AlterSettings::Response, DisownReplica::Response, AlterTier::Response>;
+                             ElectLeaders, DescribeQuorum, AlterSettings, DisownReplica, AlterTier, MoveReplicas,
+                             CatchUp, RemoveBroker, AlterVoters, CreateAcls, DeleteAcls, AlterUsers>;
+using Response = std::variant<AlterPartitions::Response, AllocateProducerIds::Response, TopicsResponse,
+                              ElectLeaders::Response, DescribeQuorum::Response, AlterSettings::Response,
+                              DisownReplica::Response, AlterTier::Response, Outcomes, DeleteAcls::Response>;
 
 // How far a replica's log goes. The later epoch wins, then the longer log; a replica without batches has the defaults.
 struct LogEnd {

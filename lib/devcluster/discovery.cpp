@@ -3,9 +3,22 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "devcluster/home.h"
+#include "devcluster/launch.h"
+#include "devcluster/secrets.h"
 
 namespace klog::devcluster {
+namespace {
+
+Result<Layout> running_layout(std::string_view name) {
+  const Result<Home> home = Home::of(name);
+  if (!home && home.error().code == ErrorCode::not_found)
+    return fail(ErrorCode::cluster_unreachable, home.error().cause, home.error().fix);
+  if (!home) return fail(home.error());
+  ClusterStatus status = KLOG_TRY(home->status());
+  return std::move(status.layout);
+}
+
+}  // namespace
 
 Result<std::string> state_directory() {
   if (const std::string own = environment_variable("KLOG_HOME"); !own.empty()) return absolute_path(own);
@@ -31,12 +44,15 @@ std::vector<std::string> cluster_names() {
 }
 
 Result<std::vector<Address>> running_bootstrap(std::string_view name) {
-  const Result<Home> home = Home::of(name);
-  if (!home && home.error().code == ErrorCode::not_found)
-    return fail(ErrorCode::cluster_unreachable, home.error().cause, home.error().fix);
-  if (!home) return fail(home.error());
-  const ClusterStatus status = KLOG_TRY(home->status());
-  return status.layout.bootstrap();
+  const Layout layout = KLOG_TRY(running_layout(name));
+  return layout.bootstrap();
+}
+
+Result<config::Properties> running_client_keys(std::string_view name) {
+  const Layout layout = KLOG_TRY(running_layout(name));
+  config::Properties keys = KLOG_TRY(client_security_keys(layout));
+  keys["bootstrap.servers"] = bootstrap_text(layout);
+  return keys;
 }
 
 }  // namespace klog::devcluster

@@ -7,6 +7,7 @@
 
 #include "base/address.h"
 #include "base/result.h"
+#include "config/properties.h"
 
 namespace klog::devcluster {
 
@@ -19,5 +20,7 @@ std::vector<std::string> cluster_names();
 // The addresses of all its brokers, live or not. Fails with `cluster_unreachable` if no dev cluster of that name is
 // running, which takes microseconds, and with `invalid_usage` if none could have that name.
 Result<std::vector<Address>> running_bootstrap(std::string_view name);
+// Those addresses as bootstrap.servers, and all else that a client of it needs. It fails in the same ways.
+Result<config::Properties> running_client_keys(std::string_view name);
 
 }  // namespace klog::devcluster

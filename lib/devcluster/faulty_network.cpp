@@ -22,6 +22,11 @@ class FaultyNetwork::FaultyConnection final : public Connection {
     for (Held& held : held_) plain_->send(std::move(held.frame));  // A slow network loses no last words.
   }
 
+  void secure(std::shared_ptr<const TlsContext> context, std::string host) override {
+    plain_->secure(std::move(context), std::move(host));
+  }
+  std::string peer_subject() const override { return plain_->peer_subject(); }
+
   void start(Handlers handlers, std::size_t max_frame_size) override {
     if (handlers.on_drained) {
       handlers.on_drained = [this, on_drained = std::move(handlers.on_drained)]() mutable {

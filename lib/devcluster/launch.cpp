@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "devcluster/secrets.h"
 #include "runtime/posix_disk.h"
 
 namespace klog::devcluster {
@@ -178,10 +179,12 @@ Result<Downed> down(const Home& home, Data data) {
   return downed;
 }
 
-Variables variables_of(const Home& home, const Layout& layout) {
-  return {{"KLOG_BROKERS", bootstrap_text(layout)},
-          {"KAFKA_BOOTSTRAP_SERVERS", bootstrap_text(layout)},
-          {"KLOG_DEV_CLUSTER", home.name()}};
+Result<Variables> variables_of(const Home& home, const Layout& layout) {
+  Variables variables = KLOG_TRY(security_variables(layout));
+  variables.insert(variables.begin(), {{"KLOG_BROKERS", bootstrap_text(layout)},
+                                       {"KAFKA_BOOTSTRAP_SERVERS", bootstrap_text(layout)},
+                                       {"KLOG_DEV_CLUSTER", home.name()}});
+  return variables;
 }
 
 std::string bootstrap_text(const Layout& layout) { return fmt::format("{}", fmt::join(layout.bootstrap(), ",")); }

@@ -44,7 +44,7 @@ struct Downed {
 Result<Downed> down(const Home& home, Data data);
 
 // What points clients and later commands at the cluster.
-Variables variables_of(const Home& home, const Layout& layout);
+Result<Variables> variables_of(const Home& home, const Layout& layout);
 std::string bootstrap_text(const Layout& layout);
 
 }  // namespace klog::devcluster

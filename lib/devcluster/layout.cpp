@@ -5,6 +5,7 @@
 
 #include "config/endpoints.h"
 #include "devcluster/sealed_file.h"
+#include "devcluster/secrets.h"
 #include "devcluster/system.h"
 #include "protocol/codec.h"
 #include "runtime/posix_disk.h"
@@ -26,9 +27,11 @@ std::string voters_of(const Layout& layout) {
 
 Status write_folder(const Layout& layout, NodeId id) {
   KLOG_TRY(PosixDisk{}.create_directory(layout.folder_of(id)));
+  config::Properties properties = layout.properties_of(id);
+  KLOG_TRY(add_first_user(layout, properties));
   return write_file(layout.config_of(id),
                     "# 'klog dev-cluster up' writes this file anew; --set makes a change that lasts.\n" +
-                        config::format_properties(layout.properties_of(id)));
+                        config::format_properties(properties));
 }
 
 }  // namespace
@@ -51,6 +54,9 @@ Address Layout::listener_of(NodeId id) const {
 Address Layout::peer_listener_of(NodeId id) const {
   return {"127.0.0.1", ports[static_cast<std::size_t>(raw(id) - 1)].peer};
 }
+Address Layout::http_listener_of(NodeId id) const {
+  return {"127.0.0.1", ports[static_cast<std::size_t>(raw(id) - 1)].http};
+}
 
 Address Layout::address_of(NodeId id) const {
   Address address = listener_of(id);
@@ -69,7 +75,8 @@ config::Properties Layout::properties_of(NodeId id) const {
   properties.insert({
       {"node.id", fmt::format("{}", id)},
       {"process.roles", votes(id) ? "broker,controller" : "broker"},
-      {"listeners", fmt::format("PLAINTEXT://{},CONTROLLER://{}", listener_of(id), peer_listener_of(id))},
+      {"listeners", fmt::format("{}://{},CONTROLLER://{}", protocol(), listener_of(id), peer_listener_of(id))},
+      {"http.listener", http_listener_of(id).to_string()},
       {"controller.listener.names", "CONTROLLER"},
       {"controller.quorum.voters", voters_of(*this)},
       {"log.dirs", data_of(id)},
@@ -86,8 +93,10 @@ config::Properties Layout::properties_of(NodeId id) const {
       {"group.initial.rebalance.delay.ms", "0"},
   });
   if (!advertised_host.empty()) {
-    properties["advertised.listeners"] = fmt::format("PLAINTEXT://{}", Address{advertised_host, listener_of(id).port});
+    properties["advertised.listeners"] =
+        fmt::format("{}://{}", protocol(), Address{advertised_host, listener_of(id).port});
   }
+  add_security(*this, properties);
   return properties;
 }
 
@@ -106,6 +115,7 @@ Result<std::optional<Layout>> load_layout(const std::string& directory) {
 
 Status save_layout(const Layout& layout) {
   KLOG_TRY(save_sealed(state_path(layout.directory), state_heading, protocol::encode_own(layout)));
+  KLOG_TRY(make_secrets(layout));
   for (const NodeId id : layout.ids()) KLOG_TRY(write_folder(layout, id));
   return PosixDisk{}.create_directory(layout.remote());
 }
@@ -136,7 +146,8 @@ Status wipe(const Layout& layout) {
       KLOG_TRY(disk.remove(path));
     ::rmdir(layout.folder_of(id).c_str());
   }
-  for (const std::string& path : {layout.remote(), layout.remote_staging(), layout.seeding_note(), layout.snapshots()})
+  for (const std::string& path :
+       {layout.remote(), layout.remote_staging(), layout.seeding_note(), layout.snapshots(), layout.secrets()})
     KLOG_TRY(disk.remove(path));
   KLOG_TRY(disk.remove(state_path(layout.directory)));
   KLOG_TRY(disk.remove(layout.directory + "/dev-cluster.lock"));

@@ -3,6 +3,7 @@
 //   dev-cluster.state      the Layout
 //   dev-cluster.seeding    the topic that --seed is loading, while it does
 //   dev-cluster.snapshots/ see snapshots.h
+//   dev-cluster.secrets/   see secrets.h
 //   ID/server.properties   a broker's settings, written again by every `up`
 //   ID/broker.log          what it printed, over all its runs
 //   ID/data/               its log.dirs
@@ -24,11 +25,12 @@ namespace klog::devcluster {
 
 struct Layout {
   struct Ports {
-    std::uint16_t client = 0, peer = 0;
+    std::uint16_t client = 0, peer = 0, http = 0;
 
     static void fields(auto& self, auto& visit) {
       visit("client", self.client);
       visit("peer", self.peer);
+      visit("http", self.http, protocol::Tag{0});
     }
   };
 
@@ -39,6 +41,7 @@ struct Layout {
   bool has_free_ports = false;  // The client ports are of our choice, not the user's.
   std::vector<Ports> ports;     // Of brokers 1 to N.
   config::Properties settings;  // What the user set, for every broker.
+  bool tls = false, sasl = false;
 
   static void fields(auto& self, auto& visit) {
     visit("directory", self.directory);
@@ -48,6 +51,8 @@ struct Layout {
     visit("has_free_ports", self.has_free_ports);
     visit("ports", self.ports);
     visit("settings", self.settings);
+    visit("tls", self.tls, protocol::Tag{0});
+    visit("sasl", self.sasl, protocol::Tag{1});
   }
 
   int size() const { return static_cast<int>(ports.size()); }
@@ -60,12 +65,18 @@ struct Layout {
 
   Address listener_of(NodeId id) const;
   Address peer_listener_of(NodeId id) const;
+  Address http_listener_of(NodeId id) const;
   // Where a client on this machine connects.
   Address address_of(NodeId id) const;
   std::vector<Address> bootstrap() const;
+  bool is_secured() const { return tls || sasl; }
+  std::string_view protocol() const {
+    return sasl ? (tls ? "SASL_SSL" : "SASL_PLAINTEXT") : (tls ? "SSL" : "PLAINTEXT");
+  }
 
   std::string seeding_note() const { return directory + "/dev-cluster.seeding"; }
   std::string snapshots() const { return directory + "/dev-cluster.snapshots"; }
+  std::string secrets() const { return directory + "/dev-cluster.secrets"; }
   std::string remote() const { return directory + "/dev-cluster.remote"; }
   std::string remote_staging() const { return remote() + ".restoring"; }
   std::string folder_of(NodeId id) const { return fmt::format("{}/{}", directory, id); }

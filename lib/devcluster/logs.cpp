@@ -13,7 +13,10 @@ class LogCursor {
   // A line without a time, such as an error at exit, keeps that of the line before.
   bool advance() {
     if (!std::getline(file_, line_)) return false;
-    if (line_.starts_with("20")) time_ = line_.substr(0, line_.find(' '));
+    constexpr std::string_view json_opening = R"({"time":")";
+    const std::string_view rest =
+        std::string_view{line_}.substr(line_.starts_with(json_opening) ? json_opening.size() : 0);
+    if (rest.starts_with("20")) time_ = rest.substr(0, rest.find('Z'));
     return true;
   }
 

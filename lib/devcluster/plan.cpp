@@ -23,6 +23,7 @@ constexpr std::pair<std::string_view, std::string_view> reserved_settings[] = {
     {"controller.listener.names", "--listen and --port"},
     {"advertised.listeners", "--advertise"},
     {"log.dirs", "--dir"},
+    {"http.listener", "`status` to see its ports"},
     {"log.dir", "--dir"}};
 
 Status apply_options(Layout& layout, const UpOptions& options) {
@@ -34,6 +35,8 @@ Status apply_options(Layout& layout, const UpOptions& options) {
   for (const auto& [name, value] : options.settings) layout.settings[name] = value;
   layout.listen_host = options.listen_host.value_or(layout.listen_host);
   layout.advertised_host = options.advertised_host.value_or(layout.advertised_host);
+  layout.tls |= options.tls;
+  layout.sasl |= options.sasl;
   for (const TopicPlan& topic : options.topics) {
     if (topic.replicas <= layout.size()) continue;
     return fail(ErrorCode::invalid_replication_factor,
@@ -55,18 +58,20 @@ Status assign_client_ports(Layout& layout, std::uint16_t first, std::vector<Desc
   return {};
 }
 
+// Each broker's peer port and HTTP port lie in one range.
 bool are_ports_apart(const Layout& layout) {
   return layout.ports.back().client < layout.ports.front().peer ||
-         layout.ports.back().peer < layout.ports.front().client;
+         layout.ports.back().http < layout.ports.front().client;
 }
 
 Status assign_ports(Layout& layout, std::optional<std::uint16_t> port, std::vector<Descriptor>& claims) {
   const bool assigned = layout.ports.front().client != 0;
   if (!assigned || (port && (port != 0 || !layout.has_free_ports)))
     KLOG_TRY(assign_client_ports(layout, port.value_or(default_port), claims));
-  while (layout.ports.front().peer == 0 || !are_ports_apart(layout)) {
-    std::uint16_t next = KLOG_TRY(find_free_ports(layout.peer_listener_of(NodeId{1}).host, layout.size(), claims));
+  while (layout.ports.front().http == 0 || !are_ports_apart(layout)) {
+    std::uint16_t next = KLOG_TRY(find_free_ports(layout.peer_listener_of(NodeId{1}).host, 2 * layout.size(), claims));
     for (Layout::Ports& ports : layout.ports) ports.peer = next++;
+    for (Layout::Ports& ports : layout.ports) ports.http = next++;
   }
   return {};
 }
@@ -81,6 +86,7 @@ Status check_ports(const Layout& layout) {
     }
     KLOG_TRY(free);
     KLOG_TRY(check_can_listen(layout.peer_listener_of(id)));
+    KLOG_TRY(check_can_listen(layout.http_listener_of(id)));
   }
   return {};
 }
@@ -115,7 +121,7 @@ Result<Plan> make_plan(const Home& home, const UpOptions& options, const std::st
   if (!previous) KLOG_TRY(check_folders_are_free(layout));
 
   Plan plan{.layout = layout, .warnings = config.warnings, .port_claims = std::move(claims)};
-  if (!config::is_loopback(layout.listen_host)) {
+  if (!config::is_loopback(layout.listen_host) && !config.listeners.front().security.authenticates()) {
     plan.warnings.push_back(fmt::format(
         "listening on {}: anyone who can reach it may read, write and delete every topic", layout.listen_host));
   }
@@ -138,8 +144,11 @@ Status check_agrees(const Home& home, const UpOptions& options, const Layout& ru
   KLOG_TRY(apply_options(asked, options));
   if (asked.listen_host != running.listen_host) return conflict("with --listen " + running.listen_host);
   if (asked.advertised_host != running.advertised_host) return conflict("with another --advertise");
+  if (asked.tls != running.tls) return conflict("without --tls");
+  if (asked.sasl != running.sasl) return conflict("without --sasl");
   KLOG_TRY(config::BrokerConfig::parse(asked.properties_of(NodeId{1})));
-  const config::Properties present = running.properties_of(NodeId{1});
+  config::Properties present = running.settings;
+  present.merge(running.properties_of(NodeId{1}));
   for (const auto& [name, value] : options.settings) {
     const auto found = present.find(name);
     if (found == present.end()) return conflict(fmt::format("without --set {}", name));

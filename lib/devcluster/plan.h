@@ -15,6 +15,7 @@ struct UpOptions {
   std::optional<std::string> listen_host, advertised_host;
   std::optional<std::string> directory;
   config::Properties settings;
+  bool tls = false, sasl = false;  // Once on, they stay.
   std::vector<TopicPlan> topics;
   // Optional. It runs once the cluster is ready, and if it fails, so does the start.
   std::function<Status(const Layout&)> seed;

@@ -3,15 +3,16 @@
 #include <algorithm>
 
 #include "base/strings.h"
+#include "client/channel.h"
 #include "coordinator/placement.h"
-#include "devcluster/sockets.h"
+#include "devcluster/secrets.h"
 #include "metadata/topic_name.h"
-#include "protocol/framing.h"
 #include "protocol/messages/create_topics.h"
 #include "protocol/messages/describe_quorum.h"
 #include "protocol/messages/find_coordinator.h"
 #include "protocol/messages/list_groups.h"
 #include "protocol/messages/list_transactions.h"
+#include "runtime/event_loop.h"
 
 namespace klog::devcluster {
 namespace {
@@ -20,14 +21,21 @@ using protocol::MetadataResponse;
 
 constexpr Duration creation_patience = 30s;
 
-// The brokers are this same program, so there are no versions to negotiate.
 template <class Request>
-Result<typename Request::Response> ask(const Address& broker, const Request& request,
+Result<typename Request::Response> ask(const Layout& layout, NodeId broker, Request request,
                                        Duration patience = answer_patience) {
-  const Descriptor socket = KLOG_TRY(connect_to(broker, patience));
-  KLOG_TRY(send_frame(socket, protocol::encode_request(request, Request::api.max_version, 0, probe_client_id)));
-  const Bytes frame = KLOG_TRY(receive_frame(socket));
-  return protocol::decode_response<typename Request::Response>(frame, Request::api.max_version);
+  client::Settings settings{
+      .client_id = std::string{probe_client_id}, .request_timeout = patience, .connect_timeout = patience};
+  settings.security = KLOG_TRY(local_security(layout));
+  const std::unique_ptr<EventLoop> loop = KLOG_TRY(EventLoop::open());
+  client::Channel channel{loop->runtime(), settings, layout.address_of(broker), [] {}};
+  Result<typename Request::Response> outcome;
+  channel.call(std::move(request), {}, [&](Result<typename Request::Response> answer) {
+    outcome = std::move(answer);
+    loop->stop();
+  });
+  loop->run();
+  return outcome;
 }
 
 // A paused broker would only keep us waiting, and an isolated one may be behind the times.
@@ -39,10 +47,10 @@ std::vector<NodeId> worth_asking(const ClusterStatus& status) {
   return ids;
 }
 
-std::optional<NodeId> ask_controller(const Address& broker) {
+std::optional<NodeId> ask_controller(const Layout& layout, NodeId broker) {
   using Request = protocol::DescribeQuorumRequest;
-  const auto answer =
-      ask(broker, Request{.topics = {{.topic_name = std::string{Request::metadata_topic}, .partitions = {{}}}}});
+  const auto answer = ask(
+      layout, broker, Request{.topics = {{.topic_name = std::string{Request::metadata_topic}, .partitions = {{}}}}});
   if (!answer || answer->topics.empty() || answer->topics[0].partitions.empty()) return std::nullopt;
   const auto& quorum = answer->topics[0].partitions[0];
   return quorum.error == ErrorCode::none ? if_set(quorum.leader_id) : std::nullopt;
@@ -53,7 +61,7 @@ Result<std::optional<NodeId>> ask_leader(const ClusterStatus& status, const Topi
   std::optional<std::size_t> partition_count;
   std::optional<MetadataResponse::Partition> newest;
   for (const NodeId id : worth_asking(status)) {
-    const auto answer = ask_metadata(status.layout.address_of(id), std::vector{name.topic});
+    const auto answer = ask_metadata(status.layout, id, std::vector{name.topic});
     if (!answer || answer->topics.empty() || answer->topics[0].error == ErrorCode::leader_not_available) continue;
     const auto& partitions = answer->topics[0].partitions;
     partition_count = std::max(partition_count.value_or(0), partitions.size());
@@ -70,11 +78,11 @@ Result<std::optional<NodeId>> ask_leader(const ClusterStatus& status, const Topi
               fmt::format("its partitions are 0 to {}", *partition_count - 1));
 }
 
-Status ask_to_create(const Address& broker, const TopicPlan& topic) {
+Status ask_to_create(const Layout& layout, NodeId broker, const TopicPlan& topic) {
   const protocol::CreateTopicsRequest request{.topics = {{.name = topic.name,
                                                           .num_partitions = topic.partitions.value_or(-1),
                                                           .replication_factor = topic.replicas.value_or(-1)}}};
-  const auto answer = ask(broker, request, creation_patience);
+  const auto answer = ask(layout, broker, request, creation_patience);
   if (!answer) return fail(ErrorCode::network_exception, answer.error().cause);
   for (const auto& result : answer->topics) {
     if (result.error == ErrorCode::none || result.error == ErrorCode::topic_already_exists) continue;
@@ -97,20 +105,20 @@ Result<TopicPlan> TopicPlan::parse(std::string_view text) {
               "write it like orders:6:3, with counts from 1");
 }
 
-Result<MetadataResponse> ask_metadata(const Address& broker, const std::optional<std::vector<std::string>>& topics,
-                                      Duration patience) {
+Result<MetadataResponse> ask_metadata(const Layout& layout, NodeId broker,
+                                      const std::optional<std::vector<std::string>>& topics, Duration patience) {
   protocol::MetadataRequest request{.allow_auto_topic_creation = false};
   if (topics) {
     request.topics.emplace();
     for (const std::string& name : *topics) request.topics->push_back({.name = name});
   }
-  return ask(broker, request, patience);
+  return ask(layout, broker, request, patience);
 }
 
 bool lacks_topic(const ClusterStatus& status, const std::string& topic) {
   bool denied = false;
   for (const NodeId id : status.sound()) {
-    const auto view = ask_metadata(status.layout.address_of(id), std::vector{topic});
+    const auto view = ask_metadata(status.layout, id, std::vector{topic});
     if (!view || view->topics.empty()) continue;
     if (!view->topics[0].partitions.empty()) return false;
     denied = denied || view->topics[0].error == ErrorCode::unknown_topic_or_partition;
@@ -122,7 +130,7 @@ std::optional<NodeId> find_controller(const ClusterStatus& status, Duration pati
   if (!status.has_quorum()) return std::nullopt;
   std::optional<NodeId> controller;
   const auto names_a_live_one = [&](NodeId id) {
-    controller = ask_controller(status.layout.address_of(id));
+    controller = ask_controller(status.layout, id);
     return controller && status.runs(*controller);
   };
   return *poll_until(patience, [&] { return std::ranges::any_of(status.sound(), names_a_live_one); }) ? controller
@@ -145,7 +153,7 @@ Result<NodeId> find_leader(const ClusterStatus& status, const TopicPartition& pa
 Result<NodeId> find_coordinator(const ClusterStatus& status, const std::string& group, Duration patience) {
   const std::string topic{metadata::offsets_topic};
   for (const NodeId id : worth_asking(status)) {
-    const auto view = ask_metadata(status.layout.address_of(id), std::vector{topic});
+    const auto view = ask_metadata(status.layout, id, std::vector{topic});
     if (!view || view->topics.empty() || view->topics[0].partitions.empty()) continue;
     return find_leader(status, {topic, coordinator::partition_for(group, view->topics[0].partitions.size())}, patience);
   }
@@ -154,22 +162,24 @@ Result<NodeId> find_coordinator(const ClusterStatus& status, const std::string& 
 }
 
 Status prepare_coordinators(const ClusterStatus& status, std::string_view topic) {
-  const Address broker = status.layout.address_of(status.sound().front());
-  const MetadataResponse view = KLOG_TRY(ask_metadata(broker, std::vector{std::string{topic}}));
+  const Layout& layout = status.layout;
+  const NodeId broker = status.sound().front();
+  const MetadataResponse view = KLOG_TRY(ask_metadata(layout, broker, std::vector{std::string{topic}}));
   if (!view.topics.empty() && !view.topics[0].partitions.empty()) return {};
   const auto type =
       topic == metadata::offsets_topic ? protocol::CoordinatorType::group : protocol::CoordinatorType::transaction;
-  const auto answer = KLOG_TRY(
-      ask(broker, protocol::FindCoordinatorRequest{.key_type = type, .coordinator_keys = {"any"}}, creation_patience));
+  const auto answer =
+      KLOG_TRY(ask(layout, broker, protocol::FindCoordinatorRequest{.key_type = type, .coordinator_keys = {"any"}},
+                   creation_patience));
   for (const auto& found : answer.coordinators) {
     if (found.error != ErrorCode::none) return fail(found.error, found.error_message.value_or(""));
   }
   return {};
 }
 
-bool has_loaded_coordinators(const Address& broker) {
+bool has_loaded_coordinators(const Layout& layout, NodeId broker) {
   const auto has_loaded = [&](const auto& request) {
-    const auto answer = ask(broker, request);
+    const auto answer = ask(layout, broker, request);
     return answer && answer->error != ErrorCode::coordinator_load_in_progress;
   };
   // Nothing is in this state, so the answers are short.
@@ -181,7 +191,7 @@ Status create_topics(const ClusterStatus& status, const std::vector<TopicPlan>& 
   for (const TopicPlan& topic : topics) {
     Status created;
     std::ignore = poll_until(creation_patience, [&] {
-      created = ask_to_create(status.layout.address_of(status.sound().front()), topic);
+      created = ask_to_create(status.layout, status.sound().front(), topic);
       return created || !is_retriable(created.error().code);
     });
     if (!created)

@@ -21,7 +21,7 @@ struct TopicPlan {
 };
 
 // What one broker believes, about the given topics or all. It creates none.
-Result<protocol::MetadataResponse> ask_metadata(const Address& broker,
+Result<protocol::MetadataResponse> ask_metadata(const Layout& layout, NodeId broker,
                                                 const std::optional<std::vector<std::string>>& topics,
                                                 Duration patience = answer_patience);
 
@@ -38,7 +38,7 @@ Result<NodeId> find_coordinator(const ClusterStatus& status, const std::string& 
 // Has the brokers create the internal topic of that name, unless it exists.
 Status prepare_coordinators(const ClusterStatus& status, std::string_view topic);
 // Whether the broker has loaded all the groups and transactions that it coordinates.
-bool has_loaded_coordinators(const Address& broker);
+bool has_loaded_coordinators(const Layout& layout, NodeId broker);
 
 // Leaves those that exist as they are.
 Status create_topics(const ClusterStatus& status, const std::vector<TopicPlan>& topics);

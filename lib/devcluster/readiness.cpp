@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "client/channel.h"
 #include "devcluster/logs.h"
 #include "devcluster/voters.h"
 #include "metadata/topic_name.h"
@@ -33,10 +34,13 @@ bool lists_all(const MetadataResponse& view, const std::vector<NodeId>& ids) {
 }
 
 // The first of `ids` that does not yet name them all as live.
-std::optional<NodeId> first_not_serving(const ClusterStatus& status, const std::vector<NodeId>& ids) {
+Result<std::optional<NodeId>> first_not_serving(const ClusterStatus& status, const std::vector<NodeId>& ids) {
   for (const NodeId id : ids) {
-    const auto view = ask_metadata(status.layout.address_of(id), std::vector<std::string>{},
-                                   first_answer_patience + status.broker(id).delay);
+    const auto view =
+        ask_metadata(status.layout, id, std::vector<std::string>{}, first_answer_patience + status.broker(id).delay);
+    if (!view && client::is_lockout(view.error().code))
+      return fail(view.error().code, "the dev cluster cannot reach its own broker at " + view.error().cause,
+                  "check --set");
     if (!view || !lists_all(*view, ids)) return id;
   }
   return std::nullopt;
@@ -97,7 +101,7 @@ Result<Ready> await_ready(const Home& home, const std::vector<NodeId>& ids, cons
       KLOG_TRY(check_voters(home, ready.status));
       next_voter_check = std::chrono::steady_clock::now() + voter_check_interval;
     }
-    behind = first_not_serving(ready.status, awaited);
+    behind = KLOG_TRY(first_not_serving(ready.status, awaited));
     return !behind;
   }));
   if (!serving) {
@@ -123,9 +127,9 @@ Result<Ready> await_ready(const Home& home, const std::vector<NodeId>& ids, cons
   const bool settled = KLOG_TRY(poll_until(catch_up_patience, [&]() -> Result<bool> {
     KLOG_TRY(refresh());
     return std::ranges::all_of(ready.status.sound(), [&](NodeId id) {
-      const auto view = ask_metadata(ready.status.layout.address_of(id), std::nullopt);
+      const auto view = ask_metadata(ready.status.layout, id, std::nullopt);
       return view && lists_all(*view, awaited) && is_settled(*view, ready.status, expected) &&
-             has_loaded_coordinators(ready.status.layout.address_of(id));
+             has_loaded_coordinators(ready.status.layout, id);
     });
   }));
   for (const NodeId id : ids) {

@@ -105,16 +105,6 @@ Result<Descriptor> connect_in(const std::string& directory, Duration patience) {
   return std::move(endpoint.socket);
 }
 
-Result<Descriptor> connect_to(const Address& address, Duration patience) {
-  const Resolved found = KLOG_TRY(resolve(address));
-  for (const addrinfo* each = found.get(); each != nullptr; each = each->ai_next) {
-    Descriptor socket{::socket(each->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0)};
-    set_patience(socket, patience);
-    if (::connect(socket.get(), each->ai_addr, each->ai_addrlen) == 0) return socket;
-  }
-  return fail(ErrorCode::connection_refused, fmt::format("cannot connect to {}", address));
-}
-
 void set_patience(const Descriptor& socket, Duration patience) {
   const timeval limit{.tv_sec = patience / 1s, .tv_usec = patience % 1s / 1us};
   for (const int option : {SO_RCVTIMEO, SO_SNDTIMEO})

@@ -12,8 +12,7 @@ namespace klog::devcluster {
 // The Unix socket `control.sock` in `directory`, whose path may be of any length. Only its owner can connect.
 Result<Descriptor> listen_in(const std::string& directory);
 Result<Descriptor> connect_in(const std::string& directory, Duration patience);
-// `patience` holds for connecting, and for each later send and receive.
-Result<Descriptor> connect_to(const Address& address, Duration patience);
+// For each later send and receive.
 void set_patience(const Descriptor& socket, Duration patience);
 
 // Frames have a 32-bit length in front, like Kafka's.

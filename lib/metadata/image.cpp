@@ -1,6 +1,7 @@
 #include "metadata/image.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "metadata/topic_name.h"
 
@@ -45,10 +46,22 @@ Records Image::snapshot() const {
     records.emplace_back(TierChanged{key, tier.revision, tier.leader_epoch, tier.start, tier.segments, tier.forsaken});
   }
   if (last_revision_ != Revision{}) records.emplace_back(RevisionsUsed{last_revision_});
+  for (const auto& [id, epoch] : removed_brokers_) records.emplace_back(BrokerRemoved{id, epoch});
+  if (!acls_.all().empty()) records.emplace_back(AclsChanged{.added = {acls_.all().begin(), acls_.all().end()}});
+  for (const auto& [name, credentials] : users_) {
+    const auto each = std::views::values(credentials);
+    records.emplace_back(UserChanged{name, {each.begin(), each.end()}});
+  }
   return records;
 }
 
 const Broker* Image::broker(NodeId id) const { return find_in(brokers_, id); }
+
+BrokerEpoch Image::last_broker_epoch(NodeId id) const {
+  if (const Broker* registered = broker(id)) return registered->epoch;
+  const BrokerEpoch* removed = find_in(removed_brokers_, id);
+  return removed ? *removed : BrokerEpoch{0};
+}
 
 const Configs& Image::broker_configs(std::optional<NodeId> id) const {
   static const Configs none;
@@ -85,6 +98,7 @@ Status Image::apply(const BrokerRegistered& record, Changes& changes) {
     return misfit("broker {} registers with epoch {} after epoch {}", next.id, next.epoch, last->epoch);
   }
   brokers_[next.id] = next;
+  removed_brokers_.erase(next.id);
   changes.brokers.insert(next.id);
   return {};
 }
@@ -219,6 +233,32 @@ Status Image::apply(const RevisionsUsed& record, Changes& /*changes*/) {
   return {};
 }
 
+Status Image::apply(const BrokerRemoved& record, Changes& changes) {
+  Changes hosted;
+  for (const auto& [id, topic] : topics_) touch_partitions(topic, record.id, hosted);
+  if (!hosted.empty()) return misfit("broker {} is removed, but has replicas", record.id);
+  brokers_.erase(record.id);
+  broker_configs_.erase(record.id);
+  removed_brokers_[record.id] = record.epoch;
+  changes.brokers.insert(record.id);
+  return {};
+}
+
+Status Image::apply(const AclsChanged& record, Changes& /*changes*/) {
+  for (const security::Acl& acl : record.removed) acls_.remove(acl);
+  for (const security::Acl& acl : record.added) acls_.add(acl);
+  return {};
+}
+
+Status Image::apply(const UserChanged& record, Changes& /*changes*/) {
+  users_.erase(record.name);
+  for (const security::Credential& credential : record.credentials) {
+    if (const Status sound = credential.check(); !sound) return misfit("{}", sound.error().cause);
+    users_[record.name][credential.mechanism] = credential;
+  }
+  return {};
+}
+
 Status Image::add_partitions(Topic& topic, const std::vector<Partition>& added, Changes& changes) {
   changes.topics.insert(topic.id);
   for (const Partition& partition : added) {
@@ -240,8 +280,8 @@ Status Image::check(const Topic& topic, PartitionId index, const Partition& part
 
   if (partition.replicas.empty()) return broken("has no replicas");
   if (!std::ranges::all_of(partition.replicas, registered)) return broken("has a replica on an unknown broker");
-  for (const Nodes* nodes :
-       {&partition.adding, &partition.removing, &partition.isr, &partition.eligible, &partition.last_known}) {
+  for (const Nodes* nodes : {&partition.adding, &partition.removing, &partition.isr, &partition.eligible,
+                             &partition.last_known, &partition.origin}) {
     if (!std::ranges::all_of(*nodes, assigned)) return broken("names a broker that is not among its replicas");
   }
   if (partition.leader ? !contains(partition.isr, *partition.leader) : !partition.isr.empty()) {

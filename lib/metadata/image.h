@@ -34,6 +34,8 @@ class Image {
 
   const std::map<NodeId, Broker>& brokers() const { return brokers_; }
   const Broker* broker(NodeId id) const;
+  // Also of one that was removed. 0 if there has been none.
+  BrokerEpoch last_broker_epoch(NodeId id) const;
   // What was set while running for that broker alone, or without an id for all of them.
   const Configs& broker_configs(std::optional<NodeId> id) const;
 
@@ -56,6 +58,9 @@ class Image {
 
   ProducerId next_producer_id() const { return next_producer_id_; }
 
+  const security::Acls& acls() const { return acls_; }
+  const security::Users& users() const { return users_; }
+
   bool operator==(const Image&) const = default;
 
  private:
@@ -70,6 +75,9 @@ class Image {
   Status apply(const BrokerConfigured& record, Changes& changes);
   Status apply(const TierChanged& record, Changes& changes);
   Status apply(const RevisionsUsed& record, Changes& changes);
+  Status apply(const BrokerRemoved& record, Changes& changes);
+  Status apply(const AclsChanged& record, Changes& changes);
+  Status apply(const UserChanged& record, Changes& changes);
   Status add_partitions(Topic& topic, const std::vector<Partition>& added, Changes& changes);
   Status check(const Topic& topic, PartitionId index, const Partition& partition) const;
 
@@ -84,6 +92,9 @@ class Image {
   std::map<PartitionKey, Tier> tiers_;
   Revision last_revision_{};
   std::size_t remote_segment_count_ = 0;
+  std::map<NodeId, BrokerEpoch> removed_brokers_;
+  security::Acls acls_;
+  security::Users users_;
 };
 
 }  // namespace klog::metadata

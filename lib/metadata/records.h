@@ -13,6 +13,8 @@
 #include "base/ids.h"
 #include "base/uuid.h"
 #include "metadata/tier.h"
+#include "security/acls.h"
+#include "security/credential.h"
 
 namespace klog::metadata {
 
@@ -84,6 +86,11 @@ struct Partition {
   std::optional<NodeId> leader;
   Epoch leader_epoch{};  // Rises whenever `leader` changes, also to none.
   PartitionEpoch epoch{};
+  Nodes origin;  // During a reassignment, what `replicas` was before it. Else empty.
+
+  bool is_moving() const { return !origin.empty(); }
+  // Replicas that are being added do not count, so that a move never takes a partition below its min.insync.replicas.
+  std::ptrdiff_t replication_factor() const { return std::ssize(replicas) - std::ssize(adding); }
 
   bool operator==(const Partition&) const = default;
   static void fields(auto& self, auto& visit) {
@@ -96,6 +103,7 @@ struct Partition {
     visit("leader", self.leader);
     visit("leader_epoch", self.leader_epoch);
     visit("epoch", self.epoch);
+    visit("origin", self.origin, protocol::Tag{0});
   }
 };
 
@@ -228,8 +236,40 @@ struct RevisionsUsed {
   static void fields(auto& self, auto& visit) { visit("last", self.last); }
 };
 
+// It has no replicas. Its epoch is kept, so that a later broker of that id never repeats one.
+struct BrokerRemoved {
+  NodeId id{};
+  BrokerEpoch epoch{};
+
+  static void fields(auto& self, auto& visit) {
+    visit("id", self.id);
+    visit("epoch", self.epoch);
+  }
+};
+
+struct AclsChanged {
+  std::vector<security::Acl> added, removed;
+
+  static void fields(auto& self, auto& visit) {
+    visit("added", self.added);
+    visit("removed", self.removed);
+  }
+};
+
+// Replaces all of a user's credentials. One without any is no more.
+struct UserChanged {
+  std::string name;
+  std::vector<security::Credential> credentials;
+
+  static void fields(auto& self, auto& visit) {
+    visit("name", self.name);
+    visit("credentials", self.credentials);
+  }
+};
+
 using Record = std::variant<BrokerRegistered, BrokerChanged, TopicCreated, TopicGrown, TopicRemoved, PartitionChanged,
-                            ProducerIdsAllocated, TopicConfigured, BrokerConfigured, TierChanged, RevisionsUsed>;
+                            ProducerIdsAllocated, TopicConfigured, BrokerConfigured, TierChanged, RevisionsUsed,
+                            BrokerRemoved, AclsChanged, UserChanged>;
 // One entry of the Raft log, which takes effect as a whole; or a snapshot, which builds an image from nothing.
 using Records = std::vector<Record>;
 

@@ -5,8 +5,11 @@ namespace klog::net {
 ClientServer::ClientServer(Runtime runtime, ClientLimits limits, Greeter greeter)
     : runtime_{runtime}, limits_{limits}, greeter_{std::move(greeter)}, idle_timer_{runtime.clock} {}
 
-Result<Address> ClientServer::listen(std::string name, const Address& address) {
-  auto on_accept = [this, name = std::move(name)](std::unique_ptr<Connection> connection) {
+Result<Address> ClientServer::listen(std::string name, const Address& address,
+                                     std::shared_ptr<Certificates> certificates) {
+  auto on_accept = [this, name = std::move(name),
+                    certificates = std::move(certificates)](std::unique_ptr<Connection> connection) {
+    if (certificates) connection->secure(certificates->current(), {});
     accept(name, std::move(connection));
   };
   auto listener = KLOG_TRY(runtime_.network.listen(address, std::move(on_accept)));
@@ -30,6 +33,15 @@ void ClientServer::accept(const std::string& listener, std::unique_ptr<Connectio
   auto conversation = greeter_(listener, *connection);
   sessions_.emplace(id, std::make_shared<ClientSession>(*this, id, std::move(connection), std::move(conversation)));
   if (!idle_timer_.pending()) close_idle_sessions();
+}
+
+bool ClientServer::may_complain_of_stranger() {
+  constexpr int most_in_a_minute = 100;
+  if (const Instant now = runtime_.clock.now(); now - complaints_since_ >= 1min) {
+    complaints_since_ = now;
+    complaint_count_ = 0;
+  }
+  return ++complaint_count_ <= most_in_a_minute;
 }
 
 void ClientServer::close_idle_sessions() {

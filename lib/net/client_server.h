@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "net/certificates.h"
 #include "net/client_session.h"
 #include "runtime/runtime.h"
 
@@ -28,14 +29,18 @@ class ClientServer {
   ClientServer(Runtime runtime, ClientLimits limits, Greeter greeter);
 
   // Returns the address that was bound. Clients may connect at once, but are not read from before open().
-  Result<Address> listen(std::string name, const Address& address);
+  // With certificates, they must speak TLS.
+  Result<Address> listen(std::string name, const Address& address,
+                         std::shared_ptr<Certificates> certificates = nullptr);
   void open();
+  std::size_t connection_count() const { return sessions_.size(); }
 
  private:
   friend class ClientSession;
 
   void accept(const std::string& listener, std::unique_ptr<Connection> connection);
   void close_idle_sessions();
+  bool may_complain_of_stranger();
 
   Runtime runtime_;
   ClientLimits limits_;
@@ -47,6 +52,8 @@ class ClientServer {
   std::map<std::uint64_t, std::shared_ptr<ClientSession>> sessions_;
   std::vector<std::unique_ptr<Listener>> listeners_;
   Timer idle_timer_;
+  Instant complaints_since_;
+  int complaint_count_ = 0;
 };
 
 }  // namespace klog::net

@@ -19,20 +19,29 @@ bool Responder::is_abandoned() const {
 }
 
 void Responder::send(Payload response) {
+  finish(response.empty() ? std::nullopt : std::optional{std::move(response)}, {});
+}
+void Responder::send_frame(Payload response) { finish(std::move(response), {}); }
+void Responder::send_last(Payload response, std::string reason) { finish(std::move(response), std::move(reason)); }
+void Responder::close(std::string reason) { finish({}, std::move(reason)); }
+
+void Responder::finish(std::optional<Payload> response, std::optional<std::string> reason_to_close) {
   if (const auto session = std::exchange(session_, {}).lock()) {
     ClientSession::Slot& slot = session->slot(number_);
-    slot.outcome = std::move(response);
+    slot.is_answered = true;
+    slot.holds_back |= reason_to_close.has_value();
+    slot.response = std::move(response);
+    slot.reason_to_close = std::move(reason_to_close);
     session->wake();
   }
 }
 
-void Responder::close(std::string reason) {
-  if (const auto session = std::exchange(session_, {}).lock()) {
-    ClientSession::Slot& slot = session->slot(number_);
-    slot.outcome = fail(ErrorCode::invalid_request, std::move(reason));
-    slot.holds_back = true;
-    session->wake();
-  }
+void Responder::time_in(Latencies& latencies) {
+  if (const auto session = session_.lock()) session->slot(number_).latencies = &latencies;
+}
+
+void Responder::admit() {
+  if (const auto session = session_.lock()) session->admit();
 }
 
 void Responder::let_next_start() {
@@ -53,17 +62,30 @@ ClientSession::ClientSession(ClientServer& server, std::uint64_t id, std::unique
       connection_{std::move(connection)},
       conversation_{std::move(conversation)},
       last_active_{server.runtime_.clock.now()},
-      advance_{server.runtime_.clock, [this] { advance(); }} {
+      advance_{server.runtime_.clock, [this] { advance(); }},
+      strangers_deadline_{server.runtime_.clock} {
+  std::size_t limit = server.limits_.request_bytes;
+  if (conversation_->starts_with_login()) limit = std::min(limit, max_strangers_request);
+  if (conversation_->starts_with_stranger()) {
+    strangers_deadline_.after(max_strangers_time, [this] {
+      close({ErrorCode::request_timed_out, fmt::format("it has not authenticated in {} s", max_strangers_time / 1s)});
+    });
+  }
   connection_->start({.on_frame = [this](Bytes request) { receive(std::move(request)); },
                       .on_close = [this](const Error& why) { close(why); },
                       .on_drained =
                           [this] {
                             if (next_) wake();
                           }},
-                     server.limits_.request_bytes);
+                     limit);
 }
 
 ClientSession::~ClientSession() { server_.queued_bytes_ -= bytes_in_progress_; }
+
+void ClientSession::admit() {
+  strangers_deadline_.cancel();
+  connection_->set_max_frame_size(server_.limits_.request_bytes);
+}
 
 void ClientSession::receive(Bytes request) {
   last_active_ = server_.runtime_.clock.now();
@@ -83,18 +105,19 @@ bool ClientSession::may_start(const Bytes& request) const {
 void ClientSession::start(Bytes request) {
   bytes_in_progress_ += request.size();
   server_.queued_bytes_ += request.size();
-  slots_.push_back({.request_size = request.size()});
+  slots_.push_back({.request_size = request.size(), .started = last_active_});
   conversation_->handle(std::move(request), Responder{weak_from_this(), first_number_ + slots_.size() - 1});
 }
 
 void ClientSession::advance() {
-  for (; !slots_.empty() && slots_.front().outcome; slots_.pop_front(), ++first_number_) {
-    Result<Payload>& outcome = *slots_.front().outcome;
-    if (!outcome) return close(outcome.error());
-    if (!outcome->empty()) connection_->send(*std::move(outcome));
-    bytes_in_progress_ -= slots_.front().request_size;
-    server_.queued_bytes_ -= slots_.front().request_size;
+  for (; !slots_.empty() && slots_.front().is_answered; slots_.pop_front(), ++first_number_) {
+    Slot& done = slots_.front();
+    if (done.response) connection_->send(*std::move(done.response));
+    if (done.reason_to_close) return close({ErrorCode::invalid_request, *done.reason_to_close});
+    bytes_in_progress_ -= done.request_size;
+    server_.queued_bytes_ -= done.request_size;
     last_active_ = server_.runtime_.clock.now();
+    if (done.latencies != nullptr) done.latencies->add(last_active_ - done.started);
   }
   if (next_ && may_start(*next_)) {
     start(*std::exchange(next_, std::nullopt));
@@ -103,7 +126,9 @@ void ClientSession::advance() {
 }
 
 void ClientSession::close(const Error& why) {
-  if (why.code != ErrorCode::network_exception) {
+  // Anybody can be a stranger, as often as they like.
+  if (why.code != ErrorCode::network_exception &&
+      (!strangers_deadline_.pending() || server_.may_complain_of_stranger())) {
     server_.runtime_.logger.warn("closing the connection from {}: {}", connection_->remote_address(), why);
   }
   server_.sessions_.erase(std::uint64_t{id_});  // Destroys this.

@@ -10,6 +10,7 @@
 #include <optional>
 #include <string>
 
+#include "base/latencies.h"
 #include "runtime/clock.h"
 #include "runtime/network.h"
 
@@ -34,17 +35,27 @@ class Responder {
 
   // An empty payload sends nothing, which is the answer to acks=0.
   void send(Payload response);
+  // Sends a frame even if it is empty.
+  void send_frame(Payload response);
+  // Sends it, and then closes as below.
+  void send_last(Payload response, std::string reason);
   // Closes the connection once earlier requests are answered, and logs why.
   void close(std::string reason);
   // This request has had its effect, and now only waits.
   void let_next_start();
   // Keeps `operation` alive until the request is answered or the connection closes.
   void adopt(std::shared_ptr<void> operation);
+  // How long the request takes is added there, which must outlive the connection.
+  void time_in(Latencies& latencies);
+  // The client is a stranger no more.
+  void admit();
 
  private:
   friend class ClientSession;
   Responder(std::weak_ptr<ClientSession> session, std::uint64_t number)
       : session_{std::move(session)}, number_{number} {}
+
+  void finish(std::optional<Payload> response, std::optional<std::string> reason_to_close);
 
   std::weak_ptr<ClientSession> session_;
   std::uint64_t number_;
@@ -54,6 +65,9 @@ class Responder {
 class Conversation {
  public:
   virtual ~Conversation() = default;
+  // Whether it will call Responder::admit(). Until then the client has little time, and before a login little room.
+  virtual bool starts_with_stranger() const { return false; }
+  virtual bool starts_with_login() const { return false; }
   virtual bool may_overlap(const Bytes& request) const = 0;
   virtual void handle(Bytes request, Responder responder) = 0;
 };
@@ -64,6 +78,8 @@ class ClientSession : public std::enable_shared_from_this<ClientSession> {
   static constexpr std::size_t max_requests_in_progress = 1024;
   static constexpr std::size_t max_bytes_in_progress = std::size_t{32} << 20;
   static constexpr std::size_t max_unsent_bytes = std::size_t{4} << 20;
+  static constexpr std::size_t max_strangers_request = 16 << 10;
+  static constexpr Duration max_strangers_time = 10s;
 
   ClientSession(ClientServer& server, std::uint64_t id, std::unique_ptr<Connection> connection,
                 std::unique_ptr<Conversation> conversation);
@@ -79,11 +95,16 @@ class ClientSession : public std::enable_shared_from_this<ClientSession> {
   struct Slot {
     std::size_t request_size = 0;
     bool holds_back = true;
-    std::optional<Result<Payload>> outcome;
+    bool is_answered = false;
+    std::optional<Payload> response;
+    std::optional<std::string> reason_to_close;
+    Instant started;
+    Latencies* latencies = nullptr;
     std::shared_ptr<void> operation;
   };
 
   Slot& slot(std::uint64_t number) { return slots_[number - first_number_]; }
+  void admit();
   void receive(Bytes request);
   bool may_start(const Bytes& request) const;
   void start(Bytes request);
@@ -100,6 +121,7 @@ class ClientSession : public std::enable_shared_from_this<ClientSession> {
   std::optional<Bytes> next_;  // Read but not started. Reading pauses meanwhile.
   Instant last_active_;
   Deferred advance_;
+  Timer strangers_deadline_;
 };
 
 }  // namespace klog::net

@@ -4,7 +4,9 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/ids.h"
 #include "base/uuid.h"
@@ -12,13 +14,25 @@
 
 namespace klog::net {
 
+class Certificates;
+
+// How a node shows that it is one of its cluster's, and guards its links.
+struct PeerCredentials {
+  // It proves that it has the first, and accepts any, so that they can be changed one node at a time.
+  std::vector<std::string> secrets;
+  std::shared_ptr<Certificates> as_server, as_dialer;  // Both or neither.
+
+  bool operator==(const PeerCredentials&) const = default;
+};
+
 // Who a node is. A process has one, which outlives its dialers and its server: they read it at every handshake, so
 // they all see the cluster id once raft::Node has learnt it.
 struct Identity {
   Uuid cluster;  // None until the node knows.
   NodeId node{};
-  Uuid incarnation;  // New with every start of the process.
-  Uuid directory;    // New with every empty data directory.
+  Uuid incarnation;             // New with every start of the process.
+  Uuid directory;               // New with every empty data directory.
+  PeerCredentials credentials;  // Only of this process, and never sent.
 
   bool operator==(const Identity&) const = default;
   static void fields(auto& self, auto& visit) {

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
+#include "base/crypto.h"
 #include "base/strings.h"
-#include "net/peer_handshake.h"
+#include "net/certificates.h"
 
 namespace klog::net {
 namespace {
@@ -64,19 +65,45 @@ void Dialer::dial() {
 
 void Dialer::greet(Result<std::unique_ptr<Connection>> connection) {
   if (!connection) return fail_attempt(connection.error());
+  const PeerCredentials& credentials = self_.credentials;
+  // A node reaches itself by whatever address it has bound.
+  const std::string host = target_.node == self_.node ? "" : target_.address.host;
+  if (credentials.as_dialer) (*connection)->secure(credentials.as_dialer->current(), host);
   // A close now proves nothing: a dying process may still accept, and so may one that is out of descriptors.
   const auto on_close = [this](const Error& error) {
-    fail_attempt({error.code, "the connection closed during the handshake", "check that this is the node's peer port"});
+    if (error.code == ErrorCode::tls_failed) return be_refused(error);
+    fail_attempt({error.code, "the connection closed during the handshake",
+                  error.fix.empty() ? "check that this is the node's peer port" : error.fix});
   };
   link_.reset(new Link{*std::move(connection),
                        {.on_message = std::bind_front(&Dialer::hear_answer, this), .on_close = on_close}});
-  link_->send(encode(Hello{.service = target_.service, .dialer = self_, .expected_node = target_.node}));
+  hello_ = {.service = target_.service, .dialer = self_, .expected_node = target_.node};
+  if (!credentials.secrets.empty()) hello_.nonce = fresh_nonce();
+  challenge_.clear();
+  link_->send(encode(hello_));
+}
+
+bool Dialer::authenticate(const Answer& answer) {
+  if (self_.credentials.secrets.empty()) return true;
+  const std::string& secret = self_.credentials.secrets.front();
+  if (challenge_.empty() && !answer.challenge.empty()) {
+    challenge_ = answer.challenge;
+    hello_.proof = dialers_proof(secret, hello_, challenge_);
+    link_->send(encode(hello_));
+    return false;
+  }
+  if (!challenge_.empty() && same_secret(answer.proof, servers_proof(secret, hello_, challenge_))) return true;
+  be_refused({ErrorCode::cluster_authorization_failed, "it does not share this node's secret",
+              "give every node the same peer.secret.file"});
+  return false;
 }
 
 void Dialer::hear_answer(const Bytes& frame) {
   const Result<Answer> answer = decode_answer(frame);
   if (!answer) return be_refused(answer.error());
-  if (last_peer_ && last_peer_->incarnation != answer->server.incarnation && !report_crash()) return;
+  if (!authenticate(*answer)) return;
+  const Uuid incarnation = answer->server.incarnation;  // A server does not tell a stranger.
+  if (last_peer_ && incarnation && last_peer_->incarnation != incarnation && !report_crash()) return;
 
   if (const std::optional<Error>& refusal = answer->refusal) {
     const Error error{refusal->code, printable(refusal->cause), printable(refusal->fix)};

@@ -4,7 +4,7 @@
 #include <optional>
 #include <set>
 
-#include "net/peer.h"
+#include "net/peer_handshake.h"
 #include "runtime/runtime.h"
 
 namespace klog::net {
@@ -54,6 +54,8 @@ class Dialer {
   void dial();
   void greet(Result<std::unique_ptr<Connection>> connection);
   void hear_answer(const Bytes& frame);
+  // False if the answer is not to be believed, or was only a challenge.
+  bool authenticate(const Answer& answer);
   void come_up(const Identity& peer, PeerVersion version);
   void go_down(Error reason);
   void fail_attempt(const Error& error);
@@ -69,6 +71,8 @@ class Dialer {
   Handlers handlers_;
 
   std::unique_ptr<Link> link_;
+  Hello hello_;
+  std::string challenge_;
   bool up_ = false;
   bool waiting_ = false;               // Between attempts.
   Instant since_;                      // When the link last came up or went down.

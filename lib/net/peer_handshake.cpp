@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/base64.h"
+#include "base/crypto.h"
 #include "protocol/codec.h"
 
 namespace klog::net {
@@ -14,6 +16,13 @@ Payload with_magic(const Payload& body) {
   Payload frame{Bytes::copy_of(peer_magic)};
   frame.append(body);
   return frame;
+}
+
+std::string proof_of(std::string_view side, std::string_view secret, const Hello& hello, std::string_view challenge) {
+  return encode_base64(
+      hmac(Hash::sha256, secret,
+           fmt::format("{} {} {} {} {} {} {}", side, challenge, hello.dialer.node, hello.dialer.incarnation,
+                       hello.expected_node, name_of(hello.service), hello.nonce)));
 }
 
 }  // namespace
@@ -31,6 +40,16 @@ Result<Answer> decode_answer(const Bytes& frame) {
   if (frame.view().starts_with(peer_magic)) return protocol::decode_own<Answer>(frame.slice(peer_magic.size()));
   return fail(ErrorCode::mismatched_endpoint_type, "what answers there is not the peer port of a klog node",
               "check controller.quorum.voters");
+}
+
+std::string fresh_nonce() { return encode_base64(secret_bytes(18)); }
+
+std::string dialers_proof(std::string_view secret, const Hello& hello, std::string_view challenge) {
+  return proof_of("dialer", secret, hello, challenge);
+}
+
+std::string servers_proof(std::string_view secret, const Hello& hello, std::string_view challenge) {
+  return proof_of("server", secret, hello, challenge);
 }
 
 Result<PeerVersion> agree(const Hello& hello, const Identity& server) {

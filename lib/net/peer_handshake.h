@@ -1,11 +1,15 @@
 // The first frame each way on a peer connection: a magic, then a Hello or its Answer. Every release must read these, so
-// they only ever gain tagged fields, which is where credentials go.
+// they only ever gain tagged fields.
+//
+// A server that has secrets first answers with a challenge alone. The dialer says its Hello again with a proof, and
+// only then gets the real Answer, with the server's proof. So a stranger learns nothing from which to guess a secret.
 #pragma once
 
 #include <optional>
 
 #include "base/time.h"
 #include "net/peer.h"
+#include "protocol/fields.h"
 
 namespace klog::net {
 
@@ -22,6 +26,7 @@ struct Hello {
   Service service{};
   Identity dialer;
   NodeId expected_node{};
+  std::string nonce, proof;
 
   static void fields(auto& self, auto& visit) {
     visit("oldest_version", self.oldest_version);
@@ -29,6 +34,8 @@ struct Hello {
     visit("service", self.service);
     visit("dialer", self.dialer);
     visit("expected_node", self.expected_node);
+    visit("nonce", self.nonce, protocol::Tag{0});
+    visit("proof", self.proof, protocol::Tag{1});
   }
 };
 
@@ -36,11 +43,14 @@ struct Answer {
   Identity server;
   PeerVersion version{};
   std::optional<Error> refusal;
+  std::string challenge, proof;
 
   static void fields(auto& self, auto& visit) {
     visit("server", self.server);
     visit("version", self.version);
     visit("refusal", self.refusal);
+    visit("challenge", self.challenge, protocol::Tag{0});
+    visit("proof", self.proof, protocol::Tag{1});
   }
 };
 
@@ -48,6 +58,11 @@ Payload encode(const Hello& hello);
 Payload encode(const Answer& answer);
 Result<Hello> decode_hello(const Bytes& frame);
 Result<Answer> decode_answer(const Bytes& frame);
+
+std::string fresh_nonce();
+// These hold only for that dialer, that server, and those two nonces. All three are in base64.
+std::string dialers_proof(std::string_view secret, const Hello& hello, std::string_view challenge);
+std::string servers_proof(std::string_view secret, const Hello& hello, std::string_view challenge);
 
 // The version to speak, or why these two must not. The words suit the logs of both ends.
 Result<PeerVersion> agree(const Hello& hello, const Identity& server);

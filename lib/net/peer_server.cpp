@@ -1,6 +1,7 @@
 #include "net/peer_server.h"
 
-#include "net/peer_handshake.h"
+#include "base/crypto.h"
+#include "net/certificates.h"
 
 namespace klog::net {
 namespace {
@@ -24,9 +25,12 @@ void PeerServer::admit(std::unique_ptr<Connection> connection) {
   if (visitors_.size() == max_visitors)
     dismiss(visitors_.begin()->first, "too many connections are in their handshake");
 
+  if (const auto& certificates = self_.credentials.as_server) connection->secure(certificates->current(), {});
   const std::uint64_t ticket = next_ticket_++;
   const auto on_close = [this, ticket](const Error& error) {
     if (error.code == ErrorCode::message_too_large) return dismiss(ticket, "it is not a klog node");
+    // Without the address that the cause starts with, so that its repeats are known.
+    if (error.code == ErrorCode::tls_failed) return dismiss(ticket, "it" + error.cause.substr(error.cause.find(' ')));
     visitors_.erase(ticket);
   };
   Visitor& visitor = visitors_[ticket];
@@ -42,6 +46,9 @@ void PeerServer::answer(std::uint64_t ticket, const Bytes& frame) {
   const Result<Hello> hello = decode_hello(frame);
   if (!hello) return dismiss(ticket, hello.error().message());
 
+  const std::optional<std::string> proof = authenticate(visitor, *hello);
+  if (!proof) return;
+
   Result<PeerVersion> version = agree(*hello, self_);
   const auto service = services_.find(hello->service);
   if (!version) {
@@ -53,14 +60,36 @@ void PeerServer::answer(std::uint64_t ticket, const Bytes& frame) {
   if (!version) {
     // The dialer hangs up once it has read why.
     visitor.refused = true;
-    return visitor.link->send(encode(Answer{.server = self_, .refusal = version.error()}));
+    return visitor.link->send(encode(Answer{.server = self_, .refusal = version.error(), .proof = *proof}));
   }
 
   std::unique_ptr<Link> link = std::move(visitor.link);
   visitors_.erase(ticket);
   link->establish(hello->dialer, *version);
-  link->send(encode(Answer{.server = self_, .version = *version}));
+  link->send(encode(Answer{.server = self_, .version = *version, .proof = *proof}));
   service->second(std::move(link));
+}
+
+std::optional<std::string> PeerServer::authenticate(Visitor& visitor, const Hello& hello) {
+  const std::vector<std::string>& secrets = self_.credentials.secrets;
+  if (secrets.empty()) return "";
+  Error refusal{ErrorCode::cluster_authorization_failed,
+                fmt::format("node {} has not shown the secret of this cluster's nodes", hello.dialer.node),
+                "give every node the same peer.secret.file"};
+  if (visitor.challenge.empty() && !hello.nonce.empty()) {
+    visitor.challenge = fresh_nonce();
+    visitor.link->send(encode(Answer{.challenge = visitor.challenge}));
+    return std::nullopt;
+  }
+  for (const std::string& secret : secrets) {
+    if (!visitor.challenge.empty() && same_secret(hello.proof, dialers_proof(secret, hello, visitor.challenge))) {
+      return servers_proof(secret, hello, visitor.challenge);
+    }
+  }
+  complain(*visitor.link, refusal.message());
+  visitor.refused = true;
+  visitor.link->send(encode(Answer{.refusal = std::move(refusal)}));
+  return std::nullopt;
 }
 
 void PeerServer::dismiss(std::uint64_t ticket, std::string_view reason) {

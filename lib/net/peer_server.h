@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "net/peer.h"
+#include "net/peer_handshake.h"
 #include "runtime/runtime.h"
 
 namespace klog::net {
@@ -30,12 +30,15 @@ class PeerServer {
     std::unique_ptr<Link> link;
     std::unique_ptr<Timer> deadline;
     bool refused = false;
+    std::string challenge;
   };
 
   PeerServer(Runtime runtime, const Identity& self) : runtime_{runtime}, self_{self} {}
 
   void admit(std::unique_ptr<Connection> connection);
   void answer(std::uint64_t ticket, const Bytes& frame);
+  // The server's proof, which is empty without secrets. Nothing if the visitor has been challenged or refused.
+  std::optional<std::string> authenticate(Visitor& visitor, const Hello& hello);
   void dismiss(std::uint64_t ticket, std::string_view reason);
   void complain(const Link& link, std::string_view reason);
 

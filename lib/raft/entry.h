@@ -4,8 +4,11 @@
 #include <compare>
 #include <map>
 #include <optional>
+#include <set>
 
+#include "base/address.h"
 #include "base/bytes.h"
+#include "protocol/fields.h"
 #include "raft/types.h"
 
 namespace klog::raft {
@@ -19,11 +22,30 @@ struct Replica {
   Uuid directory;
 };
 
+// How operators have changed the list of voters that the settings give.
+struct Amendments {
+  std::map<NodeId, Address> added;  // Or moved.
+  std::set<NodeId> removed;
+
+  std::map<NodeId, Address> applied_to(std::map<NodeId, Address> listed) const {
+    for (const auto& [node, address] : added) listed[node] = address;
+    for (const NodeId node : removed) listed.erase(node);
+    return listed;
+  }
+
+  bool operator==(const Amendments&) const = default;
+  static void fields(auto& self, auto& visit) {
+    visit("added", self.added);
+    visit("removed", self.removed);
+  }
+};
+
 // The first entry of every log holds one, and so does each change of voters. It counts from when it is appended.
 struct Membership {
   Uuid cluster;
   std::int16_t feature_level = newest_feature_level;
   std::map<NodeId, Uuid> voters;  // With their directories.
+  std::optional<Amendments> amendments;
 
   bool has(const Replica& replica) const {
     const auto voter = voters.find(replica.node);
@@ -36,6 +58,7 @@ struct Membership {
     visit("cluster", self.cluster);
     visit("feature_level", self.feature_level);
     visit("voters", self.voters);
+    visit("amendments", self.amendments, protocol::Tag{0});
   }
 };
 

@@ -1,4 +1,4 @@
-// Leading: replication, commitment, changes of voters, and giving it up.
+// Leading: replication, commitment, and giving it up.
 #include <algorithm>
 #include <functional>
 
@@ -60,7 +60,7 @@ void Quorum::govern(Instant now) {
                      to_millis(config_.silence_timeout)));
     return resign(now);
   }
-  if (leads_with_commit() && log_.membership_index() <= commit_ && !retiring_) change_voters();
+  if (may_change_voters()) change_voters();
   replicate(now);
   if (retiring_) hand_over(now);
 }
@@ -73,24 +73,6 @@ void Quorum::advance_commit() {
   });
   // A majority does not protect an entry of an earlier term: a candidate without it could still win.
   if (stored >= leadership_->first_index) commit_ = std::max(commit_, stored);
-}
-
-// A listed node that has caught up becomes a voter. If its former disk still is one, that goes first, as a change of
-// its own: any majority before a single change overlaps any majority after it.
-void Quorum::change_voters() {
-  for (const auto& [node, progress] : leadership_->followers) {
-    if (!config_.listed.contains(node) || !peers_.contains(node) || progress.match() < commit_) continue;
-    if (log_.membership().has({node, progress.directory()})) continue;
-
-    Membership changed = log_.membership();
-    if (changed.voters.erase(node) > 0) {
-      note(fmt::format("node {} has a new data directory, so its old one is no longer a voter", node));
-    } else {
-      changed.voters.emplace(node, progress.directory());
-      note(fmt::format("node {} has caught up and becomes a voter, with directory {}", node, progress.directory()));
-    }
-    return log_.append({.term = term(), .membership = std::move(changed)});
-  }
 }
 
 void Quorum::replicate(Instant now) {

@@ -12,10 +12,23 @@ Replica replica_at(const net::Link& link) { return {link.peer().node, link.peer(
 
 Mesh::Mesh(Runtime runtime, const net::Identity& self, const std::map<NodeId, Address>& voters, net::PeerServer& server,
            Observer& observer)
-    : runtime_{runtime}, self_{self}, listed_count_{voters.size()}, observer_{observer} {
+    : runtime_{runtime}, self_{self}, observer_{observer} {
   server.serve(net::Service::raft, lifetime_.guard(std::bind_front(&Mesh::accept, this)));
+  set_voters(voters);
+}
+
+void Mesh::set_voters(const std::map<NodeId, Address>& voters) {
+  listed_count_ = voters.size();
+  for (auto next = peers_.begin(); next != peers_.end();) {
+    auto& [node, peer] = *next++;
+    const auto voter = voters.find(node);
+    if (voter == voters.end() ? !peer.dialer : peer.dialer && peer.dialer->target().address == voter->second) continue;
+    // It dials again, and is then taken for what it has become.
+    observer_.on_disconnected(node);
+    peers_.erase(NodeId{node});
+  }
   for (const auto& [node, address] : voters) {
-    if (node != self.node) dial(node, address);
+    if (node != self_.node && !peers_.contains(node)) dial(node, address);
   }
 }
 

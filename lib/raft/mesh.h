@@ -30,6 +30,8 @@ class Mesh {
   Mesh(Runtime runtime, const net::Identity& self, const std::map<NodeId, Address>& voters, net::PeerServer& server,
        Observer& observer);
 
+  // Dials these from now on. Not from inside a call of the observer.
+  void set_voters(const std::map<NodeId, Address>& voters);
   // Dropped if there is no link.
   void send(NodeId to, const Message& message);
   // Starts a new period. If `expected_word`, first gives up the links that were silent all through the last: TCP can
@@ -53,7 +55,7 @@ class Mesh {
 
   Runtime runtime_;
   const net::Identity& self_;
-  const std::size_t listed_count_;
+  std::size_t listed_count_ = 0;
   Observer& observer_;
   std::map<NodeId, Peer> peers_;
   bool warned_of_garbage_ = false;

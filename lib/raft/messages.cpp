@@ -41,6 +41,7 @@ bool is_sound(const Ack& ack, Term /*term*/) {
 bool is_sound(const VoteRequest& request, Term term) { return is_sound(request.last, term); }
 bool is_sound(const VoteReply& /*reply*/, Term /*term*/) { return true; }
 bool is_sound(const TakeOver& /*order*/, Term /*term*/) { return true; }
+bool is_sound(const Referral& referral, Term /*term*/) { return is_sound(referral.as_of); }
 
 }  // namespace
 

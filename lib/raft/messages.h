@@ -79,8 +79,19 @@ struct Ack {
 // The leader has resigned in favour of the receiver, which stands without a pre-vote.
 struct TakeOver {};
 
+// Tells a learner where voters are that its settings may lack, for one of them may lead. Any node sends it.
+struct Referral {
+  Index as_of{};
+  Amendments amendments;
+
+  static void fields(auto& self, auto& visit) {
+    visit("as_of", self.as_of);
+    visit("amendments", self.amendments);
+  }
+};
+
 struct Message {
-  using Body = std::variant<VoteRequest, VoteReply, Append, SnapshotChunk, Ack, TakeOver>;
+  using Body = std::variant<VoteRequest, VoteReply, Append, SnapshotChunk, Ack, TakeOver, Referral>;
 
   Uuid cluster;  // A link made before the cluster formed cannot vouch for this.
   Term term{};

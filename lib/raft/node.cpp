@@ -29,7 +29,7 @@ class Driver final : public Node, private Mesh::Observer {
                [this] { flush_.request(); }},  // Heartbeats fall into step.
         quorum_{quorum_config(options_, journal_->owner()), std::move(opened.stored), awake_.now(),
                 runtime.random.next()},
-        mesh_{runtime, self, options_.voters, server, *this} {
+        mesh_{runtime, self, voters_, server, *this} {
     self_.directory = journal_->owner().directory;
     learn_cluster();
     watch_links();
@@ -39,7 +39,7 @@ class Driver final : public Node, private Mesh::Observer {
 
   Result<Index> propose(Bytes entry) override {
     KLOG_ASSERT(!entry.empty());
-    if (!is_leading()) return fail(ErrorCode::not_controller, fmt::format("node {} is not the controller", self_.node));
+    KLOG_TRY(check_leading());
     if (entry.size() > max_entry_size) {
       return fail(ErrorCode::message_too_large,
                   fmt::format("a change of metadata takes {} bytes, and the limit is {}", entry.size(), max_entry_size),
@@ -47,6 +47,18 @@ class Driver final : public Node, private Mesh::Observer {
     }
     flush_.request();
     return quorum_.propose(std::move(entry));
+  }
+
+  Status add_voter(NodeId node, Uuid directory, const Address& address) override {
+    KLOG_TRY(check_leading());
+    flush_.request();
+    return quorum_.add_voter({node, directory}, address);
+  }
+
+  Status remove_voter(NodeId node, Uuid directory) override {
+    KLOG_TRY(check_leading());
+    flush_.request();
+    return quorum_.remove_voter({node, directory});
   }
 
   void retire(Callback<> done) override {
@@ -60,6 +72,7 @@ class Driver final : public Node, private Mesh::Observer {
   Uuid cluster_id() const override { return self_.cluster; }
   std::optional<NodeId> leader() const override { return stopped_ ? std::nullopt : quorum_.leader(); }
   Term term() const override { return quorum_.term(); }
+  const std::map<NodeId, Address>& voter_addresses() const override { return voters_; }
   bool is_leading() const override { return !stopped_ && led_term_ == term() && quorum_.accepts_proposals(); }
   bool hears_leader() const override { return leader() && (!quorum_.leads() || quorum_.reaches_majority()); }
   Index applied_index() const override { return applied_; }
@@ -68,6 +81,19 @@ class Driver final : public Node, private Mesh::Observer {
   QuorumState describe() override { return quorum_.describe(awake_.now()); }
 
  private:
+  Status check_leading() const {
+    return is_leading() ? Status{}
+                        : fail(ErrorCode::not_controller, fmt::format("node {} is not the controller", self_.node));
+  }
+
+  void follow_amendments() {
+    if (amendments_ == quorum_.amendments()) return;
+    amendments_ = quorum_.amendments();
+    voters_ = amendments_.applied_to(options_.voters);
+    mesh_.set_voters(voters_);
+    machine_.on_leader_change();
+  }
+
   void on_connected(const Replica& peer) override {
     quorum_.connected(peer);
     flush_.request();
@@ -116,6 +142,7 @@ class Driver final : public Node, private Mesh::Observer {
 
   void flush() {
     if (!stopped_) {
+      follow_amendments();
       carry_out(quorum_.take_effects(awake_.now()));
       deadline_.after(awake_.until(quorum_.deadline()), [this] { flush_.request(); });
       report();
@@ -235,6 +262,8 @@ class Driver final : public Node, private Mesh::Observer {
   std::shared_ptr<Journal> journal_;  // Shared with the write in progress.
   net::AwakeClock awake_;
   Quorum quorum_;
+  Amendments amendments_ = quorum_.amendments();
+  std::map<NodeId, Address> voters_ = amendments_.applied_to(options_.voters);
   Mesh mesh_;
 
   // What the state machine has been told.

@@ -25,7 +25,7 @@ class StateMachine {
   // The state after all that was applied, and nothing that was only proposed.
   virtual Bytes make_snapshot() = 0;
 
-  // leader() or term() has changed.
+  // leader(), term() or voter_addresses() has changed.
   virtual void on_leader_change() = 0;
   // This node leads, and every entry of earlier terms is applied. It may propose from now on.
   virtual void on_lead() = 0;
@@ -64,6 +64,9 @@ class Node {
   // Appends one atomic entry, which must not be empty. Entries of one turn of the loop share a sync.
   // Fails with `message_too_large` above max_entry_size, and with `not_controller` unless is_leading().
   virtual Result<Index> propose(Bytes entry) = 0;
+  // As Quorum describes them. Each is committed before any later proposal.
+  virtual Status add_voter(NodeId node, Uuid directory, const Address& address) = 0;
+  virtual Status remove_voter(NodeId node, Uuid directory) = 0;
 
   // For a clean stop: never stands for election again, and if it leads, hands over to the voter that is furthest
   // along. `done` comes once another leads, or at once if none can, and at the latest after the election timeout.
@@ -73,6 +76,8 @@ class Node {
   virtual Uuid cluster_id() const = 0;
   virtual std::optional<NodeId> leader() const = 0;
   virtual Term term() const = 0;
+  // Those of the settings, as operators have changed them since.
+  virtual const std::map<NodeId, Address>& voter_addresses() const = 0;
   // Between on_lead() and on_resign(), and not retiring.
   virtual bool is_leading() const = 0;
   // Whether a leader was heard within about the silence timeout; on the leader, also whether a majority is linked.

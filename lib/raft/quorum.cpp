@@ -17,6 +17,7 @@ Quorum::Quorum(QuorumConfig config, Write stored, Instant now, std::uint64_t see
 
 void Quorum::connected(const Replica& peer) {
   peers_[peer.node] = peer.directory;
+  referred_.erase(peer.node);
   if (leads()) return track(peer);
   if (!electorate().contains(peer.node)) return;
   if (votes_) canvass(peer.node, false);
@@ -26,6 +27,7 @@ void Quorum::connected(const Replica& peer) {
 
 void Quorum::disconnected(NodeId peer) {
   peers_.erase(peer);
+  referred_.erase(peer);
   if (leads() && !log_.membership().voters.contains(peer)) leadership_->followers.erase(peer);
 }
 
@@ -51,6 +53,9 @@ void Quorum::receive(Instant now, const Replica& from, const Message& message) {
                  [&](const TakeOver&) {
                    if (current && !leads()) take_over(now);
                  },
+                 [&](const Referral& body) {
+                   if (body.as_of > referral_.as_of) referral_ = body;
+                 },
                  [&](const auto& appendix) {
                    if (heed(now, from.node, message.term, appendix.serial)) follow(appendix);
                  },
@@ -74,6 +79,7 @@ Effects Quorum::take_effects(Instant now) {
     acknowledge();
   }
 
+  refer_learners();
   Effects effects{.write = take_write(), .notes = std::exchange(notes_, {})};
   // Every message bears our term, and some our vote, which a restart must not take back.
   if (synced_ballot_ == ballot_) effects.messages = std::exchange(outbox_, {});

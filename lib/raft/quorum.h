@@ -35,7 +35,7 @@ struct Effects {
 };
 
 // Raft's rules, with no clock, file or socket: tell it what happened, then take the effects.
-// quorum.cpp holds what all roles share; election.cpp, follower.cpp and leader.cpp hold the rest.
+// quorum.cpp holds what all roles share; election.cpp, follower.cpp, leader.cpp and voters.cpp hold the rest.
 class Quorum {
  public:
   Quorum(QuorumConfig config, Write stored, Instant now, std::uint64_t seed);
@@ -48,6 +48,10 @@ class Quorum {
   void synced();
   // Only if accepts_proposals().
   Index propose(Bytes data);
+  // An operator's changes, one at a time, and only if accepts_proposals(). A node that is a voter already only gets
+  // another address. `request_timed_out` means that it may work later.
+  Status add_voter(const Replica& replica, const Address& address);
+  Status remove_voter(const Replica& replica);
   // `state` is the state machine's after the committed entry at `index`.
   void compact(Index index, Bytes state) { log_.compact(index, std::move(state)); }
   // The next write holds all that the node keeps, as what is on disk is damaged.
@@ -71,6 +75,8 @@ class Quorum {
   bool reaches_majority() const { return linked_voters() + 1 >= log_.membership().majority(); }
   Index commit() const { return commit_; }
   const Log& log() const { return log_; }
+  // The newest that it has in its log, or has been told of.
+  const Amendments& amendments() const;
   QuorumState describe(Instant now) const;
   // Set if a leader contradicted what is committed here. The node must stop.
   const std::optional<Error>& fault() const { return fault_; }
@@ -134,7 +140,6 @@ class Quorum {
   void hear(Instant now, const Replica& from, const Ack& ack);
   void govern(Instant now);
   void advance_commit();
-  void change_voters();
   void replicate(Instant now);
   void hand_over(Instant now);
   void resign(Instant now);
@@ -143,9 +148,19 @@ class Quorum {
   Instant majority_heard() const;
   Instant leader_deadline() const;
 
+  // voters.cpp
+  bool may_change_voters() const { return leads_with_commit() && log_.membership_index() <= commit_ && !retiring_; }
+  bool is_meant_to_vote(NodeId node) const;
+  // With this node.
+  std::size_t linked_voters(const Membership& membership, NodeId but_for) const;
+  void change_voters();
+  void refer_learners();
+
   const QuorumConfig config_;
   Random random_;
-  std::map<NodeId, Uuid> peers_;  // Those that we have a link to.
+  std::map<NodeId, Uuid> peers_;      // Those that we have a link to.
+  Referral referral_;                 // The newest that has come.
+  std::map<NodeId, Index> referred_;  // What each peer was last sent on its link.
 
   Ballot ballot_;
   Index commit_{};

@@ -11,14 +11,17 @@ constexpr std::size_t push_size = std::size_t{256} << 10;
 
 }  // namespace
 
-Feed::Feed(Runtime runtime, const config::BrokerConfig& config, std::unique_ptr<net::Link> link, Handlers handlers)
+Feed::Feed(Runtime runtime, const config::BrokerConfig& config, Pacer& pacer, std::unique_ptr<net::Link> link,
+           Handlers handlers)
     : logger_{runtime.logger},
+      pacer_{pacer},
       window_size_{config.replica_fetch_response_bytes},
       turn_size_{config.replica_fetch_bytes},
       link_{std::move(link)},
       handlers_{std::move(handlers)},
       push_{runtime.clock, [this] { push(); }},
-      high_watermark_timer_{runtime.clock} {
+      high_watermark_timer_{runtime.clock},
+      throttle_timer_{runtime.clock} {
   link_->start({.on_message = [this](const Bytes& message) { receive(message); },
                 .on_close = [this](const Error&) { handlers_.on_close(); }});
 }
@@ -56,6 +59,11 @@ void Feed::open(const Pull::Open& request) {
   }
   // The follower is the one whose metadata is old, and opens a new stream when it catches up.
   if (partition->check_leader(request.leader_epoch) != ErrorCode::none) return;
+  // A move adds a replica without a new epoch, and that may hear of it first.
+  if (!partition->leadership().has_follower(link_->peer().node)) {
+    early_.insert_or_assign(request.stream, request);
+    return;
+  }
 
   if (auto divergence = partition->find_divergence(request)) {
     diverge(*std::move(divergence));
@@ -142,11 +150,20 @@ bool Feed::push_stream(StreamId id, Stream& stream) {
     return false;
   }
 
-  const log::ReadRequest request{.from = stream.next,
-                                 .up_to = log::UpTo::end,
-                                 .max_bytes = static_cast<std::size_t>(std::min(turn_size_, window())),
-                                 .at_least_one = true,
-                                 .takes_seals = true};
+  const NodeId follower = link_->peer().node;
+  const std::optional<std::int64_t> allowance = stream.partition->leadership().may_be_in_isr(follower)
+                                                    ? std::nullopt
+                                                    : pacer_.allowance(stream.partition->key(), follower);
+  if (allowance == 0) {
+    if (!std::exchange(stream.throttled, true)) hold_back(id);
+    return false;
+  }
+  const log::ReadRequest request{
+      .from = stream.next,
+      .up_to = log::UpTo::end,
+      .max_bytes = static_cast<std::size_t>(std::min({turn_size_, window(), allowance.value_or(turn_size_)})),
+      .at_least_one = true,
+      .takes_seals = true};
   Result<log::Read> read = log.read(request, lifetime_.guard([this, id, pending = pending_reads_] { enqueue(id); }));
   if (!read && read.error().code == ErrorCode::offset_out_of_range) {
     diverge(stream.partition->fresh_start(id));
@@ -157,9 +174,21 @@ bool Feed::push_stream(StreamId id, Stream& stream) {
   if (!read || read->batches.empty()) return false;
 
   sent_bytes_ += std::ssize(read->batches);
+  if (allowance) pacer_.spend(std::ssize(read->batches));
   stream.next = read->next;
   send(*std::move(read));
   return stream.next < log.end_offset();
+}
+
+void Feed::hold_back(StreamId id) {
+  throttled_.push_back(id);
+  if (throttle_timer_.pending()) return;
+  throttle_timer_.after(Pacer::beat, [this] {
+    for (const StreamId each : std::exchange(throttled_, {})) {
+      if (const auto found = streams_.find(each); found != streams_.end()) found->second.throttled = false;
+      enqueue(each);
+    }
+  });
 }
 
 void Feed::push_high_watermarks() {

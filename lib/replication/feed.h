@@ -8,6 +8,7 @@
 
 #include "config/broker_config.h"
 #include "net/peer.h"
+#include "replication/pacer.h"
 #include "replication/partition.h"
 
 namespace klog::replication {
@@ -23,7 +24,8 @@ class Feed {
     Callback<> on_close;  // Destroys the feed.
   };
 
-  Feed(Runtime runtime, const config::BrokerConfig& config, std::unique_ptr<net::Link> link, Handlers handlers);
+  Feed(Runtime runtime, const config::BrokerConfig& config, Pacer& pacer, std::unique_ptr<net::Link> link,
+       Handlers handlers);
 
   // Metadata has changed: a stream that the follower opened ahead of it may start now.
   void retry_early_streams();
@@ -37,6 +39,7 @@ class Feed {
     Directions sent_directions;
     bool queued = false;
     bool owed_high_watermark = false;
+    bool throttled = false;
     Signal::Subscriber on_change;
 
     bool is_live() const { return partition->check_leader(epoch) == ErrorCode::none; }
@@ -51,11 +54,13 @@ class Feed {
   // Returns whether the stream has more to send right away.
   bool push_stream(StreamId id, Stream& stream);
   void push_high_watermarks();
+  void hold_back(StreamId id);
   std::int64_t window() const {
     return window_size_ - (sent_bytes_ - received_bytes_) - (pending_reads_.use_count() - 1) * turn_size_;
   }
 
   Logger& logger_;
+  Pacer& pacer_;
   std::int64_t window_size_;
   std::int64_t turn_size_;
   std::unique_ptr<net::Link> link_;
@@ -63,7 +68,7 @@ class Feed {
 
   BrokerEpoch follower_epoch_ = none_of<BrokerEpoch>;
   std::map<StreamId, Stream> streams_;
-  std::map<StreamId, Pull::Open> early_;  // For leader epochs that this broker has not begun yet.
+  std::map<StreamId, Pull::Open> early_;  // Of followers whose metadata is ahead of this broker's.
   std::deque<StreamId> queue_;            // Streams that have changed, served in turn.
   std::set<StreamId> unreadable_;         // Tried again at each of the follower's keep-alives.
   std::int64_t sent_bytes_ = 0, received_bytes_ = 0;
@@ -74,6 +79,8 @@ class Feed {
   Deferred push_;
   Timer high_watermark_timer_;
   std::vector<StreamId> stale_high_watermarks_;
+  Timer throttle_timer_;
+  std::vector<StreamId> throttled_;
   Lifetime lifetime_;
 };
 

@@ -10,7 +10,7 @@ Leadership::Leadership(metadata::PartitionKey key, const metadata::Partition& st
 }
 
 bool Leadership::has_enough_replicas(std::int32_t min_insync_replicas) const {
-  return std::ssize(state_.isr) >= std::min<std::ptrdiff_t>(min_insync_replicas, std::ssize(state_.replicas));
+  return std::ssize(state_.isr) >= std::min<std::ptrdiff_t>(min_insync_replicas, state_.replication_factor());
 }
 
 bool Leadership::awaits_followers() const {

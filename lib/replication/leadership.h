@@ -19,11 +19,13 @@ class Leadership {
 
   Epoch epoch() const { return state_.leader_epoch; }
   Offset epoch_start() const { return epoch_start_; }
+  std::size_t isr_size() const { return state_.isr.size(); }
   // Whether the ISR that the controller has committed is large enough to commit records.
   bool has_enough_replicas(std::int32_t min_insync_replicas) const;
   bool is_in_sync(NodeId node) const { return metadata::contains(state_.isr, node); }
   // Or would be, if the change that is in flight commits.
   bool may_be_in_isr(NodeId node) const;
+  bool has_follower(NodeId node) const { return metadata::contains(state_.replicas, node); }
   // Whether time alone could put a member of the ISR out of sync.
   bool awaits_followers() const;
 

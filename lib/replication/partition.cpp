@@ -31,11 +31,14 @@ void Partition::update(const metadata::Partition& state, const metadata::Tier& t
   if (tier.from(log_->start_offset()).empty()) log_->set_start_offset(log_->first_held_offset());
 
   if (leadership_) {
+    context_.turnover.isr_shrinks += state.isr.size() < leadership_->isr_size() ? 1 : 0;
+    context_.turnover.isr_expansions += state.isr.size() > leadership_->isr_size() ? 1 : 0;
     leadership_->update(state, context_.clock.now());
     changed_.notify();
   } else {
     log_->check_epochs(leader_epoch_);  // A follower learns of that as a divergence.
     log_->begin_epoch(leader_epoch_);
+    ++context_.turnover.leaderships_gained;
     leadership_.emplace(key(), state, log_->end_offset(), context_.clock.now());
     context_.logger.debug("leading {} in epoch {} from offset {}", log_->name(), leader_epoch_, log_->end_offset());
   }
@@ -129,8 +132,7 @@ std::optional<Push::Divergence> Partition::find_divergence(const Pull::Open& fol
 // The start offset may lie inside a batch, so the follower begins with the first segment and learns the start later.
 Push::Divergence Partition::fresh_start(StreamId stream) const {
   const Offset first = log_->first_held_offset();
-  if (log_->config().tiered) return {.stream = stream, .offset = first, .prelude = log_->prelude_of(first)};
-  return {.stream = stream, .offset = first, .prelude = {.epochs = log_->epochs_below(first)}};
+  return {.stream = stream, .offset = first, .prelude = log_->prelude_of(first)};
 }
 
 void Partition::follower_reached(NodeId node, BrokerEpoch run, Offset end, Offset synced) {

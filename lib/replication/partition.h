@@ -16,6 +16,11 @@ class IsrKeeper;
 
 enum class Acks : std::int16_t { all = -1, none = 0, leader = 1 };
 
+// What has happened to the partitions that a broker leads, since it started.
+struct Turnover {
+  std::int64_t leaderships_gained = 0, isr_shrinks = 0, isr_expansions = 0;
+};
+
 // This broker's replica of one partition: its log, and its role as leader or follower.
 // Threads: the loop only.
 class Partition {
@@ -26,6 +31,7 @@ class Partition {
     Logger& logger;
     net::AwakeClock& clock;
     IsrKeeper& isr_keeper;
+    Turnover& turnover;
   };
 
   Partition(const Context& context, log::Log& log) : context_{context}, log_{&log} {

@@ -7,6 +7,16 @@ namespace {
 
 constexpr Duration pause_for_room = 1s;
 
+// A broker may miss that it was dropped from a partition, and find itself being added again with its old log.
+// Tombstones went without it meanwhile, so a compacted log would bring deleted keys back. Dropping starts a new leader
+// epoch, and no leader counts on a replica that has not followed it yet, so that is when the log can go.
+bool may_be_left_over(const Partition* hosted, const metadata::Partition& state, NodeId self) {
+  const auto is_among = [self](const metadata::Nodes& nodes) { return metadata::contains(nodes, self); };
+  const bool is_counted_on = is_among(state.isr) || is_among(state.eligible) || is_among(state.last_known);
+  const bool has_followed = hosted != nullptr && hosted->leader_epoch() == state.leader_epoch;
+  return is_among(state.adding) && !is_counted_on && !has_followed;
+}
+
 }  // namespace
 
 Replicas::Replicas(const Parts& parts)
@@ -14,7 +24,11 @@ Replicas::Replicas(const Parts& parts)
       clock_{parts.runtime.clock, std::min(parts.config.replica_lag_time, parts.config.session_timeout) / 4},
       isr_keeper_{parts.runtime, clock_, parts.control, parts.config.replica_lag_time,
                   [this](metadata::PartitionKey key) { return find(key).get(); }},
-      context_{.self = parts.self.node, .logger = parts.runtime.logger, .clock = clock_, .isr_keeper = isr_keeper_},
+      context_{.self = parts.self.node,
+               .logger = parts.runtime.logger,
+               .clock = clock_,
+               .isr_keeper = isr_keeper_,
+               .turnover = turnover_},
       healer_{{.runtime = parts.runtime,
                .self = parts.self.node,
                .control = parts.control,
@@ -82,6 +96,12 @@ Status Replicas::reconcile(metadata::PartitionKey key) {
   if (state == nullptr || !metadata::contains(state->replicas, context_.self)) return drop(key);
 
   if (healer_.holds_down(key)) return {};
+
+  const log::Log* log = parts_.store.find(key.topic, key.partition);
+  if (log != nullptr && may_be_left_over(find(key).get(), *state, context_.self)) {
+    const config::TopicConfig config = KLOG_TRY(config_of(*image.topic(key.topic)));
+    if (config.compacted || log->cleaning().cleaned.end > Offset{0}) KLOG_TRY(drop(key));
+  }
 
   const Result<Partition*> hosted = host(*image.topic(key.topic), key.partition);
   if (!hosted && hosted.error().code != ErrorCode::no_space) return fail(hosted.error());
@@ -163,7 +183,7 @@ void Replicas::unfollow(const Partition& partition) {
 void Replicas::accept_follower(std::unique_ptr<net::Link> link) {
   const NodeId follower = link->peer().node;
   feeds_.erase(follower);
-  feeds_.try_emplace(follower, parts_.runtime, parts_.config, std::move(link),
+  feeds_.try_emplace(follower, parts_.runtime, parts_.config, pacer_, std::move(link),
                      Feed::Handlers{.find = [this](metadata::PartitionKey key) { return find(key); },
                                     .on_heard = [this] { heard_follower_ = clock_.now(); },
                                     .on_close = [this, follower] { feeds_.erase(NodeId{follower}); }});

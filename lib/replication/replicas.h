@@ -39,6 +39,8 @@ class Replicas {
 
   // Null if this broker does not host it.
   std::shared_ptr<Partition> find(metadata::PartitionKey key) const;
+  const std::map<metadata::PartitionKey, std::shared_ptr<Partition>>& hosted() const { return partitions_; }
+  const Turnover& turnover() const { return turnover_; }
   // Neither the controller nor any follower has been heard for a session: others may well lead these partitions now.
   bool is_cut_off();
 
@@ -58,6 +60,8 @@ class Replicas {
   Parts parts_;
   net::AwakeClock clock_;
   IsrKeeper isr_keeper_;
+  Pacer pacer_{parts_.runtime.clock, parts_.config, parts_.control.image()};
+  Turnover turnover_;
   Partition::Context context_;
   std::map<metadata::PartitionKey, std::shared_ptr<Partition>> partitions_;
   std::map<NodeId, Puller> pullers_;  // By leader.

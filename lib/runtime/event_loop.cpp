@@ -5,6 +5,8 @@
 #include <sys/random.h>
 #include <sys/resource.h>
 
+#include "base/json_writer.h"
+#include "base/strings.h"
 #include "runtime/posix/heap.h"
 #include "runtime/posix/signals.h"
 #include "runtime/posix/tcp_network.h"
@@ -27,8 +29,20 @@ class StderrLogger final : public Logger {
     std::tm utc{};
     std::array<char, 32> time{};
     std::strftime(time.data(), time.size(), "%FT%T", ::gmtime_r(&seconds, &utc));
-    const std::string line =
-        fmt::format("{}.{:03}Z {:5} {}\n", time.data(), millis % 1000, levels.at(std::to_underlying(level)), message);
+    const std::string stamp = fmt::format("{}.{:03}Z", time.data(), millis % 1000);
+    const std::string_view name = levels.at(std::to_underlying(level));
+    std::string line;
+    if (line_format() == LogFormat::json) {
+      JsonWriter{line}
+          .begin_object()
+          .field("time", stamp)
+          .field("level", to_lower(name))
+          .field("message", message)
+          .end_object();
+    } else {
+      line = fmt::format("{} {:5} {}", stamp, name, message);
+    }
+    line += '\n';
     std::fwrite(line.data(), 1, line.size(), stderr);
   }
 

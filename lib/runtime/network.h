@@ -12,19 +12,28 @@
 
 namespace klog {
 
+class TlsContext;
+
 // Destroying it closes it at once and drops what has not reached the kernel.
 class Connection {
  public:
   struct Handlers {
     // A frame without its length. The receiver may write to these bytes, and keep them.
     Callback<Bytes> on_frame;
-    // The last call: `message_too_large` for a length outside the limit, otherwise `network_exception`.
+    // The last call: `message_too_large` for a length outside the limit, `tls_failed` also if only one end speaks
+    // TLS, otherwise `network_exception`.
     Callback<const Error&> on_close;
     // Optional: all that was sent has reached the kernel.
     Callback<> on_drained;
   };
 
   virtual ~Connection() = default;
+
+  // Puts TLS under the frames, as the context's role says. Call it before anything else. A client checks the server's
+  // certificate against `host`, unless that is empty.
+  virtual void secure(std::shared_ptr<const TlsContext> context, std::string host) = 0;
+  // Whom the peer's certificate names, if it showed one. It is known once a frame has arrived.
+  virtual std::string peer_subject() const = 0;
 
   // Starts reading. Call it once.
   virtual void start(Handlers handlers, std::size_t max_frame_size) = 0;

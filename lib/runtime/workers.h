@@ -21,6 +21,7 @@ class Workers {
     compute,  // Large decompressions, and searches that read files.
     read,     // Records that have been at rest, on their way into the page cache.
     cleaner,  // Compaction, which can take minutes.
+    login,    // Checks of passwords, which strangers can ask for.
     remote,   // Calls to an object store, `remote_width` at a time.
   };
   static constexpr std::size_t remote_width = 8;

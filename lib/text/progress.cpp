@@ -6,6 +6,7 @@
 
 #include <fmt/format.h>
 
+#include "base/units.h"
 #include "text/width.h"
 
 namespace klog::text {
@@ -54,11 +55,14 @@ void ProgressLine::observe(Instant now, Reading reading) {
 
 std::string ProgressLine::draw(std::size_t width, bool unicode) const {
   const Reading& last = samples_.back().reading;
-  const std::string count = fmt::format("{} record{}", with_thousands(last.records), last.records == 1 ? "" : "s");
+  const std::string count =
+      last.counts_bytes ? format_size(last.records)
+                        : fmt::format("{} record{}", with_thousands(last.records), last.records == 1 ? "" : "s");
   std::string figures = count;
   if (samples_.size() > 1) {
     const auto gained = static_cast<double>(last.records - samples_.front().reading.records);
-    figures += fmt::format("  {}/s", with_thousands(std::llround(gained / seconds_observed())));
+    const std::int64_t rate = std::llround(std::max(gained, 0.0) / seconds_observed());
+    figures += fmt::format("  {}/s", last.counts_bytes ? format_size(rate) : with_thousands(rate));
   }
   if (const auto left = time_left()) figures += fmt::format("  {} left", clock_time(*left));
 

@@ -15,6 +15,7 @@ struct Reading {
   std::string_view activity;  // "Sending". A literal.
   std::int64_t records = 0;
   std::optional<double> fraction;  // Of the whole job, if its size is known.
+  bool counts_bytes = false;       // In place of records.
 };
 
 // `part` of `whole`, and all of nothing.

@@ -73,6 +73,10 @@ class Examination {
 
  private:
   void judge_bootstrap(const Address& address, const Greeting& greeting) {
+    if (!greeting.view && client::is_lockout(greeting.view.error().code)) {
+      diagnosis_.lockout = greeting.view.error();
+      return record(address, std::nullopt, greeting, "locked_out", greeting.view.error().message());
+    }
     if (!greeting.view) {
       return record(address, std::nullopt, greeting, "bootstrap_unreachable",
                     fmt::format("a bootstrap address fails ({}); check it, and that its broker runs",
@@ -96,7 +100,9 @@ class Examination {
     };
     const auto twin = std::ranges::find_if(
         adverts_, [&](const auto& other) { return other.first.first != broker && other.first.second == address; });
-    if (!greeting.view) {
+    if (!greeting.view && client::is_lockout(greeting.view.error().code)) {
+      complain("locked_out", fmt::format("fails: {}", greeting.view.error()));
+    } else if (!greeting.view) {
       complain("advertised_unreachable",
                fmt::format("fails ({}); {}", greeting.view.error().cause, advice_on_advertised(address, told_by)));
     } else if (is_stranger(greeting)) {

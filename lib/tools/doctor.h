@@ -21,6 +21,7 @@ struct Contact {
 struct Diagnosis {
   std::optional<std::string> cluster_id;  // Nothing if no bootstrap address answers.
   std::vector<Contact> contacts;          // The bootstrap addresses, then the advertised ones.
+  std::optional<Error> lockout;           // Why a bootstrap address that answers lets this client no further.
 };
 
 // Tries each address once, on a connection of its own, and waits up to `settings.timeout` for it.

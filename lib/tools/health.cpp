@@ -8,6 +8,7 @@
 
 #include "base/strings.h"
 #include "base/units.h"
+#include "client/channel.h"
 #include "client/errors.h"
 #include "tools/cluster_report.h"
 #include "tools/group_report.h"
@@ -27,8 +28,14 @@ class HealthCheck {
 
   Result<std::vector<Problem>> run() {
     const ClusterReport cluster = KLOG_TRY(report_cluster(session_.admin, client::LogSizes::omit));
+    if (!cluster.quorum && cluster.quorum.error().code == ErrorCode::cluster_authorization_failed &&
+        cluster.topics.empty()) {
+      return fail(ErrorCode::cluster_authorization_failed, "this client may describe neither the cluster nor any topic",
+                  "allow it to describe the cluster, and all topics and groups");
+    }
     check_quorum(cluster.quorum);
     for (const BrokerReport& broker : cluster.brokers) check_broker(broker);
+    if (!problems_.empty()) moves_.emplace();  // Asking might take the whole timeout.
     for (const client::TopicInfo& topic : cluster.topics) {
       for (const client::PartitionInfo& partition : topic.partitions)
         check_partition({topic.name, partition.id}, partition);
@@ -89,11 +96,20 @@ class HealthCheck {
       add("offline", fmt::format("{} has no leader; its replicas are on {}", client::partition_subject(name),
                                  fmt::join(partition.replicas, ",")))
           .partition = name;
-    } else if (partition.isr.size() < partition.replicas.size()) {
+    } else if (partition.isr.size() < partition.replicas.size() && !only_lacks_newcomers(name, partition)) {
       add("under_replicated", fmt::format("{} has {} of {} replicas in sync", client::partition_subject(name),
                                           partition.isr.size(), partition.replicas.size()))
           .partition = name;
     }
+  }
+
+  // Replicas that a move is still filling take nothing away.
+  bool only_lacks_newcomers(const TopicPartition& name, const client::PartitionInfo& partition) {
+    if (!moves_) moves_ = session_.admin.list_moves().value_or(client::Moves{});
+    const auto move = moves_->find(name);
+    return move != moves_->end() && std::ranges::all_of(partition.replicas, [&](NodeId node) {
+             return std::ranges::count(partition.isr, node) + std::ranges::count(move->second.adding, node) > 0;
+           });
   }
 
   Status check_uploads() {
@@ -140,6 +156,7 @@ class HealthCheck {
   AdminSession& session_;
   const HealthLimits& limits_;
   std::vector<Problem> problems_;
+  std::optional<client::Moves> moves_;
 };
 
 }  // namespace
@@ -149,7 +166,9 @@ Result<std::vector<Problem>> check_health(AdminSession& session, const HealthLim
   for (;;) {
     Result<std::vector<Problem>> problems = HealthCheck{session, limits}.run();
     const Duration waited = std::chrono::steady_clock::now() - started;
-    if ((problems && problems->empty()) || waited >= patience) return problems;
+    const bool is_final =
+        problems ? problems->empty() : client::is_lockout(problems.error().code) || is_withheld(problems.error());
+    if (is_final || waited >= patience) return problems;
     // Each look asks about every partition, so a long wait looks less often.
     std::this_thread::sleep_for(std::min(std::clamp<Duration>(waited / 10, 50ms, 2s), patience - waited));
   }

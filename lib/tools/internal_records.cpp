@@ -17,7 +17,8 @@ namespace {
 // By their place in metadata::Record.
 constexpr auto metadata_kinds = std::to_array<std::string_view>(
     {"broker_registered", "broker_changed", "topic_created", "topic_grown", "topic_removed", "partition_changed",
-     "producer_ids_allocated", "topic_configured", "broker_configured", "tier_changed", "revisions_used"});
+     "producer_ids_allocated", "topic_configured", "broker_configured", "tier_changed", "revisions_used",
+     "broker_removed", "acls_changed", "user_changed"});
 static_assert(metadata_kinds.size() == std::variant_size_v<metadata::Record>, "name the new record here");
 
 std::string group_value_json(const auto& value, protocol::Version version) { return protocol::to_json(value, version); }
@@ -101,9 +102,12 @@ std::optional<Decoded> decode_internal(LogContent content, const record::Record&
 }
 
 Result<std::vector<Decoded>> decode_metadata(const Bytes& data) {
-  const metadata::Records records = KLOG_TRY(metadata::decode(data));
+  metadata::Records records = KLOG_TRY(metadata::decode(data));
   std::vector<Decoded> all;
-  for (const metadata::Record& record : records) {
+  for (metadata::Record& record : records) {
+    if (auto* user = std::get_if<metadata::UserChanged>(&record)) {  // A dump is often passed around.
+      for (security::Credential& each : user->credentials) each = {each.mechanism, each.iterations};
+    }
     all.push_back({.kind = metadata_kinds[record.index()],
                    .value = std::visit([](const auto& fields) { return protocol::to_json(fields); }, record)});
   }

@@ -22,6 +22,7 @@ SERVER_JVM = ("-Xms1G", "-Xmx1G", "-XX:+UseG1GC", "-XX:MaxGCPauseMillis=20", "-X
 QUICK_JVM = ("-Xmx512M", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")
 
 TOOLS = {
+    "acls": "AclCommand",
     "api-versions": "BrokerApiVersionsCommand",
     "cluster": "ClusterTool",
     "configs": "ConfigCommand",
@@ -36,6 +37,7 @@ TOOLS = {
     "log-dirs": "LogDirsCommand",
     "metadata-quorum": "MetadataQuorumCommand",
     "producer-perf-test": "ProducerPerformance",
+    "reassign-partitions": "reassign.ReassignPartitionsCommand",
     "topics": "TopicCommand",
     "transactions": "TransactionsCommand",
 }
@@ -110,7 +112,10 @@ class Node:
 
     @property
     def address(self) -> str:
-        return self.properties.read_text().partition("PLAINTEXT://")[2].partition(",")[0]
+        return self.address_for("PLAINTEXT")
+
+    def address_for(self, protocol: str) -> str:
+        return self.properties.read_text().replace("=", ",").partition(f",{protocol}://")[2].split()[0].split(",")[0]
 
     @property
     def pid(self) -> int | None:
@@ -160,18 +165,23 @@ class Cluster:
     def bootstrap(self) -> str:
         return ",".join(node.address for node in self.nodes)
 
-    def format(self, size: int, settings: Mapping[str, str] | None = None) -> None:
-        """Gives each node free ports and an empty log. Replication defaults are those of `klog dev-cluster`."""
-        addresses = _free_addresses(2 * size)
-        nodes = list(enumerate(zip(addresses[:size], addresses[size:], strict=True), start=1))
-        for node_id, (clients, peers) in nodes:
+    def format(self, size: int, settings: Mapping[str, str] | None = None, secured: Sequence[str] = ()) -> None:
+        """Gives each node free ports and an empty log. Replication defaults are those of `klog dev-cluster`.
+
+        Beside its PLAINTEXT listener, a node gets one for each protocol in `secured`.
+        """
+        names = ["CONTROLLER", "PLAINTEXT", *secured]
+        addresses = _free_addresses(len(names) * size)
+        nodes = {node_id: {name: addresses.pop() for name in names} for node_id in range(1, size + 1)}
+        for node_id, listeners in nodes.items():
             node = Node(self.directory / str(node_id))
             properties = {
                 "node.id": node_id,
                 "process.roles": "broker,controller",
-                "listeners": f"PLAINTEXT://{clients},CONTROLLER://{peers}",
+                "listeners": ",".join(f"{name}://{address}" for name, address in listeners.items()),
+                "listener.security.protocol.map": ",".join(["CONTROLLER:PLAINTEXT", *(f"{n}:{n}" for n in names[1:])]),
                 "controller.listener.names": "CONTROLLER",
-                "controller.quorum.voters": ",".join(f"{voter}@{address}" for voter, (_, address) in nodes),
+                "controller.quorum.voters": ",".join(f"{voter}@{its['CONTROLLER']}" for voter, its in nodes.items()),
                 "log.dirs": node.data,
                 "default.replication.factor": min(size, 3),
                 "offsets.topic.replication.factor": min(size, 3),

@@ -7,7 +7,7 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/klog
 venv=$cache/venv
 
 libraries=(libcli11-dev catch2 libfmt-dev libisal-dev liblz4-dev libzstd-dev libsnappy-dev zlib1g-dev
-  libcurl4-openssl-dev libssl-dev)
+  libcurl4-openssl-dev libssl-dev libcpp-httplib-dev)
 go_version=1.26.8
 
 say() { echo "klog: $*" >&2; }
@@ -124,4 +124,16 @@ need_s3_server() {
   say "installing minio-server into $cache/s3-server"
   mkdir -p "$cache" && micromamba create --quiet --yes --prefix "$cache/s3-server" \
     --override-channels --channel conda-forge minio-server </dev/null >&2
+}
+
+# Debian's Prometheus, only unpacked: installing it would start a service.
+need_prometheus() {
+  [[ -x $cache/prometheus/usr/bin/promtool ]] && return
+  is_debian_12 || { have promtool; return; }
+  say "unpacking Debian's prometheus into $cache/prometheus"
+  mkdir -p "$cache/prometheus" && (
+    cd "$cache/prometheus" || exit
+    apt-get -qq download prometheus >&2 || { apt-get -qq update && apt-get -qq download prometheus; } >&2 || exit
+    dpkg-deb --extract prometheus_*.deb . && rm prometheus_*.deb
+  )
 }

@@ -71,7 +71,7 @@ def test_every_command_has_help(klog):
         ("topics alter t", "nothing to change"),
         ("topics list -b host:port", "--brokers"),
         ("topics list --command-config missing.properties", "no such file"),
-        ("topics list -X security.protocol=SASL_SSL", "security.protocol"),
+        ("topics list -X security.protocol=SASL_SSL", "sasl.mechanism"),
     ],
 )
 def test_wrong_usage_is_refused_before_any_contact(klog, line, complaint):

@@ -18,5 +18,5 @@ add_executable(klog_fuzz EXCLUDE_FROM_ALL ${parsers})
 target_precompile_headers(klog_fuzz REUSE_FROM klog_base)
 # The targets come last, so that the linker keeps the copy of an inline function that has counters.
 target_link_libraries(klog_fuzz PRIVATE klog_base klog_runtime klog_config klog_record klog_protocol klog_net klog_log
-                      klog_raft klog_metadata klog_text sim_world fuzz_targets)
+                      klog_security klog_raft klog_metadata klog_text sim_world fuzz_targets)
 target_link_options(klog_fuzz PRIVATE -fsanitize=fuzzer)

@@ -13,9 +13,9 @@
 namespace klog::fuzz {
 namespace {
 
-constexpr const Target* all_targets[] = {&requests,   &responses,    &batches, &codecs,          &peers,
-                                         &segments,   &state_files,  &journal, &internal_topics, &metadata_records,
-                                         &properties, &record_input, &formats, &patterns,        &s3_text};
+constexpr const Target* all_targets[] = {
+    &requests,        &responses,        &batches,    &codecs,       &peers,   &segments, &state_files, &journal,
+    &internal_topics, &metadata_records, &properties, &record_input, &formats, &patterns, &s3_text,     &logins};
 
 const Target* chosen_target = nullptr;
 

@@ -21,7 +21,7 @@ struct Target {
 };
 
 extern const Target requests, responses, batches, codecs, peers, segments, state_files, journal, internal_topics,
-    metadata_records, properties, record_input, formats, patterns, s3_text;
+    metadata_records, properties, record_input, formats, patterns, s3_text, logins;
 
 // These take from the front of an input, and give zeros or less where it has run out.
 inline std::uint8_t take_byte(std::string_view& input) {

@@ -45,7 +45,21 @@ def test_tab_completes_a_topic(installed, shell, klog, shared_cluster):
         assert terminal.words_after(f"klog consume {topic[:-3]}\t") == ["klog", "consume", topic]
 
 
-def test_the_tarball_carries_every_library_but_glibc(tarball):
+def test_the_unit_runs_a_command_that_exists_and_the_examples_are_there(installed, klog):
+    unit = (installed.prefix / "lib/systemd/system/klog.service").read_text()
+    program, *words = re.search(r"(?m)^ExecStart=(.*)", unit)[1].split()
+    assert "--config FILE" in run(
+        installed.prefix / "bin" / program, *words, "--help", env=installed.environment(klog.env)
+    )
+    user = (installed.prefix / "lib/sysusers.d/klog.conf").read_text().split()[1]
+    assert f"\nUser={user}\n" in unit
+    assert {file.name for file in (installed.prefix / "share/klog").iterdir()} == {
+        "server.properties",
+        "prometheus-rules.yml",
+    }
+
+
+def test_the_tarball_carries_every_library_but_glibc_and_openssl(tarball):
     [library] = tarball.prefix.glob("lib*/libklog.so")
     for file in (tarball.prefix / "bin" / "klog", library):
         needed = {name: path for name, path in libraries_of(file).items() if not GLIBC.match(name)}
@@ -60,7 +74,7 @@ def test_the_deb_depends_on_the_package_of_each_library(deb):
         run("dpkg-query", "--search", f"*/{path.parent.name}/{path.name}").partition(":")[0]
         for path in libraries_of(deb.prefix / "bin" / "klog").values()
     }
-    assert depends == owners | {"libcurl4", "libssl3"}  # Loaded at run time.
+    assert depends == owners | {"libcurl4"}  # Loaded at run time.
 
 
 def test_the_deb_puts_the_zsh_function_where_debian_looks(deb):

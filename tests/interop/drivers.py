@@ -133,11 +133,11 @@ class Service:
         print(self.output()[-8000:])  # pytest shows it if the test has failed.
 
 
-def _python_program(name):
+def python_program(name):
     return [sys.executable, SOURCES / "python" / f"{name}.py"]
 
 
-def _go_program(name, directory):
+def go_program(name, directory):
     require("go")
     # An old Go cannot even read the module file.
     if subprocess.run(["go", "list", "-m"], cwd=SOURCES / "go", capture_output=True, check=False).returncode != 0:
@@ -172,13 +172,13 @@ CLIENTS = [
     ),
     Client(
         "confluent-kafka",
-        lambda _: _python_program("confluent_driver"),
+        lambda _: python_program("confluent_driver"),
         protocols=BOTH_PROTOCOLS,
         transaction_version=1,
     ),
-    Client("kafka-python", lambda _: _python_program("kafka_python_driver"), all_nulls=False),
-    Client("franz-go", lambda directory: _go_program("franz", directory), transaction_version=2),
-    Client("sarama", lambda directory: _go_program("sarama", directory)),
+    Client("kafka-python", lambda _: python_program("kafka_python_driver"), all_nulls=False),
+    Client("franz-go", lambda directory: go_program("franz", directory), transaction_version=2),
+    Client("sarama", lambda directory: go_program("sarama", directory)),
     Client(
         "kafkajs",
         lambda _: _node_program(),

@@ -198,3 +198,30 @@ def test_transactions_finds_a_hanging_transaction_and_aborts_it(dev_cluster):
 
     tool(cluster, "transactions", "abort", "--topic", topic, "--partition", 0, "--start-offset", 1)
     assert read_committed(cluster.bootstrap, topic, [0]) == ["before", "healthy"]
+
+
+def test_reassign_partitions_moves_with_a_throttle_cancels_and_verifies(dev_cluster, tmp_path):
+    cluster = dev_cluster(3)
+    topic = cluster.create_topic(1, "-r", 1)
+    cluster.klog("produce", topic, input="one\ntwo\n")
+    [first] = cluster.partition(topic)["replicas"]
+    target = [broker for broker in (3, 2, 1) if broker != first]
+    plan = tmp_path / "plan.json"
+    plan.write_text(json.dumps({"version": 1, "partitions": [{"topic": topic, "partition": 0, "replicas": target}]}))
+
+    def reassign(*words):
+        return tool(cluster, "reassign-partitions", "--reassignment-json-file", plan, *words)
+
+    cluster.control("stop", target[0])
+    cluster.klog("cluster", "reassign", f"{topic}:0", "--to", target[0], "--detach")
+    assert f"adding: {target[0]}" in tool(cluster, "reassign-partitions", "--list")
+    assert "Successfully cancelled" in reassign("--cancel")
+    assert cluster.partition(topic)["replicas"] == [first]
+
+    cluster.control("start", target[0])
+    assert "Successfully started" in reassign("--execute", "--throttle", 1_000_000)
+    wait_until(lambda: cluster.partition(topic)["replicas"] == target, "the move")
+    assert "leader.replication.throttled.replicas" in cluster.describe(topic)["configs"]
+    assert "is completed" in reassign("--verify")
+    assert "leader.replication.throttled.replicas" not in cluster.describe(topic)["configs"]
+    assert cluster.values(topic) == ["one", "two"]

@@ -3,11 +3,11 @@
 import json
 import re
 import subprocess
-import zipfile
 
 import pytest
 
 from harness import BINARY, ROOT
+from schemas import read_schema, versions
 
 APIS = sorted(
     header.stem.title().replace("_", "")
@@ -22,20 +22,6 @@ def our_messages():
     program = BINARY.parent / "tests/schema_dump"
     lines = subprocess.run([program], check=True, capture_output=True, text=True).stdout
     return {message["name"]: message for message in map(json.loads, lines.splitlines())}
-
-
-def read_schema(jar, name):
-    with zipfile.ZipFile(jar) as archive:
-        text = archive.read(f"common/message/{name}.json").decode()
-    return json.loads(re.sub(r"(?m)^\s*//.*$", "", text))
-
-
-def versions(text):
-    """The range that a schema writes as "none", "3", "3-7" or "3+"."""
-    if text == "none":
-        return range(0)
-    first, _, last = text.replace("+", "-32767").partition("-")
-    return range(int(first), int(last or first) + 1)
 
 
 def served_versions(request):

@@ -63,19 +63,20 @@ class Batch {
     total_.acknowledged += summary->acknowledged;
     total_.transactions += summary->transactions;
     total_.uploads += summary->uploads;
+    total_.voter_changes += summary->voter_changes;
     total_.events += summary->events;
   }
 
   bool report() const {
-    const auto& [elections, isr_changes, truncations] = total_.activity;
+    const auto& [elections, isr_changes, truncations, moves] = total_.activity;
     fmt::print(
-        "{} passed, {} failed: {} events, {} acknowledged records, {} committed transactions, {} uploads, {} "
-        "elections, "
-        "{} ISR changes, {} truncations\n",
+        "{} passed, {} failed: {} events, {} acknowledged records, {} committed transactions, {} uploads, "
+        "{} elections, {} ISR changes, {} truncations, {} changes of replicas, {} of voters\n",
         passed_, failed_, total_.events, total_.acknowledged, total_.transactions, total_.uploads, elections,
-        isr_changes, truncations);
-    const bool too_calm = passed_ > 1 && (elections == 0 || isr_changes == 0 || truncations == 0);
-    if (too_calm) fmt::print(stderr, "a batch must see an election, an ISR change and a truncation; run more seeds\n");
+        isr_changes, truncations, moves, total_.voter_changes);
+    const bool too_calm =
+        passed_ > 1 && std::min({elections, isr_changes, truncations, moves, total_.voter_changes}) == 0;
+    if (too_calm) fmt::print(stderr, "a batch must see each kind of change at least once; run more seeds\n");
     return failed_ == 0 && !too_calm;
   }
 

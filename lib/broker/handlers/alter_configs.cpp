@@ -8,9 +8,6 @@ namespace {
 
 using controller::AlterSettings;
 
-// Neither request has a timeout of its own.
-constexpr std::int32_t settings_timeout_ms = 25'000;
-
 Result<AlterSettings::Verb> verb_of(const AlterConfigsRequest::Config& /*config*/) { return AlterSettings::Verb::set; }
 
 Result<AlterSettings::Verb> verb_of(const IncrementalAlterConfigsRequest::Config& config) {
@@ -73,7 +70,7 @@ void alter_settings(Broker& broker, const Request& request, bool replace, Reply<
     }
     reply.send(response);
   };
-  ask_controller(broker, std::move(change), settings_timeout_ms, std::move(done));
+  ask_controller(broker, std::move(change), usual_timeout_ms, std::move(done));
 }
 
 }  // namespace

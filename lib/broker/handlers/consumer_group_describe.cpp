@@ -1,17 +1,19 @@
 // ConsumerGroupDescribe, for KIP-848 groups. For a classic one the client falls back on DescribeGroups.
-#include "broker/access.h"
 #include "broker/groups.h"
 #include "broker/handlers.h"
+#include "broker/rights.h"
 
 namespace klog::broker {
 
 void handle(Broker& broker, ConsumerGroupDescribeRequest request, Reply<ConsumerGroupDescribeResponse> reply) {
   using Described = ConsumerGroupDescribeResponse::Group;
-  const std::int32_t operations = request.include_authorized_operations ? all_group_operations : operations_omitted;
+  const Rights rights{broker, reply.caller()};
   drop_repeats(request.group_ids);
   const auto all = gather(broker, std::move(reply));
   all->response.groups.reserve(request.group_ids.size());
   for (const std::string& id : request.group_ids) {
+    const std::int32_t operations =
+        request.include_authorized_operations ? rights.operations_on(AclResource::group, id) : operations_omitted;
     auto done = [all, &result = all->response.groups.emplace_back(), id, operations](Result<Described> described) {
       if (described) {
         result = *std::move(described);

@@ -1,8 +1,8 @@
 // DescribeCluster.
-#include "broker/access.h"
 #include "broker/broker.h"
 #include "broker/cluster_view.h"
 #include "broker/handlers.h"
+#include "broker/rights.h"
 
 namespace klog::broker {
 
@@ -25,7 +25,10 @@ void handle(Broker& broker, const DescribeClusterRequest& request, Reply<Describ
       response.brokers.push_back({id, at->host, at->port, at->rack, registered.fenced});
     }
   }
-  if (request.include_cluster_authorized_operations) response.cluster_authorized_operations = all_cluster_operations;
+  if (request.include_cluster_authorized_operations) {
+    response.cluster_authorized_operations =
+        Rights{broker, reply.caller()}.operations_on(AclResource::cluster, cluster_resource_name);
+  }
   reply.send(response);
 }
 

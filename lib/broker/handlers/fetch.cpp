@@ -74,6 +74,7 @@ class LongPoll {
     if (tally.downloading && tally.bytes == 0 && !tally.urgent && waits_for_store()) return false;
     const bool enough = tally.full || tally.bytes >= request_.min_bytes || request_.topics.empty();
     if (!tally.urgent && ((tally.pending && tally.bytes == 0) || !(enough || expired_))) return false;
+    broker_.traffic().bytes_out += tally.bytes;
     reply_.send(response);
     return answered_ = true;
   }

@@ -12,7 +12,7 @@ namespace klog::broker {
 //
 // A client that is ahead of the log may have been with a successor that this broker has not heard of yet. If it is told
 // that its offset is out of range, or that its sequence has a gap, it takes that for lost data. So those answers wait
-// for this proof.
+// for this proof, as does the answer that no record is as late as some time.
 // Threads: the loop only.
 class LeadershipProof {
  public:

@@ -1,7 +1,10 @@
 // ListOffsets. The ends of a log are known at once; a search by time reads it on a worker.
+#include <list>
+
 #include "broker/broker.h"
 #include "broker/cluster_view.h"
 #include "broker/handlers.h"
+#include "broker/handlers/leadership_proof.h"
 #include "tiered/tiering.h"
 
 namespace klog::broker {
@@ -80,12 +83,23 @@ class OffsetListing : public std::enable_shared_from_this<OffsetListing> {
         result.timestamp = (*found)->timestamp;
         result.offset = (*found)->offset;
         result.leader_epoch = (*found)->leader_epoch;
+      } else if (result.error == ErrorCode::none) {
+        return self->confirm_absence(partition, result);
       }
       self->finish_one();
     };
     if (wanted == ListOffsetsRequest::max_timestamp)
       return broker_.tiering()->find_largest_timestamp(partition, std::move(done));
     broker_.tiering()->find_by_time(partition, wanted, std::move(done));
+  }
+
+  // A successor may have such a record, and a client that hears of none goes to the end of the log.
+  void confirm_absence(std::shared_ptr<replication::Partition> partition, ListOffsetsResponse::Partition& result) {
+    reply_.responder().adopt(shared_from_this());
+    proofs_.emplace_back(broker_, std::move(partition), [this, &result](bool leads) {
+      if (!leads) result.error = ErrorCode::not_leader_or_follower;
+      finish_one();
+    });
   }
 
   Offset visible_end(const log::Log& log) const {
@@ -101,6 +115,7 @@ class OffsetListing : public std::enable_shared_from_this<OffsetListing> {
   bool committed_only_;
   ListOffsetsResponse response_;
   int unfinished_ = 1;  // Searches, and start() itself.
+  std::list<LeadershipProof> proofs_;
 };
 
 }  // namespace

@@ -1,8 +1,8 @@
 // Metadata. Where Kafka only starts to create a missing topic, this waits for it, which saves the client a retry.
-#include "broker/access.h"
 #include "broker/admin.h"
 #include "broker/cluster_view.h"
 #include "broker/handlers.h"
+#include "broker/rights.h"
 #include "metadata/topic_name.h"
 
 namespace klog::broker {
@@ -41,6 +41,7 @@ void answer_metadata(Broker& broker, const MetadataRequest& request, const Creat
                      Reply<MetadataResponse>& reply) {
   const ClusterView view{broker, reply.caller()};
   const metadata::Image& image = broker.image();
+  const Rights rights{broker, reply.caller()};
   MetadataResponse response{.cluster_id = broker.control().cluster_id().to_string(),
                             .controller_id = view.admin_broker()};
   for (const auto& [id, registered] : image.brokers()) {
@@ -48,13 +49,20 @@ void answer_metadata(Broker& broker, const MetadataRequest& request, const Creat
   }
 
   if (!request.topics || (request.topics->empty() && reply.version() == 0)) {
-    for (const auto& [name, id] : image.topic_names())
-      response.topics.push_back(describe_known(view, *image.topic(id)));
+    for (const auto& [name, id] : image.topic_names()) {
+      if (rights.allow_on_topic(AclOperation::describe, name))
+        response.topics.push_back(describe_known(view, *image.topic(id)));
+    }
   } else {
     std::set<TopicId> described;  // Naming a large topic many times must not make a huge response.
     for (const MetadataRequest::Topic& wanted : *request.topics) {
       const metadata::Topic* topic = find_wanted(image, wanted);
-      if (topic == nullptr) {
+      if (const std::string name = topic != nullptr ? topic->name : wanted.name.value_or("");
+          (topic != nullptr || !wanted.topic_id) && !rights.allow_on_topic(AclOperation::describe, name)) {
+        rights.refuse(AclOperation::describe, AclResource::topic, name);
+        response.topics.push_back(
+            {.error = ErrorCode::topic_authorization_failed, .name = wanted.name, .topic_id = wanted.topic_id});
+      } else if (topic == nullptr) {
         response.topics.push_back(describe_missing(wanted, errors));
       } else if (described.insert(topic->id).second) {
         response.topics.push_back(describe_known(view, *topic));
@@ -62,14 +70,20 @@ void answer_metadata(Broker& broker, const MetadataRequest& request, const Creat
     }
   }
 
-  if (request.include_cluster_authorized_operations) response.cluster_authorized_operations = all_cluster_operations;
+  if (request.include_cluster_authorized_operations) {
+    response.cluster_authorized_operations = rights.operations_on(AclResource::cluster, cluster_resource_name);
+  }
   if (request.include_topic_authorized_operations) {
-    for (MetadataResponse::Topic& topic : response.topics) topic.topic_authorized_operations = all_topic_operations;
+    for (MetadataResponse::Topic& topic : response.topics) {
+      if (topic.name && topic.error != ErrorCode::topic_authorization_failed)
+        topic.topic_authorized_operations = rights.operations_on(AclResource::topic, *topic.name);
+    }
   }
   reply.send(response);
 }
 
-controller::CreateTopics topics_to_create(Broker& broker, const MetadataRequest& request) {
+controller::CreateTopics topics_to_create(Broker& broker, const MetadataRequest& request, const Rights& rights,
+                                          CreationErrors& errors) {
   if (!request.topics || !request.allow_auto_topic_creation || !broker.config().auto_create_topics) return {};
   std::set<std::string_view> names;
   for (const MetadataRequest::Topic& wanted : *request.topics) {
@@ -77,7 +91,15 @@ controller::CreateTopics topics_to_create(Broker& broker, const MetadataRequest&
     if (metadata::validate_topic_name(*wanted.name) && check_not_reserved(*wanted.name)) names.insert(*wanted.name);
   }
   controller::CreateTopics creation;
-  for (const std::string_view name : names) creation.topics.push_back({.name = std::string{name}});
+  for (const std::string_view name : names) {
+    if (!rights.allow_on_topic(AclOperation::describe, name)) continue;
+    if (rights.allow_on_cluster(AclOperation::create) || rights.allow_on_topic(AclOperation::create, name)) {
+      creation.topics.push_back({.name = std::string{name}});
+    } else {
+      rights.refuse(AclOperation::create, AclResource::topic, name);
+      errors.emplace(name, ErrorCode::topic_authorization_failed);
+    }
+  }
   return creation;
 }
 
@@ -97,11 +119,12 @@ bool keeps_asking_in_vain(Broker& broker, Caller& caller) {
 void handle(Broker& broker, const MetadataRequest& request, Reply<MetadataResponse> reply) {
   if (keeps_asking_in_vain(broker, reply.caller()))
     return reply.responder().close("this broker is cut off from its cluster, so its client must ask another");
-  controller::CreateTopics creation = topics_to_create(broker, request);
-  if (creation.topics.empty()) return answer_metadata(broker, request, {}, reply);
+  CreationErrors errors;
+  controller::CreateTopics creation = topics_to_create(broker, request, {broker, reply.caller()}, errors);
+  if (creation.topics.empty()) return answer_metadata(broker, request, errors, reply);
 
-  auto done = [&broker, request, reply = std::move(reply)](const Result<controller::TopicsResponse>& created) mutable {
-    CreationErrors errors;
+  auto done = [&broker, request, errors,
+               reply = std::move(reply)](const Result<controller::TopicsResponse>& created) mutable {
     for (const controller::TopicOutcome& topic : created.value_or(controller::TopicsResponse{}).topics) {
       if (topic.error && topic.error->code != ErrorCode::topic_already_exists) errors[topic.name] = topic.error->code;
     }

@@ -206,6 +206,10 @@ class Production : public std::enable_shared_from_this<Production> {
     }
 
     const log::Appended appended = KLOG_TRY(partition.append(**std::move(delivery.checked), acks_));
+    if (!appended.duplicate) {
+      broker_.traffic().records_in += appended.end_offset - appended.base_offset;
+      broker_.traffic().bytes_in += std::ssize(delivery.records);
+    }
     result.base_offset = appended.base_offset;
     result.log_append_time_ms = or_none(appended.log_append_time);
     result.log_start_offset = partition.log().start_offset();
@@ -254,6 +258,7 @@ class Production : public std::enable_shared_from_this<Production> {
 
   void refuse(const ProduceResponse::Topic& topic, ProduceResponse::Partition& result, const Error& error) {
     set_error(result, error);
+    ++broker_.traffic().refused_batches;
     result.error = abortable_error(result.error, reply_.version() >= first_produce_with_abortable);
     // Producers do not expect to hear of a coordinator here, but all of them retry this.
     if (error.code == ErrorCode::coordinator_not_available) result.error = ErrorCode::not_enough_replicas;

@@ -1,6 +1,8 @@
 // The codecs of the requests that administer a cluster.
 #include "protocol/instantiate.h"
+#include "protocol/messages/add_raft_voter.h"
 #include "protocol/messages/alter_configs.h"
+#include "protocol/messages/alter_partition_reassignments.h"
 #include "protocol/messages/compact_partitions.h"
 #include "protocol/messages/create_partitions.h"
 #include "protocol/messages/create_topics.h"
@@ -15,6 +17,9 @@
 #include "protocol/messages/elect_leaders.h"
 #include "protocol/messages/incremental_alter_configs.h"
 #include "protocol/messages/list_config_resources.h"
+#include "protocol/messages/list_partition_reassignments.h"
+#include "protocol/messages/remove_raft_voter.h"
+#include "protocol/messages/unregister_broker.h"
 
 namespace klog::protocol {
 
@@ -33,5 +38,10 @@ KLOG_INSTANTIATE_API(DescribeTiersRequest);
 KLOG_INSTANTIATE_API(AlterConfigsRequest);
 KLOG_INSTANTIATE_API(IncrementalAlterConfigsRequest);
 KLOG_INSTANTIATE_API(ListConfigResourcesRequest);
+KLOG_INSTANTIATE_API(AlterPartitionReassignmentsRequest);
+KLOG_INSTANTIATE_API(ListPartitionReassignmentsRequest);
+KLOG_INSTANTIATE_API(UnregisterBrokerRequest);
+KLOG_INSTANTIATE_API(AddRaftVoterRequest);
+KLOG_INSTANTIATE_API(RemoveRaftVoterRequest);
 
 }  // namespace klog::protocol

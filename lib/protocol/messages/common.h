@@ -7,6 +7,8 @@ namespace klog::protocol {
 
 enum class IsolationLevel : std::int8_t { read_uncommitted = 0, read_committed = 1 };
 
+enum class ScramMechanism : std::int8_t { unknown = 0, sha256 = 1, sha512 = 2 };
+
 enum class ResourceType : std::int8_t {
   unknown = 0,
   topic = 2,

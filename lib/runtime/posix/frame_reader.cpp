@@ -3,6 +3,7 @@
 #include <new>
 
 #include "base/endian.h"
+#include "runtime/posix/tls_session.h"
 
 namespace klog::posix {
 
@@ -33,7 +34,11 @@ std::optional<Bytes> FrameReader::take_frame() {
 
 Status FrameReader::begin_frame() {
   const auto length = load_big<std::int32_t>(length_.data());
-  if (length < 0 || std::cmp_greater(length, max_frame_size_)) return fail(frame_too_large(length, max_frame_size_));
+  if (length < 0 || std::cmp_greater(length, max_frame_size_)) {
+    if (starts_like_tls({length_.data(), length_.size()}))
+      return fail(ErrorCode::tls_failed, "speaks TLS, and this end speaks plaintext");
+    return fail(frame_too_large(length, max_frame_size_));
+  }
   try {
     frame_ = Bytes::allocate(static_cast<std::size_t>(length));
   } catch (const std::bad_alloc&) {

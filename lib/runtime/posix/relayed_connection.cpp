@@ -29,6 +29,9 @@ class FarHalf {
         near_{std::move(near)},
         connection_{make_connection(inside.context, std::move(socket))} {}
 
+  void secure(std::shared_ptr<const TlsContext> context, std::string host) {
+    connection_->secure(std::move(context), std::move(host));
+  }
   void start(std::size_t max_frame_size);
 
   void set_max_frame_size(std::size_t size) {
@@ -78,6 +81,12 @@ class NearHalf final : public Connection {
 
   ~NearHalf() override { hang_up(); }
 
+  void secure(std::shared_ptr<const TlsContext> context, std::string host) override {
+    tell([context = std::move(context), host = std::move(host)](FarHalf& far) { far.secure(context, host); });
+  }
+
+  std::string peer_subject() const override { return peer_subject_; }
+
   void start(Handlers handlers, std::size_t max_frame_size) override {
     handlers_ = std::make_shared<Handlers>(std::move(handlers));
     max_frame_size_ = max_frame_size;
@@ -116,6 +125,8 @@ class NearHalf final : public Connection {
   const Address& remote_address() const override { return remote_; }
 
   // From the far half.
+
+  void note_subject(std::string subject) { peer_subject_ = std::move(subject); }
 
   void receive(Bytes frame) {
     inbox_bytes_ += frame.size();
@@ -202,6 +213,7 @@ class NearHalf final : public Connection {
   std::uint64_t number_;
   std::weak_ptr<Socket> socket_;
   Address local_, remote_;
+  std::string peer_subject_;
   std::shared_ptr<NearHalf*> self_ = std::make_shared<NearHalf*>(this);
   std::shared_ptr<Handlers> handlers_;  // Shared with the running call, which may destroy the connection.
   bool reading_ = true, closed_ = false;
@@ -218,7 +230,9 @@ class NearHalf final : public Connection {
 
 void FarHalf::start(std::size_t max_frame_size) {
   window_ = window_under(max_frame_size);
-  const auto on_frame = [this](Bytes frame) {
+  const auto on_frame = [this, is_first = true](Bytes frame) mutable {
+    if (std::exchange(is_first, false))
+      tell([subject = connection_->peer_subject()](NearHalf& near) { near.note_subject(subject); });
     undelivered_ += weight_of(frame);
     if (undelivered_ >= window_) connection_->set_reading(false);
     tell([frame = std::move(frame)](NearHalf& near) mutable { near.receive(std::move(frame)); });

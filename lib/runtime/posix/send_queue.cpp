@@ -20,12 +20,6 @@ std::unexpected<Error> region_was_cut() {
   return fail(ErrorCode::network_exception, "a file was truncated while it was being sent");
 }
 
-Result<std::size_t> bytes_written(ssize_t count) {
-  if (count >= 0) return static_cast<std::size_t>(count);
-  if (errno == EAGAIN || errno == EINTR) return 0;
-  return fail(ErrorCode::network_exception, describe_errno(errno));
-}
-
 // Keeps the few bytes before and after a sendfile from going as packets of their own, each of which wakes the peer.
 // MSG_MORE would do that only for those before.
 class Cork {
@@ -41,7 +35,22 @@ class Cork {
   int socket_;
 };
 
+// Fills `into` from the region, which is long enough.
+Status copy_region(const FileRegion& region, std::size_t skipped, std::span<char> into, Instant queued) {
+  const auto* file = dynamic_cast<const OpenFile*>(region.file.get());
+  const std::size_t count = KLOG_TRY(region.file->read(region.position + skipped, into));
+  if (count < into.size() || (file && file->cut_since(queued, region.position + region.length)))
+    return region_was_cut();
+  return {};
+}
+
 }  // namespace
+
+Result<std::size_t> bytes_written(ssize_t count) {
+  if (count >= 0) return static_cast<std::size_t>(count);
+  if (errno == EAGAIN || errno == EINTR) return 0;
+  return fail(ErrorCode::network_exception, describe_errno(errno));
+}
 
 // The front of the queue as system calls can take it: pieces of memory, then perhaps one region for sendfile.
 // Adding returns whether there is room for more.
@@ -67,10 +76,9 @@ class SendQueue::Gathered {
       return false;
     }
     const auto copy = std::span{copies_}.subspan(copied_, std::min(length, copies_.size() - copied_));
-    const std::size_t count = KLOG_TRY(region.file->read(position, copy));
-    if (count < copy.size() || (file && file->cut_since(queued, position + length))) return region_was_cut();
-    copied_ += count;
-    return add({copy.data(), count}) && count == length;
+    KLOG_TRY(copy_region(region, skipped, copy, queued));
+    copied_ += copy.size();
+    return add({copy.data(), copy.size()}) && copy.size() == length;
   }
 
   std::size_t size() const { return piece_bytes_ + tail_.length; }
@@ -136,6 +144,35 @@ Status SendQueue::write_to(int socket, std::size_t budget) {
     if (written < gathered.size()) break;  // The socket is full, and another call would only say so.
   }
   return {};
+}
+
+Result<std::size_t> SendQueue::take(std::span<char> into) {
+  std::size_t skip = sent_of_first_, taken = 0;
+  // Of the next `size` bytes: how many were taken before, and the room for the rest.
+  const auto claim = [&](std::size_t size) {
+    const std::size_t skipped = std::min(skip, size);
+    const std::span<char> room = into.subspan(taken, std::min(size - skipped, into.size() - taken));
+    skip -= skipped;
+    taken += room.size();
+    return std::pair{skipped, room};
+  };
+  const auto copy = [&](std::string_view bytes) {
+    const auto [skipped, room] = claim(bytes.size());
+    bytes.copy(room.data(), room.size(), skipped);
+  };
+  for (auto frame = frames_.begin(); frame != frames_.end() && taken < into.size(); ++frame) {
+    copy({frame->length.data(), frame->length.size()});
+    for (const Payload::Part& part : frame->payload.parts()) {
+      if (const auto* region = std::get_if<FileRegion>(&part)) {
+        const auto [skipped, room] = claim(region->length);
+        if (!room.empty()) KLOG_TRY(copy_region(*region, skipped, room, frame->queued));
+      } else {
+        copy(std::get<Bytes>(part).view());
+      }
+    }
+  }
+  consume(taken);
+  return taken;
 }
 
 Status SendQueue::gather(Gathered& gathered) const {

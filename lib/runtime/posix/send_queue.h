@@ -8,6 +8,9 @@
 
 namespace klog::posix {
 
+// What a call that writes to a socket has done. A full socket is no failure.
+Result<std::size_t> bytes_written(ssize_t count);
+
 // The frames that wait for one socket. Buffers of many frames leave in one call, and large file regions by sendfile.
 class SendQueue {
  public:
@@ -22,6 +25,8 @@ class SendQueue {
 
   // Writes until all is gone, the socket is full, or `budget` bytes have left. Never blocks on the socket.
   Status write_to(int socket, std::size_t budget);
+  // In place of that, under TLS: moves as much as fits into a buffer, reading files. Gives the count.
+  Result<std::size_t> take(std::span<char> into);
 
  private:
   struct Frame {

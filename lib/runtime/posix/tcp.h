@@ -17,6 +17,8 @@ namespace klog::posix {
 struct TcpContext {
   // Small frames are read many at a time into this, and copied out, so no connection has a buffer of its own.
   using Scratch = std::array<char, 64 * 1024>;
+  // Under TLS, bytes wait in this on their way into OpenSSL, from the socket or to it.
+  using Staging = std::array<char, 256 * 1024>;
 
   TcpContext(Reactor& reactor, Logger& log, std::size_t backlog_limit = Backlog::default_limit)
       : poller{reactor.poller}, scheduler{reactor.scheduler}, logger{log}, backlog{scheduler, backlog_limit} {}
@@ -27,6 +29,7 @@ struct TcpContext {
   Heap heap{scheduler};
   Backlog backlog;
   std::unique_ptr<Scratch> scratch = std::make_unique_for_overwrite<Scratch>();
+  std::unique_ptr<Staging> staging = std::make_unique_for_overwrite<Staging>();
 };
 
 // A connected socket. One thread reads and writes it. Another may hold it for the length of a call, to ask about it.

@@ -8,7 +8,7 @@ namespace klog::posix {
 
 void ThreadWorkers::submit(Lane lane, Callback<> job, Callback<> done) {
   static constexpr std::array names{"klog-raft", "klog-commit",  "klog-disk",  "klog-compute",
-                                    "klog-read", "klog-cleaner", "klog-remote"};
+                                    "klog-read", "klog-cleaner", "klog-login", "klog-remote"};
   std::unique_lock lock{mutex_};
   if (stopping_) return;
   Worker& worker = workers_[lane];

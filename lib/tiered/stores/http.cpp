@@ -21,8 +21,8 @@ constexpr std::size_t max_error_body = 64 << 10;
 
 // The server checks the body against it. libcurl 7.88 does not add this header, but signs with it if it is there.
 std::string payload_hash_header(std::string_view body) {
-  const std::string digest = sha256(body);
-  return fmt::format("x-amz-content-sha256: {:02x}", fmt::join(std::as_bytes(std::span{digest}), ""));
+  const std::string hash = digest(Hash::sha256, body);
+  return fmt::format("x-amz-content-sha256: {:02x}", fmt::join(std::as_bytes(std::span{hash}), ""));
 }
 
 }  // namespace

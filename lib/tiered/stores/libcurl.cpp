@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 
-#include "base/crypto.h"
 #include "base/strings.h"
 
 namespace klog::tiered::stores {
@@ -42,7 +41,6 @@ Result<Libcurl> load_libcurl() {
       bind(curl.multi_poll, "curl_multi_poll") && bind(curl.multi_info_read, "curl_multi_info_read");
   if (!complete) return unusable_libcurl("it lacks a function");
   if (global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) return unusable_libcurl("it failed to start");
-  KLOG_TRY(load_openssl());
   return curl;
 }
 

@@ -64,10 +64,11 @@ def once_ready(command: Sequence[object]) -> Iterator[Running]:
 class Client:
     program: Path
     bootstrap: str
+    tls: bool = False
 
     def command(self, verb: str, **options: object) -> list[object]:
         flags = [f"-{name.replace('_', '-')}={value}" for name, value in options.items()]
-        return [self.program, verb, f"-brokers={self.bootstrap}", *flags]
+        return [self.program, verb, f"-brokers={self.bootstrap}", f"-tls={self.tls}", *flags]
 
     def run(self, verb: str, **options: object) -> Report:
         with _started(self.command(verb, **options)) as running:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from race.scale import COUNTS
-from race.workloads import HEADLINE, LIBRARIES, MAIN, OTHERS, SYNC, TEN_CONSUMERS, Workload
+from race.workloads import HEADLINE, LIBRARIES, MAIN, OTHERS, SYNC, TEN_CONSUMERS, TLS, Workload
 
 KAFKAS = ("kafka", "kafka-tuned")
 
@@ -77,6 +77,10 @@ def _main() -> Iterator[Figure]:
 def _others() -> Iterator[Figure]:
     for workload in OTHERS:
         yield from _rate_and_cpu(workload, 1)
+    yield Figure("tls.rate", f"**{TLS.title}**: records/s", at_least=1.5)
+    yield Figure("tls.cpu", "Broker CPU a record, µs")
+    yield Figure("tls.read_rate", "Reading them back: records/s", at_least=1.5)
+    yield Figure("tls.read_cpu", "Broker CPU a record, µs")
     yield _within(1, "backlog.p99", "**Beside a cold backlog**: the live consumer's p99, ms")
     yield Figure("backlog.rate", "The backlog's records/s", at_least=1)
     yield _within(1, "retention.p99", "**While segments roll and go**: p99, ms")

@@ -20,7 +20,7 @@ SYSTEMS = ["klog", *KAFKAS]
 MAIN_TRIALS = [*(workload.name for workload in workloads.MAIN), "latency", "idle", "failover", "bare"]
 TRIALS = [*MAIN_TRIALS, *(workload.name for workload in workloads.LIBRARIES + workloads.OTHERS)]
 TRIALS += ["backlog", "retention", "restart", "transactions", "join", "command", "kcat", "bench"]
-TRIALS += ["compaction", "recovery", "tiering", *scale.COUNTS]
+TRIALS += ["compaction", "recovery", "tiering", "tls", *scale.COUNTS]
 
 
 class Round:
@@ -42,11 +42,11 @@ class Round:
             self._other_races(track)
             self._tools(track)
             self._crashes(track)
-        if lone := self._workloads(workloads.OTHERS, nodes=1):
-            with self._track(1, {}) as track:
+        for apart in self._workloads(workloads.OTHERS, nodes=1) + self._workloads([workloads.TLS]):
+            with self._track(apart.nodes, {}, tls=apart.tls) as track:
                 track.system.launch()
                 track.system.await_start()
-                throughput.race(track, lone, self._options.runs, self._options.warm_ups)
+                throughput.race(track, [apart], self._options.runs, self._options.warm_ups)
         if self._name == "klog":
             self._klog_alone()
 
@@ -109,16 +109,17 @@ class Round:
         return [each.scaled(self._options.scale) for each in among if each.name in self._wanted and each.nodes == nodes]
 
     @contextlib.contextmanager
-    def _track(self, nodes: int, settings: dict[str, str]) -> Iterator[Track]:
+    def _track(self, nodes: int, settings: dict[str, str], tls: bool = False) -> Iterator[Track]:
         options = self._options
         with tempfile.TemporaryDirectory(prefix="race-", dir=options.dir) as directory:
             system: System
             if self._name == "klog":
-                system = Klog(Path(directory), nodes, settings | dict(options.klog_set), options.klog.resolve())
+                system = Klog(Path(directory), nodes, settings | dict(options.klog_set), options.klog.resolve(), tls)
             else:
-                system = Kafka(Path(directory), nodes, settings | dict(options.kafka_set), self._name == "kafka-tuned")
+                tuned = self._name == "kafka-tuned"
+                system = Kafka(Path(directory), nodes, settings | dict(options.kafka_set), tuned, tls)
             try:
-                yield Track(system, Client(self._load, system.bootstrap), self._record)
+                yield Track(system, Client(self._load, system.bootstrap, tls), self._record)
             finally:
                 system.stop()
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import apache_kafka
+from certificates import Authority
 from toolbox import Failure, wait_until
 
 
@@ -102,12 +103,15 @@ class Kafka(System):
     )
     _TUNED_JVM = ("-Xms1G", "-Xmx1G", "-XX:+UseParallelGC")
 
-    def __init__(self, directory: Path, nodes: int, settings: Mapping[str, str], tuned: bool) -> None:
+    def __init__(self, directory: Path, nodes: int, settings: Mapping[str, str], tuned: bool, tls: bool) -> None:
         super().__init__(directory, nodes)
         self._cluster = apache_kafka.Cluster(directory, self._TUNED_JVM if tuned else apache_kafka.SERVER_JVM)
         ours = dict(self._SETTINGS + (self._TUNED if tuned else ()))
-        self._cluster.format(nodes, {**ours, **settings})
-        self.bootstrap = self._cluster.bootstrap
+        if tls:
+            keystore = Authority(directory / "authority").issue("broker", "IP:127.0.0.1")
+            ours |= {"ssl.keystore.type": "PEM", "ssl.keystore.location": str(keystore)}
+        self._cluster.format(nodes, {**ours, **settings}, ["SSL"] if tls else [])
+        self.bootstrap = ",".join(node.address_for("SSL" if tls else "PLAINTEXT") for node in self._cluster.nodes)
 
     def launch(self) -> None:
         self._cluster.launch()
@@ -150,14 +154,14 @@ def _consecutive_free_ports(count: int) -> range:
 class Klog(System):
     """A dev cluster, as a user would start it. Its supervisor counts towards every figure."""
 
-    def __init__(self, directory: Path, nodes: int, settings: Mapping[str, str], binary: Path) -> None:
+    def __init__(self, directory: Path, nodes: int, settings: Mapping[str, str], binary: Path, tls: bool) -> None:
         super().__init__(directory, nodes)
         self._binary = str(binary)
         self._environment = {name: value for name, value in os.environ.items() if not name.startswith("KLOG_")}
         self._environment["KLOG_HOME"] = str(directory)
         ports = _consecutive_free_ports(nodes)
         self.bootstrap = ",".join(f"127.0.0.1:{port}" for port in ports)
-        self._flags = ["-n", str(nodes), "--port", str(ports[0])]
+        self._flags = ["-n", str(nodes), "--port", str(ports[0]), *(["--tls"] if tls else [])]
         self._flags += [f"--set={key}={value}" for key, value in settings.items()]
         self._up: subprocess.Popen[bytes] | None = None
         self._data: list[Path] = []

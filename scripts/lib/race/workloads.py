@@ -23,11 +23,12 @@ class Workload:
     configs: str = ""
     library: str = "franz-go"
     nodes: int = 3
+    tls: bool = False  # Between clients and brokers.
 
     @property
     def read_counts(self) -> bool:
         """Whether reading it back is a race of its own, and not only a check."""
-        return self.name in (HEADLINE.name, TEN_CONSUMERS.name)
+        return self.name in (HEADLINE.name, TEN_CONSUMERS.name, TLS.name)
 
     def scaled(self, scale: float) -> "Workload":
         return replace(self, records=max(1, round(self.records * scale)), seconds=self.seconds * scale)
@@ -73,7 +74,8 @@ OTHERS = [
     replace(HEADLINE, name="flush", title="`flush.messages=1`, 1 KiB", batch_size=16_384, configs="flush.messages=1"),
     TEN_CONSUMERS,
 ]
-WORKLOADS = MAIN + LIBRARIES + OTHERS
+TLS = replace(HEADLINE, name="tls", title="1 KiB records over TLS", tls=True)
+WORKLOADS = [*MAIN, *LIBRARIES, *OTHERS, TLS]
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,21 @@
 #include "record/batch.h"
 
 namespace klog::sim {
+namespace {
+
+Status check_move(const metadata::Partition& before, const metadata::Partition& after) {
+  const metadata::Nodes& origin = before.is_moving() ? before.origin : before.replicas;
+  const auto is_replica = [&](NodeId node) { return metadata::contains(after.replicas, node); };
+  if (after.is_moving())
+    return std::ranges::all_of(origin, is_replica) ? Status{} : broken("a move has dropped a replica early");
+  const auto is_sound = [&](NodeId node) {
+    return metadata::contains(origin, node) || metadata::contains(after.isr, node);
+  };
+  return std::ranges::all_of(after.replicas, is_sound) ? Status{}
+                                                       : broken("a move has ended with a new replica out of sync");
+}
+
+}  // namespace
 
 Status Auditor::inspect(const Node& node) {
   Progress& progress = progress_of(node.id());
@@ -22,6 +37,8 @@ Status Auditor::inspect(const Node& node) {
     KLOG_TRY(check_new_leader(node, *replica));
   }
   const log::Log& log = replica->log();
+  const bool is_newcomer = state != nullptr && metadata::contains(state->adding, node.id());
+  if (is_newcomer && log.high_watermark() < progress.verified) progress.start_afresh();
   if (std::exchange(progress.log_end, log.end_offset()) > log.end_offset()) ++activity_.truncations;
   committed_ = std::max(committed_, log.high_watermark());
   if (log.start_offset() > log.high_watermark()) return broken("it starts above its high watermark");
@@ -36,10 +53,7 @@ Status Auditor::inspect(const Node& node) {
 }
 
 void Auditor::excuse(std::optional<NodeId> node) {
-  if (const std::optional<NodeId> healed = std::exchange(excused_, node)) {
-    Progress& progress = progress_of(*healed);
-    progress = {.run = progress.run, .state = progress.state, .led = progress.led};
-  }
+  if (const std::optional<NodeId> healed = std::exchange(excused_, node)) progress_of(*healed).start_afresh();
 }
 
 Auditor::Progress& Auditor::progress_of(NodeId node) {
@@ -52,6 +66,8 @@ Status Auditor::check_state(const metadata::Partition& seen) {
   if (!states_.empty() && seen.epoch > state().epoch) {
     activity_.elections += seen.leader && seen.leader_epoch != state().leader_epoch;
     activity_.isr_changes += seen.isr != state().isr;
+    activity_.moves += !std::ranges::is_permutation(seen.replicas, state().replicas);
+    if (seen.epoch == successor(state().epoch)) KLOG_TRY(check_move(state(), seen));
   }
   if (states_.try_emplace(seen.epoch, seen).first->second == seen) return {};
   return broken("its state at partition epoch {} is not the one that was seen before", seen.epoch);

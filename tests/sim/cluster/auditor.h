@@ -15,11 +15,13 @@ struct Activity {
   std::int64_t elections = 0;
   std::int64_t isr_changes = 0;
   std::int64_t truncations = 0;
+  std::int64_t moves = 0;
 
   void operator+=(const Activity& more) {
     elections += more.elections;
     isr_changes += more.isr_changes;
     truncations += more.truncations;
+    moves += more.moves;
   }
 };
 
@@ -29,7 +31,8 @@ struct Activity {
 //   - a new leader's log reaches as far as any high watermark before it;
 //   - so does the log of every member of the ISR, elected or not;
 //   - compaction stays below the last stable offset;
-//   - a high watermark never goes back within a run;
+//   - a high watermark never goes back within a run, unless the replica has moved away and back;
+//   - a move ends only when its new replicas are in sync, and keeps the old ones until then;
 //   - below their high watermarks, all replicas at all times hold the same batches.
 // It reads batches from the segment files, so it neither trusts the log's reader nor warms its caches.
 class Auditor {
@@ -73,6 +76,8 @@ class Auditor {
     std::size_t batch_count = 0;
     std::shared_ptr<const Inode> segment;
     std::size_t position = 0;
+
+    void start_afresh() { *this = {.run = run, .state = state, .led = led}; }
   };
 
   Progress& progress_of(NodeId node);

@@ -93,7 +93,8 @@ Activity SimCluster::activity() const {
 bool SimCluster::is_settled() {
   const auto partition_is_settled = [this](const Auditor& partition) {
     const metadata::Partition& state = partition.state();
-    return state.isr.size() == state.replicas.size() && std::ranges::all_of(state.replicas, [&](NodeId id) {
+    return !state.is_moving() && state.isr.size() == state.replicas.size() &&
+           std::ranges::all_of(state.replicas, [&](NodeId id) {
              const replication::Partition* replica = node(id).replica(partition.key());
              return replica && node(id).broker()->image().partition(partition.key())->epoch == state.epoch &&
                     replica->log().end_offset() == partition.committed() &&

@@ -19,6 +19,7 @@ class Node {
 
   NodeId id() const { return config_.node_id; }
   Host& host() const { return host_; }
+  const config::BrokerConfig& config() const { return config_; }
   // Null while it is down.
   broker::Broker* broker() const { return broker_.get(); }
   bool is_up() const { return broker_ != nullptr; }

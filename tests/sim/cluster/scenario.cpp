@@ -6,6 +6,7 @@
 #include "sim/cluster/classic_workload.h"
 #include "sim/cluster/group_workload.h"
 #include "sim/cluster/janitor.h"
+#include "sim/cluster/mover.h"
 #include "sim/cluster/nemesis.h"
 #include "sim/cluster/transaction_workload.h"
 #include "sim/cluster/workload.h"
@@ -80,6 +81,10 @@ Result<Summary> run_scenario(std::uint64_t seed) {
                         {"group.consumer.heartbeat.interval.ms", "500"},
                         {"group.consumer.assignors", random.one_in(2) ? "uniform" : "range"}});
   if (synced) plan.settings["log.flush.interval.messages"] = "1";
+  if (random.one_in(3)) {
+    topic.configs.emplace_back("leader.replication.throttled.replicas", "*");
+    plan.settings["leader.replication.throttled.rate"] = "300000";
+  }
 
   SimCluster cluster{plan};
   cluster.world().host("admin").write_log(
@@ -96,10 +101,12 @@ Result<Summary> run_scenario(std::uint64_t seed) {
   Workload workload{cluster};
   GroupWorkload groups{cluster};
   ClassicWorkload classic_group{cluster};
+  Mover mover{cluster, static_cast<std::size_t>(min_in_sync)};
   {
     Nemesis nemesis{cluster, synced ? cluster.nodes().size() : static_cast<std::size_t>(min_in_sync - 1)};
     cluster.run_for(time_under_faults);
     nemesis.relent();
+    KLOG_TRY(mover.finish());
     KLOG_TRY(cluster.await("the damaged replica has started afresh", [&] { return !nemesis.has_left_damage(); }));
     KLOG_TRY(janitor.stop());
     KLOG_TRY(archivist.stop());
@@ -120,6 +127,7 @@ Result<Summary> run_scenario(std::uint64_t seed) {
                  .acknowledged = workload.acknowledged(),
                  .transactions = transactions.committed(),
                  .uploads = cluster.tiers().uploads(),
+                 .voter_changes = mover.voter_changes(),
                  .events = cluster.world().event_count(),
                  .trace = cluster.world().trace()};
 }

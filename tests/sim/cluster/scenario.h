@@ -11,6 +11,7 @@ struct Summary {
   std::int64_t acknowledged = 0;
   std::int64_t transactions = 0;
   std::int64_t uploads = 0;
+  std::int64_t voter_changes = 0;
   std::uint64_t events = 0;
   std::uint64_t trace = 0;
 };

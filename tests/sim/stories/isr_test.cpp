@@ -50,6 +50,18 @@ TEST_CASE_METHOD(Story,
   CHECK(stored(c) == Records{"one", "two"});
 }
 
+TEST_CASE("a leader that has been succeeded unawares does not say that no record is as late as some time") {
+  Story story;
+  Node& a = story.a;
+  story.produce("early");
+  story.wait(1s);
+  const Timestamp later = a.host().wall_time();
+  CHECK(story.outcome(story.ask_offset_at(a, later)) == ErrorCode::none);
+
+  for (Node* other : {&story.b, &story.c, &story.controller}) story.cut(a, *other);
+  CHECK(story.outcome(story.ask_offset_at(a, later)) == ErrorCode::not_leader_or_follower);
+}
+
 TEST_CASE_METHOD(Story, "a follower of an idle partition stays in sync without a word") {
   produce("only");
   const PartitionEpoch before = state().epoch;

@@ -60,8 +60,12 @@ const Answer& Story::send(Node& to, std::string_view value, client::Acks acks, c
 }
 
 const Answer& Story::ask_latest_offset(Node& to, protocol::Version max_version) {
+  return ask_offset_at(to, protocol::ListOffsetsRequest::latest, max_version);
+}
+
+const Answer& Story::ask_offset_at(Node& to, Timestamp time, protocol::Version max_version) {
   protocol::ListOffsetsRequest request{.replica_id = none_of<NodeId>};
-  request.topics.push_back({.name = "orders", .partitions = {{.timestamp = protocol::ListOffsetsRequest::latest}}});
+  request.topics.push_back({.name = "orders", .partitions = {{.timestamp = time}}});
   Answer& answer = answers_.emplace_back();
   const client::Terms terms{.max_version = max_version};
   new_channel(to).call(std::move(request), terms, [&answer](const Result<protocol::ListOffsetsResponse>& response) {

@@ -32,6 +32,7 @@ class Story {
   const Answer& send(Node& to, std::string_view value, client::Acks acks = client::Acks::all,
                      const record::ProducerStamp& producer = {});
   const Answer& ask_latest_offset(Node& to, protocol::Version max_version = protocol::newest_version);
+  const Answer& ask_offset_at(Node& to, Timestamp time, protocol::Version max_version = protocol::newest_version);
   const Answer& fetch(Node& from, Offset offset);
   // Runs until it has come.
   ErrorCode outcome(const Answer& answer);

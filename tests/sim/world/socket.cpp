@@ -29,6 +29,10 @@ class SimConnection final : public Connection {
     socket_->handlers_.reset();
   }
 
+  void secure(std::shared_ptr<const TlsContext>, std::string) override {
+    KLOG_ASSERT(false, "TLS is tested on real sockets");
+  }
+  std::string peer_subject() const override { return {}; }
   void start(Handlers handlers, std::size_t max_frame_size) override {
     socket_->handlers_ = std::make_shared<Handlers>(std::move(handlers));
     socket_->max_frame_size_ = max_frame_size;

@@ -48,9 +48,16 @@ TEST_CASE("a key that cannot be honoured is named in a warning, with the nearest
 }
 
 TEST_CASE("security that cannot be given is an error that shows no secret") {
-  CHECK_THAT(refusal_of({{"security.protocol", "SASL_SSL"}}).message(), Contains("PLAINTEXT"));
-  CHECK_THAT(refusal_of({{"sasl.password", "hunter2"}}).message(), Contains("sasl.password") && !Contains("hunter2"));
-  CHECK_THAT(refusal_of({{"bootstrap.servers", "SSL://a:9093"}}).message(), Contains("PLAINTEXT"));
+  const auto unloadable = [](const Pairs& pairs) {
+    Settings settings;
+    must(settings.apply(pairs));
+    return settings.security.load().error().message();
+  };
+  CHECK_THAT(unloadable({{"security.protocol", "SASL_SSL"}}), Contains("sasl.mechanism"));
+  CHECK_THAT(unloadable({{"sasl.password", "hunter2"}}), Contains("security.protocol") && !Contains("hunter2"));
+  CHECK_THAT(unloadable({{"bootstrap.servers", "SSL://a:9093"}}), Contains("security.protocol"));
+  CHECK_THAT(refusal_of({{"sasl.jaas.config", "hunter2"}}).message(), !Contains("hunter2"));
+  CHECK_THAT(refusal_of({{"sasl.mechanism", "GSSAPI"}}).message(), Contains("SCRAM-SHA-512"));
   CHECK(must(Settings{}.apply(Pairs{{"security.protocol", "plaintext"}})).empty());
 }
 

@@ -82,7 +82,12 @@ TEST_CASE("a wrong setting is refused with the way out") {
   CHECK_THAT(refusal({{"num.partitons", "3"}}), Contains("did you mean 'num.partitions'"));
   CHECK_THAT(refusal({{"segment.bytes", "3"}}), Contains("did you mean 'log.segment.bytes'"));
   CHECK_THAT(refusal({{"num.partitions", "0"}}), Contains("an integer from 1 to"));
-  CHECK_THAT(refusal({{"listeners", "SSL://:9093"}}), Contains("only PLAINTEXT"));
+  CHECK_THAT(refusal({{"listeners", "SSL://:9093"}}), Contains("ssl.keystore.location"));
+  CHECK_THAT(refusal({{"listeners", "CLIENTS://:9092"}, {"listener.security.protocol.map", "CLIENT:SASL_PLAINTEXT"}}),
+             Contains("lacks 'CLIENTS'"));
+  CHECK_THAT(refusal({{"listeners", "SASL_PLAINTEXT://:9092"}, {"sasl.enabled.mechanisms", "GSSAPI"}}),
+             Contains("GSSAPI"));
+  CHECK(BrokerConfig::parse({{"sasl.enabled.mechanisms", "GSSAPI"}, {"super.users", "admin"}}).has_value());
   CHECK_THAT(refusal({{"listeners", "localhost:9092"}}), Contains("PLAINTEXT://"));
   CHECK_THAT(refusal({{"controller.quorum.voters", "2@a:1"}}), Contains("lacks it"));
   CHECK_THAT(refusal({{"controller.quorum.bootstrap.servers", "a:1,b:1"}}), Contains("controller.quorum.voters"));

@@ -101,6 +101,26 @@ TEST_CASE_METHOD(PeerPair, "a link tells each end who the other is, and carries 
   CHECK(dialer->unsent_bytes() == 0);
 }
 
+TEST_CASE_METHOD(PeerPair, "no service is linked unless both ends have the secret") {
+  using Secrets = std::vector<std::string>;
+  const Secrets right{"the cluster's own secret"}, wrong{"somebody else's secret"};
+  const std::vector<std::pair<Secrets, Secrets>> ends{{Secrets{}, right}, {wrong, right}, {right, Secrets{}}};
+  std::tie(self.credentials.secrets, server_identity.credentials.secrets) = ends[GENERATE(0U, 1U, 2U)];
+  start_server();
+  dial();
+  world.run_for(5s);
+  CHECK(events.empty());
+  CHECK(refusal != ErrorCode::none);
+  CHECK((echo->links.empty() || server_identity.credentials.secrets.empty()));
+}
+
+TEST_CASE_METHOD(PeerPair, "nodes that accept each other's secrets are linked while those are being changed") {
+  self.credentials.secrets = {"the cluster's new secret", "the cluster's old secret"};
+  server_identity.credentials.secrets = {"the cluster's old secret", "the cluster's new secret"};
+  link_up();
+  CHECK(echo->links.at(0)->peer().credentials.secrets.empty());
+}
+
 TEST_CASE_METHOD(PeerPair, "a node that starts late is reached soon") {
   dial();
   world.run_for(200ms);

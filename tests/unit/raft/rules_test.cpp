@@ -183,6 +183,20 @@ TEST_CASE_METHOD(OneVoter, "voters change one at a time, and only after a commit
   CHECK(quorum.log().membership().has(new_disk));
 }
 
+TEST_CASE_METHOD(OneVoter, "an operator cannot take away a voter, or its link, that the majority needs") {
+  const Address elsewhere{"elsewhere", 9093};
+  win();
+  CHECK(code_of(quorum.remove_voter(replica(3))) == ErrorCode::request_timed_out);
+  hear_ack(replica(2), 4);
+  quorum.disconnected(NodeId{3});
+
+  CHECK(code_of(quorum.remove_voter(replica(1))) == ErrorCode::invalid_request);
+  CHECK(code_of(quorum.remove_voter(replica(2))) == ErrorCode::invalid_request);
+  CHECK(code_of(quorum.add_voter({NodeId{2}, {7, 7}}, elsewhere)) == ErrorCode::duplicate_voter);
+  CHECK(code_of(quorum.add_voter(replica(4), elsewhere)) == ErrorCode::request_timed_out);
+  CHECK(code_of(quorum.remove_voter(replica(3))) == ErrorCode::none);
+}
+
 TEST_CASE_METHOD(OneVoter, "a message from another cluster changes nothing") {
   quorum.receive(now, replica(2), {Uuid{5, 5}, Term{9}, Append{.previous = at(1, 1), .entries = {entry_of(9)}}});
   CHECK(quorum.term() == Term{2});

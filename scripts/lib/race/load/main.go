@@ -6,6 +6,7 @@
 package main
 
 import (
+	"crypto/tls"
 	"encoding/json"
 	"flag"
 	"io"
@@ -22,6 +23,7 @@ import (
 
 type options struct {
 	brokers     string
+	tls         bool
 	topic       string
 	partitions  int
 	configs     string
@@ -77,6 +79,7 @@ func main() {
 	}
 	var o options
 	flag.StringVar(&o.brokers, "brokers", "", "the addresses of all brokers, separated by commas")
+	flag.BoolVar(&o.tls, "tls", false, "speak TLS to them")
 	flag.StringVar(&o.topic, "topic", "", "the topic")
 	flag.IntVar(&o.partitions, "partitions", 1, "its number of partitions")
 	flag.StringVar(&o.configs, "configs", "", "create: its settings, as KEY=VALUE separated by commas")
@@ -119,6 +122,10 @@ func (o options) replicas() int { return len(o.addresses()) }
 
 // connect makes a client with the settings of every run. franz-go is idempotent with acks=all unless told otherwise.
 func (o options) connect(more ...kgo.Opt) *kgo.Client {
+	if o.tls {
+		// The brokers are the race's own, on loopback, and no handshake is timed.
+		more = append(more, kgo.DialTLSConfig(&tls.Config{InsecureSkipVerify: true}))
+	}
 	return must(kgo.NewClient(append([]kgo.Opt{
 		kgo.SeedBrokers(o.addresses()...),
 		kgo.RetryBackoffFn(func(int) time.Duration { return o.backoff }),

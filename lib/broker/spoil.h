@@ -1,4 +1,5 @@
-// For each request, how to answer with a chosen error in the place where its clients look for one.
+// For each request, how to answer with a chosen error in the place where its clients look for one. A dev cluster's
+// faults and ACLs both do that.
 #pragma once
 
 #include "broker/handlers.h"
@@ -7,14 +8,20 @@ namespace klog::broker {
 
 struct Aim {
   ErrorCode error{};
-  std::optional<std::string> topic;  // Without one, all of the request.
-  TopicId topic_id;                  // Of `topic`, if that exists.
+  std::string words;
+  // Which topics get the error, by name or else by id. Without it, all of the request does.
+  std::function<bool(std::string_view, TopicId)> picks;
   Version version = 0;
   Refusals* refusals = nullptr;  // Optional.
   bool has_hit = false;          // The request has a part that gets the error.
 
   // Whether that topic, which a request names in one way or the other, gets the error.
   bool hits(std::string_view name, TopicId id = {});
+  // Gives a response, or a part of one, the error.
+  void mark(auto& part) const {
+    part.error = error;
+    if constexpr (requires { part.error_message; }) part.error_message = words;
+  }
 };
 
 template <class Response>
@@ -47,6 +54,12 @@ Spoiled<ProduceResponse> spoil(ProduceRequest& request, Aim& aim);
 Spoiled<TxnOffsetCommitResponse> spoil(TxnOffsetCommitRequest& request, Aim& aim);
 
 // The others are refused whole.
+AlterPartitionReassignmentsResponse refusal_of(const AlterPartitionReassignmentsRequest& request, const Aim& aim);
+AlterUserScramCredentialsResponse refusal_of(const AlterUserScramCredentialsRequest& request, const Aim& aim);
+CreateAclsResponse refusal_of(const CreateAclsRequest& request, const Aim& aim);
+DeleteAclsResponse refusal_of(const DeleteAclsRequest& request, const Aim& aim);
+DescribeUserScramCredentialsResponse refusal_of(const DescribeUserScramCredentialsRequest& request, const Aim& aim);
+InitProducerIdResponse refusal_of(const InitProducerIdRequest& request, const Aim& aim);
 ConsumerGroupDescribeResponse refusal_of(const ConsumerGroupDescribeRequest& request, const Aim& aim);
 DeleteGroupsResponse refusal_of(const DeleteGroupsRequest& request, const Aim& aim);
 DescribeGroupsResponse refusal_of(const DescribeGroupsRequest& request, const Aim& aim);
@@ -55,18 +68,38 @@ DescribeTransactionsResponse refusal_of(const DescribeTransactionsRequest& reque
 FindCoordinatorResponse refusal_of(const FindCoordinatorRequest& request, const Aim& aim);
 WriteTxnMarkersResponse refusal_of(const WriteTxnMarkersRequest& request, const Aim& aim);
 
-// Gives a response, or a part of one, the error.
-void mark_false_error(auto& part, ErrorCode error) {
-  part.error = error;
-  if constexpr (requires { part.error_message; })
-    part.error_message = "'klog dev-cluster fail' asked for this error; 'klog dev-cluster heal' ends that";
-}
-
 template <class Request>
 typename Request::Response refusal_of(const Request& /*request*/, const Aim& aim) {
   typename Request::Response response;
-  mark_false_error(response, aim.error);
+  aim.mark(response);
   return response;
+}
+
+template <class Request>
+concept NamesTopics = requires(Request request, Aim aim) { spoil(request, aim); };
+
+template <class Request>
+bool awaits_response(const Request& request) {
+  if constexpr (std::same_as<Request, ProduceRequest>) return request.acks != 0;
+  return true;
+}
+
+// Sees to it that what the aim hits gets its error. Says whether anything is left to handle; if not, it has replied.
+template <class Request, class Response = typename Request::Response>
+bool strike(Request& request, Aim aim, Reply<Response>& reply) {
+  if constexpr (NamesTopics<Request>) {
+    Spoiled<Response> spoiled = spoil(request, aim);
+    if (aim.picks && !aim.has_hit) return true;
+    reply.tamper([amend = std::move(spoiled.amend), awaited = awaits_response(request)](Response& response) mutable {
+      amend(response);
+      return awaited;
+    });
+    if (!spoiled.has_rest) reply.send({});
+    return spoiled.has_rest;
+  } else {
+    reply.send(refusal_of(request, aim));
+    return false;
+  }
 }
 
 }  // namespace klog::broker

@@ -1,4 +1,4 @@
-#include "broker/false_errors.h"
+#include "broker/spoil.h"
 
 namespace klog::broker {
 namespace {
@@ -37,7 +37,7 @@ auto& entry_index(auto& partition) {
 
 bool hits_entry(Aim& aim, const auto& entry) {
   if constexpr (requires { entry.resource_type; }) {
-    return (!aim.topic || entry.resource_type == ResourceType::topic) && aim.hits(entry.resource_name);
+    return (!aim.picks || entry.resource_type == ResourceType::topic) && aim.hits(entry.resource_name);
   } else if constexpr (requires { entry.topic_id; }) {
     return aim.hits(std::optional<std::string>{entry_name(entry)}.value_or(""), entry.topic_id);
   } else {
@@ -47,7 +47,7 @@ bool hits_entry(Aim& aim, const auto& entry) {
 
 // The response's entry for one of the request's, with the error in each of its partitions, or else in itself.
 template <class Answer>
-Answer refused_entry(const auto& asked, ErrorCode error) {
+Answer refused_entry(const auto& asked, const Aim& aim) {
   Answer answer;
   if constexpr (requires { asked.resource_type; }) {
     answer.resource_type = asked.resource_type;
@@ -57,12 +57,12 @@ Answer refused_entry(const auto& asked, ErrorCode error) {
   }
   if constexpr (requires { asked.topic_id; }) answer.topic_id = asked.topic_id;
   if constexpr (requires { answer.error; }) {
-    mark_false_error(answer, error);
+    aim.mark(answer);
   } else {
     for (const auto& partition : entry_partitions(asked)) {
       auto& result = entry_partitions(answer).emplace_back();
       entry_index(result) = entry_index(partition);
-      mark_false_error(result, error);
+      aim.mark(result);
       if constexpr (requires { result.high_watermark; }) result.high_watermark = none_of<Offset>;
       if constexpr (requires { result.low_watermark; }) result.low_watermark = none_of<Offset>;
     }
@@ -83,7 +83,7 @@ Spoiled<Response> spoil_entries(auto& entries, Aim& aim, std::vector<Answer> Res
   std::vector<Answer> answers;
   std::erase_if(entries, [&](const auto& entry) {
     const bool hit = hits_entry(aim, entry);
-    if (hit) answers.push_back(refused_entry<Answer>(entry, aim.error));
+    if (hit) answers.push_back(refused_entry<Answer>(entry, aim));
     return hit;
   });
   return with_answers(!entries.empty(), list, std::move(answers));
@@ -92,13 +92,13 @@ Spoiled<Response> spoil_entries(auto& entries, Aim& aim, std::vector<Answer> Res
 template <class Response>
 Spoiled<Response> spoil_whole(Aim& aim) {
   aim.has_hit = true;
-  return {false, [error = aim.error](Response& response) { mark_false_error(response, error); }};
+  return {false, [aim](Response& response) { aim.mark(response); }};
 }
 
 // For a request that asks for all topics, and so must be handled before the error can go in.
 template <class Response>
 Spoiled<Response> spoil_listing(Aim& aim) {
-  aim.has_hit = !aim.topic || aim.topic_id;
+  aim.has_hit = true;
   return {true, [aim](Response& response) mutable {
             for (auto& topic : response.topics) {
               if (!hits_entry(aim, topic)) continue;
@@ -109,11 +109,11 @@ Spoiled<Response> spoil_listing(Aim& aim) {
 }
 
 template <class Answer>
-std::vector<Answer> refused_names(const std::vector<std::string>& names, std::string Answer::* name, ErrorCode error) {
+std::vector<Answer> refused_names(const std::vector<std::string>& names, std::string Answer::* name, const Aim& aim) {
   std::vector<Answer> answers;
   for (const std::string& each : names) {
     answers.emplace_back().*name = each;
-    mark_false_error(answers.back(), error);
+    aim.mark(answers.back());
   }
   return answers;
 }
@@ -121,7 +121,7 @@ std::vector<Answer> refused_names(const std::vector<std::string>& names, std::st
 }  // namespace
 
 bool Aim::hits(std::string_view name, TopicId id) {
-  const bool hit = !topic || (id ? id == topic_id : name == *topic);
+  const bool hit = !picks || picks(name, id);
   has_hit = has_hit || hit;
   return hit;
 }
@@ -150,7 +150,7 @@ Spoiled<AlterConfigsResponse> spoil(AlterConfigsRequest& request, Aim& aim) {
 Spoiled<CompactPartitionsResponse> spoil(CompactPartitionsRequest& request, Aim& aim) {
   aim.hits(request.topic);
   std::vector<CompactPartitionsResponse::Partition> answers;
-  for (const PartitionId index : request.partitions) mark_false_error(answers.emplace_back(index), aim.error);
+  for (const PartitionId index : request.partitions) aim.mark(answers.emplace_back(index));
   return with_answers(false, &CompactPartitionsResponse::partitions, std::move(answers));
 }
 
@@ -171,7 +171,7 @@ Spoiled<DeleteTopicsResponse> spoil(DeleteTopicsRequest& request, Aim& aim) {
   std::vector<DeleteTopicsResponse::Topic> answers;
   std::erase_if(request.topic_names, [&](const std::string& name) {
     const bool hit = aim.hits(name);
-    if (hit) mark_false_error(answers.emplace_back(name), aim.error);
+    if (hit) aim.mark(answers.emplace_back(name));
     return hit;
   });
   return with_answers(!request.topic_names.empty(), &DeleteTopicsResponse::responses, std::move(answers));
@@ -194,17 +194,24 @@ Spoiled<DescribeTopicPartitionsResponse> spoil(DescribeTopicPartitionsRequest& r
 }
 
 Spoiled<ElectLeadersResponse> spoil(ElectLeadersRequest& request, Aim& aim) {
-  if (request.topic_partitions)
-    return spoil_entries(*request.topic_partitions, aim, &ElectLeadersResponse::replica_election_results);
-  return aim.topic ? Spoiled<ElectLeadersResponse>{} : spoil_whole<ElectLeadersResponse>(aim);
+  if (request.topic_partitions) {
+    auto spoiled = spoil_entries(*request.topic_partitions, aim, &ElectLeadersResponse::replica_election_results);
+    if (aim.error != ErrorCode::cluster_authorization_failed) return spoiled;
+    return {false, [aim, each = std::move(spoiled.amend)](ElectLeadersResponse& response) mutable {
+              each(response);
+              aim.mark(response);
+            }};
+  }
+  return aim.picks ? Spoiled<ElectLeadersResponse>{} : spoil_whole<ElectLeadersResponse>(aim);
 }
 
 Spoiled<FetchResponse> spoil(FetchRequest& request, Aim& aim) {
   const bool of_session =
       aim.error == ErrorCode::fetch_session_id_not_found || aim.error == ErrorCode::invalid_fetch_session_epoch;
-  if (of_session && !aim.topic) return spoil_whole<FetchResponse>(aim);
-  request.max_wait_ms = 0;  // An error never waits.
-  return spoil_entries(request.topics, aim, &FetchResponse::responses);
+  if (of_session && !aim.picks) return spoil_whole<FetchResponse>(aim);
+  auto spoiled = spoil_entries(request.topics, aim, &FetchResponse::responses);
+  if (aim.has_hit) request.max_wait_ms = 0;  // An error never waits.
+  return spoiled;
 }
 
 Spoiled<IncrementalAlterConfigsResponse> spoil(IncrementalAlterConfigsRequest& request, Aim& aim) {
@@ -218,7 +225,7 @@ Spoiled<ListOffsetsResponse> spoil(ListOffsetsRequest& request, Aim& aim) {
 // The brokers are listed in any case.
 Spoiled<MetadataResponse> spoil(MetadataRequest& request, Aim& aim) {
   constexpr Version first_with_error = 13;
-  if (aim.error == ErrorCode::rebootstrap_required && !aim.topic && aim.version >= first_with_error)
+  if (aim.error == ErrorCode::rebootstrap_required && !aim.picks && aim.version >= first_with_error)
     return spoil_whole<MetadataResponse>(aim);
   if (!request.topics || aim.version == 0) return spoil_listing<MetadataResponse>(aim);
   return {true, spoil_entries(*request.topics, aim, &MetadataResponse::topics).amend};
@@ -229,7 +236,7 @@ Spoiled<OffsetCommitResponse> spoil(OffsetCommitRequest& request, Aim& aim) {
 }
 
 Spoiled<OffsetDeleteResponse> spoil(OffsetDeleteRequest& request, Aim& aim) {
-  if (!aim.topic) return spoil_whole<OffsetDeleteResponse>(aim);
+  if (!aim.picks) return spoil_whole<OffsetDeleteResponse>(aim);
   return spoil_entries(request.topics, aim, &OffsetDeleteResponse::topics);
 }
 
@@ -237,7 +244,7 @@ Spoiled<OffsetDeleteResponse> spoil(OffsetDeleteRequest& request, Aim& aim) {
 Spoiled<OffsetFetchResponse> spoil(OffsetFetchRequest& request, Aim& aim) {
   constexpr Version first_with_error = 2;
   const bool of_partitions =
-      aim.topic || aim.version < first_with_error || aim.error == ErrorCode::unstable_offset_commit ||
+      aim.picks || aim.version < first_with_error || aim.error == ErrorCode::unstable_offset_commit ||
       aim.error == ErrorCode::unknown_topic_or_partition || aim.error == ErrorCode::unknown_topic_id ||
       aim.error == ErrorCode::topic_authorization_failed;
   if (!of_partitions) {
@@ -281,7 +288,7 @@ Spoiled<ProduceResponse> spoil(ProduceRequest& request, Aim& aim) {
     auto& results = answers.emplace_back(topic.name, topic.topic_id).partition_responses;
     for (const ProduceRequest::Partition& data : topic.partition_data) {
       results.push_back({.index = data.index, .base_offset = none_of<Offset>});
-      mark_false_error(results.back(), aim.error);
+      aim.mark(results.back());
       // As with any refusal, the batches behind this one must not overtake its retry.
       const Bytes records = data.records.flatten().value();
       if (aim.refusals == nullptr || aim.refusals->is_full() || !is_retriable(aim.error) ||
@@ -301,33 +308,70 @@ Spoiled<TxnOffsetCommitResponse> spoil(TxnOffsetCommitRequest& request, Aim& aim
   return spoil_entries(request.topics, aim, &TxnOffsetCommitResponse::topics);
 }
 
+AlterPartitionReassignmentsResponse refusal_of(const AlterPartitionReassignmentsRequest& request, const Aim& aim) {
+  AlterPartitionReassignmentsResponse response;
+  aim.mark(response);
+  for (const auto& topic : request.topics)
+    response.responses.push_back(refused_entry<AlterPartitionReassignmentsResponse::Topic>(topic, aim));
+  return response;
+}
+
+AlterUserScramCredentialsResponse refusal_of(const AlterUserScramCredentialsRequest& request, const Aim& aim) {
+  std::set<std::string> users;
+  for (const auto& each : request.deletions) users.insert(each.name);
+  for (const auto& each : request.upsertions) users.insert(each.name);
+  return {.results =
+              refused_names({users.begin(), users.end()}, &AlterUserScramCredentialsResponse::Outcome::user, aim)};
+}
+
+CreateAclsResponse refusal_of(const CreateAclsRequest& request, const Aim& aim) {
+  return {.results = {request.creations.size(), {aim.error, aim.words}}};
+}
+
+DeleteAclsResponse refusal_of(const DeleteAclsRequest& request, const Aim& aim) {
+  return {.filter_results = {request.filters.size(), {aim.error, aim.words}}};
+}
+
+DescribeUserScramCredentialsResponse refusal_of(const DescribeUserScramCredentialsRequest& request, const Aim& aim) {
+  DescribeUserScramCredentialsResponse response;
+  aim.mark(response);
+  for (const auto& user : request.users.value_or(std::vector<DescribeUserScramCredentialsRequest::User>{}))
+    aim.mark(response.results.emplace_back(user.name));
+  return response;
+}
+
+InitProducerIdResponse refusal_of(const InitProducerIdRequest& /*request*/, const Aim& aim) {
+  return {.error = aim.error, .producer_epoch = none_of<ProducerEpoch>};
+}
+
 ConsumerGroupDescribeResponse refusal_of(const ConsumerGroupDescribeRequest& request, const Aim& aim) {
-  return {.groups = refused_names(request.group_ids, &ConsumerGroupDescribeResponse::Group::group_id, aim.error)};
+  return {.groups = refused_names(request.group_ids, &ConsumerGroupDescribeResponse::Group::group_id, aim)};
 }
 
 DeleteGroupsResponse refusal_of(const DeleteGroupsRequest& request, const Aim& aim) {
-  return {.results = refused_names(request.groups_names, &DeleteGroupsResponse::Outcome::group_id, aim.error)};
+  return {.results = refused_names(request.groups_names, &DeleteGroupsResponse::Outcome::group_id, aim)};
 }
 
 DescribeGroupsResponse refusal_of(const DescribeGroupsRequest& request, const Aim& aim) {
-  return {.groups = refused_names(request.groups, &DescribeGroupsResponse::Group::group_id, aim.error)};
+  return {.groups = refused_names(request.groups, &DescribeGroupsResponse::Group::group_id, aim)};
 }
 
 // Old versions have an error only for each directory.
 DescribeLogDirsResponse refusal_of(const DescribeLogDirsRequest& /*request*/, const Aim& aim) {
   constexpr Version first_with_error = 3;
-  if (aim.version >= first_with_error) return {.error = aim.error};
+  if (aim.version >= first_with_error || aim.error == ErrorCode::cluster_authorization_failed)
+    return {.error = aim.error};
   return {.results = {{.error = aim.error}}};
 }
 
 DescribeTransactionsResponse refusal_of(const DescribeTransactionsRequest& request, const Aim& aim) {
   return {.transaction_states = refused_names(request.transactional_ids,
-                                              &DescribeTransactionsResponse::Transaction::transactional_id, aim.error)};
+                                              &DescribeTransactionsResponse::Transaction::transactional_id, aim)};
 }
 
 FindCoordinatorResponse refusal_of(const FindCoordinatorRequest& request, const Aim& aim) {
   const auto refuse = [&](auto& part) {
-    mark_false_error(part, aim.error);
+    aim.mark(part);
     part.node_id = none_of<NodeId>;
     part.port = -1;
   };
@@ -342,7 +386,7 @@ WriteTxnMarkersResponse refusal_of(const WriteTxnMarkersRequest& request, const 
   for (const WriteTxnMarkersRequest::Marker& marker : request.markers) {
     auto& topics = response.markers.emplace_back(marker.producer_id).topics;
     for (const WriteTxnMarkersRequest::Topic& topic : marker.topics)
-      topics.push_back(refused_entry<WriteTxnMarkersResponse::Topic>(topic, aim.error));
+      topics.push_back(refused_entry<WriteTxnMarkersResponse::Topic>(topic, aim));
   }
   return response;
 }

@@ -1,0 +1,43 @@
+#include "broker/peer_credentials.h"
+
+#include "base/strings.h"
+#include "net/certificates.h"
+
+namespace klog::broker {
+namespace {
+
+Result<std::vector<std::string>> read_secrets(Disk& disk, const std::string& path) {
+  constexpr std::size_t shortest = 16, most = 8;
+  const auto refuse = [&](std::string_view fault) {
+    return fail(ErrorCode::invalid_config, fmt::format("peer.secret.file: {}", fault),
+                "copy it from another node, or for a new cluster make it with `openssl rand -hex 32`");
+  };
+  const Result<Bytes> content = disk.read_file(path);
+  if (!content) return refuse(printable(content.error().cause));
+  std::string_view text = content->view();
+  if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
+  std::vector<std::string> secrets;
+  for (const std::string_view line : split_list(text, '\n')) {
+    if (printable(line) != line) return refuse(fmt::format("{} is not plain text", quote(path)));
+    if (line.size() < shortest)
+      return refuse(fmt::format("{} has a secret of under {} characters", quote(path), shortest));
+    secrets.emplace_back(line);
+  }
+  if (secrets.empty() || secrets.size() > most)
+    return refuse(fmt::format("{} must hold from 1 to {} lines", quote(path), most));
+  return secrets;
+}
+
+}  // namespace
+
+Result<net::PeerCredentials> load_peer_credentials(Runtime runtime, const config::BrokerConfig& config) {
+  net::PeerCredentials credentials;
+  if (!config.peer_secret_file.empty())
+    credentials.secrets = KLOG_TRY(read_secrets(runtime.disk, config.peer_secret_file));
+  if (!config.peer_tls) return credentials;
+  credentials.as_server = KLOG_TRY(net::Certificates::load(runtime, TlsContext::Role::server, *config.peer_tls));
+  credentials.as_dialer = KLOG_TRY(net::Certificates::load(runtime, TlsContext::Role::client, *config.peer_tls));
+  return credentials;
+}
+
+}  // namespace klog::broker

@@ -1,0 +1,111 @@
+// Replicas move, and a broker that has none left can be forgotten.
+#include <algorithm>
+#include <set>
+
+#include "base/strings.h"
+#include "controller/partition_change.h"
+
+namespace klog::controller {
+namespace {
+
+Status check_target(const metadata::Image& image, const TopicPartition& name, const metadata::Nodes& target) {
+  const auto refuse = [&](std::string_view fault, std::string fix) {
+    return fail(ErrorCode::invalid_replica_assignment, fmt::format("the target of {} {}", name, fault), std::move(fix));
+  };
+  if (target.empty()) return refuse("is empty", "name at least one broker");
+  for (const NodeId node : target) {
+    if (!image.broker(node))
+      return refuse(fmt::format("names broker {}, which is not registered", node), "start it, or name another");
+    if (std::ranges::count(target, node) > 1) return refuse(fmt::format("repeats broker {}", node), "name each once");
+  }
+  return {};
+}
+
+class Moves {
+ public:
+  Moves(const View& view, const MoveReplicas& request)
+      : view_{view}, request_{request}, replica_count_{view.image.replica_count()} {}
+
+  Status make(const MoveReplicas::Move& move, metadata::Records& records) {
+    const TopicPartition& name = move.partition;
+    const metadata::Topic* topic = view_.image.topic(name.topic);
+    const metadata::Partition* partition = topic ? topic->partition(name.partition) : nullptr;
+    if (!partition) {
+      return fail(ErrorCode::unknown_topic_or_partition,
+                  fmt::format("there is no partition {} of topic {}", name.partition, quote(name.topic)));
+    }
+    if (!seen_.insert({topic->id, name.partition}).second)
+      return fail(ErrorCode::invalid_request, fmt::format("the request names {} twice", name));
+    if (!move.target && !partition->is_moving()) {
+      return request_.retried ? Status{}
+                              : fail(ErrorCode::no_reassignment_in_progress, fmt::format("{} is not moving", name));
+    }
+    const metadata::Nodes& target = move.target ? *move.target : partition->origin;
+    KLOG_TRY(check_target(view_.image, name, target));
+    if (move.target && !request_.may_resize &&
+        target.size() != partition->replicas.size() - partition->removing.size()) {
+      return fail(ErrorCode::invalid_replication_factor,
+                  fmt::format("the target would change the number of replicas of {}", name));
+    }
+
+    PartitionChange change{view_, *topic, name.partition};
+    if (!change.move_to(target)) {
+      return fail(ErrorCode::invalid_replica_assignment,
+                  fmt::format("a new replica of {} is in sync already, and too few of the others are", name),
+                  "start their brokers, and wait until they have caught up");
+    }
+    const std::size_t count = replica_count_ + change.next().replicas.size() - partition->replicas.size();
+    if (count > std::max(replica_count_, max_cluster_replicas)) {
+      return fail(ErrorCode::policy_violation,
+                  fmt::format("the cluster would pass its limit of {} replicas", max_cluster_replicas),
+                  "move fewer at a time");
+    }
+    replica_count_ = count;
+    change.finish(records);
+    return {};
+  }
+
+ private:
+  const View& view_;
+  const MoveReplicas& request_;
+  std::size_t replica_count_;
+  std::set<metadata::PartitionKey> seen_;
+};
+
+Status remove_broker(const View& view, const RemoveBroker& request, metadata::Records& records) {
+  const metadata::Broker* broker = view.image.broker(request.id);
+  if (!broker)
+    return request.retried
+               ? Status{}
+               : fail(ErrorCode::broker_id_not_registered, fmt::format("the cluster has no broker {}", request.id));
+  for (const auto& [id, topic] : view.image.topics()) {
+    const auto is_hosted = [&](const metadata::Partition& each) {
+      return metadata::contains(each.replicas, request.id);
+    };
+    if (std::ranges::none_of(topic.partitions, is_hosted)) continue;
+    return fail(ErrorCode::invalid_request,
+                fmt::format("broker {} still has replicas, as of topic '{}'", request.id, topic.name),
+                fmt::format("move them with `klog cluster drain {}`", request.id));
+  }
+  if (!broker->fenced)
+    return fail(ErrorCode::invalid_request, fmt::format("broker {} is running", request.id), "stop it first");
+  records.emplace_back(metadata::BrokerRemoved{broker->id, broker->epoch});
+  return {};
+}
+
+}  // namespace
+
+Decision<Outcomes> decide(const View& view, const MoveReplicas& request) {
+  Decision<Outcomes> decision;
+  Moves moves{view, request};
+  for (const MoveReplicas::Move& move : request.moves) decision.reply.add(moves.make(move, decision.records));
+  return decision;
+}
+
+Decision<Outcomes> decide(const View& view, const RemoveBroker& request) {
+  Decision<Outcomes> decision;
+  decision.reply.add(remove_broker(view, request, decision.records));
+  return decision;
+}
+
+}  // namespace klog::controller
