@@ -3,7 +3,7 @@
 namespace klog::net {
 
 Result<std::shared_ptr<Certificates>> Certificates::load(Runtime runtime, TlsContext::Role role, TlsSettings settings) {
-  const std::shared_ptr<Certificates> certificates{new Certificates{runtime, role, std::move(settings)}};
+  std::shared_ptr<Certificates> certificates{new Certificates{runtime, role, std::move(settings)}};
   KLOG_TRY(certificates->refresh());
   return certificates;
 }

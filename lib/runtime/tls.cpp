@@ -110,7 +110,7 @@ Result<TlsSettings> TlsContext::read_files(Disk& disk, TlsSettings settings) {
 }
 
 Result<TlsContext::Shared> TlsContext::make(Role role, const TlsSettings& settings) {
-  const Shared made{new TlsContext{role, settings.verifies_host}};
+  Shared made{new TlsContext{role, settings.verifies_host}};
   SSL_CTX* const context = made->native();
   if (context == nullptr)
     return fail(ErrorCode::invalid_config, fmt::format("OpenSSL cannot start: {}", take_openssl_error()));

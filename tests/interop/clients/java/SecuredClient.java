@@ -10,7 +10,7 @@ import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.apache.kafka.common.serialization.StringDeserializer;
 import org.apache.kafka.common.serialization.StringSerializer;
 
-/** The driver that test_security.py describes. */
+/** The driver that test_secured.py describes. */
 public class SecuredClient {
   public static void main(String[] args) throws Exception {
     for (int i = 1; i < args.length; i += 2) {

@@ -1,4 +1,4 @@
-"""The driver that test_security.py describes, on librdkafka."""
+"""The driver that test_secured.py describes, on librdkafka."""
 
 import sys
 from pathlib import Path

@@ -1,4 +1,4 @@
-// The driver that test_security.py describes, on franz-go.
+// The driver that test_secured.py describes, on franz-go.
 package main
 
 import (
