@@ -11,6 +11,8 @@ file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_
 set_target_properties(klog PROPERTIES INSTALL_RPATH $ORIGIN/${bin_to_lib}/klog)
 set_target_properties(klog_shared PROPERTIES INSTALL_RPATH $ORIGIN/klog)
 set_target_properties(klog klog_shared PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON)
+# Unlike RUNPATH, the older RPATH also serves the libraries that a carried library needs.
+target_link_options(klog PRIVATE LINKER:--disable-new-dtags)
 
 install(TARGETS klog)
 install(DIRECTORY man/ DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)

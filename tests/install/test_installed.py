@@ -10,7 +10,7 @@ from installations import run
 from outsiders import require
 from shells import SHELLS, interactive
 
-GLIBC = re.compile(r"lib(c|m|dl|rt|pthread)\.so|ld-linux")
+SYSTEMS_OWN = re.compile(r"lib(c|m|dl|rt|pthread|ssl|crypto)\.so|ld-linux")
 
 
 def libraries_of(file):
@@ -62,7 +62,7 @@ def test_the_unit_runs_a_command_that_exists_and_the_examples_are_there(installe
 def test_the_tarball_carries_every_library_but_glibc_and_openssl(tarball):
     [library] = tarball.prefix.glob("lib*/libklog.so")
     for file in (tarball.prefix / "bin" / "klog", library):
-        needed = {name: path for name, path in libraries_of(file).items() if not GLIBC.match(name)}
+        needed = {name: path for name, path in libraries_of(file).items() if not SYSTEMS_OWN.match(name)}
         assert any(name.startswith("libzstd") for name in needed)
         assert {path.parent for path in needed.values()} == {library.parent.resolve() / "klog"}
 
@@ -74,7 +74,8 @@ def test_the_deb_depends_on_the_package_of_each_library(deb):
         run("dpkg-query", "--search", f"*/{path.parent.name}/{path.name}").partition(":")[0]
         for path in libraries_of(deb.prefix / "bin" / "klog").values()
     }
-    assert depends == owners | {"libcurl4"}  # Loaded at run time.
+    # libcurl is loaded at run time, and brotli comes with cpp-httplib's package.
+    assert depends == owners - {"libbrotli1"} | {"libcurl4"}
 
 
 def test_the_deb_puts_the_zsh_function_where_debian_looks(deb):
