@@ -215,7 +215,8 @@ def test_reassign_partitions_moves_with_a_throttle_cancels_and_verifies(dev_clus
     cluster.control("stop", target[0])
     cluster.klog("cluster", "reassign", f"{topic}:0", "--to", target[0], "--detach")
     assert f"adding: {target[0]}" in tool(cluster, "reassign-partitions", "--list")
-    assert "Successfully cancelled" in reassign("--cancel")
+    # To clear throttles, the tool would wait for the broker that is down.
+    assert "Successfully cancelled" in reassign("--cancel", "--preserve-throttles")
     assert cluster.partition(topic)["replicas"] == [first]
 
     cluster.control("start", target[0])
