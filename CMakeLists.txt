@@ -49,7 +49,13 @@ find_package(Snappy REQUIRED)
 find_package(PkgConfig REQUIRED)
 set(klog_package_names libisal liblz4 libzstd libssl libcrypto)
 pkg_check_modules(klog_packages REQUIRED IMPORTED_TARGET ${klog_package_names})
-pkg_check_modules(klog_httplib REQUIRED IMPORTED_TARGET cpp-httplib)
+# Debian's is a shared library. Others have the header alone, as its makers publish it.
+pkg_check_modules(klog_httplib IMPORTED_TARGET cpp-httplib)
+if(klog_httplib_FOUND)
+  add_library(httplib::httplib ALIAS PkgConfig::klog_httplib)
+else()
+  find_package(httplib REQUIRED)
+endif()
 # Only for its header: lib/tiered loads libcurl when it needs it.
 pkg_check_modules(klog_curl REQUIRED libcurl>=7.88)
 

@@ -19,8 +19,13 @@ endforeach()
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION net)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-# It is loaded at run time, where dpkg-shlibdeps cannot see it.
+# These are loaded at run time, where dpkg-shlibdeps cannot see them. It finds OpenSSL through libklog.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libcurl4 (>= 7.88)")
+if(klog_httplib_FOUND)
+  string(REGEX MATCH "^[0-9]+\\.[0-9]+" series ${klog_httplib_VERSION})
+  string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libcpp-httplib${series}")
+  set(CPACK_KLOG_HTTPLIB ${klog_httplib_LIBDIR}/libcpp-httplib.so.${series})
+endif()
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS ca-certificates)
 # This also has the package run ldconfig.
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)

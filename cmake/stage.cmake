@@ -21,9 +21,9 @@ endfunction()
 # All but glibc, which only works with the loader that it came with, and OpenSSL, where the system's own has the
 # security updates and knows the system's certificate authorities.
 function(carry_libraries)
-  file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${prefix}/${CPACK_KLOG_BINDIR}/klog RESOLVED_DEPENDENCIES_VAR libraries
-       PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|ssl|crypto)\\.so")
-  foreach(library IN LISTS libraries)
+  file(GET_RUNTIME_DEPENDENCIES EXECUTABLES ${prefix}/${CPACK_KLOG_BINDIR}/klog LIBRARIES ${CPACK_KLOG_HTTPLIB}
+       RESOLVED_DEPENDENCIES_VAR libraries PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|ssl|crypto)\\.so")
+  foreach(library IN LISTS libraries CPACK_KLOG_HTTPLIB)
     cmake_path(GET library FILENAME name)
     configure_file(${library} ${prefix}/${CPACK_KLOG_LIBDIR}/klog/${name} COPYONLY)
     carry_licence(${library})

@@ -236,7 +236,7 @@ Command acls_command() {
                            .run = add_acls},
                           {.name = "remove",
                            .summary = "Remove the ACLs that the flags match",
-                           .flags = acl_flags() + std::vector<Flag>{{"-y,--yes", "", "Do not ask first"}},
+                           .flags = acl_flags() + std::vector<Flag>{yes_flag},
                            .examples = {{"klog acls remove --allow billing", "Take away all that a user was allowed"}},
                            .run = remove_acls}},
           .default_subcommand = "list",

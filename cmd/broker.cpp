@@ -6,10 +6,11 @@
 
 #include "base/json_writer.h"
 #include "base/strings.h"
-#include "cmd/cluster.h"
 #include "cmd/commands.h"
+#include "cmd/delayed_libraries.h"
 #include "cmd/output.h"
 #include "cmd/properties_file.h"
+#include "cmd/setting_flags.h"
 #include "config/endpoints.h"
 #include "config/settings.h"
 #include "devcluster/agent.h"
@@ -82,6 +83,7 @@ Result<int> run_broker(const Arguments& args) {
     return exit_done;
   }
   const std::unique_ptr<devcluster::Agent> agent = KLOG_TRY(devcluster::Agent::if_supervised());
+  if (!agent) KLOG_TRY(load_delayed_libraries());
   EventLoop loop;
   config::BrokerConfig config = KLOG_TRY(broker_settings(args));
   if (config.log_format == LogFormat::json) report_as_json(true);

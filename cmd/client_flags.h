@@ -35,6 +35,7 @@ Result<client::Settings> producer_settings(const Arguments& args, client::Settin
 // Refuses an id that is unfit, and settings under which there are no transactions.
 Result<client::Settings> with_transactional_id(client::Settings settings, const std::string& id);
 
+inline constexpr Flag yes_flag{"-y,--yes", "", "Do not ask first"};
 // Before data is destroyed: asks `question` about the cluster, unless that is a dev cluster or --yes was given.
 Status confirm_on_cluster(const Arguments& args, const client::Settings& settings, std::string_view question);
 

@@ -1,19 +1,16 @@
 // `klog cluster elect`, `unregister`, `add-voter` and `remove-voter`.
 #include <algorithm>
-#include <thread>
 
 #include "base/json_writer.h"
 #include "base/strings.h"
-#include "base/units.h"
 #include "cmd/client_flags.h"
 #include "cmd/cluster.h"
 #include "cmd/output.h"
 #include "tools/admin_session.h"
+#include "tools/voters.h"
 
 namespace klog::cmd {
 namespace {
-
-using client::QuorumInfo;
 
 Result<int> hold_elections(const Arguments& args) {
   const client::Settings settings = KLOG_TRY(client_settings(args));
@@ -64,41 +61,21 @@ Result<int> unregister_node(const Arguments& args) {
   return report_node(args, id, "registered", false, "is no longer a registered broker");
 }
 
-std::optional<QuorumInfo::Member> member_among(const std::vector<QuorumInfo::Member>& members, NodeId id) {
-  const auto found = std::ranges::find(members, id, &QuorumInfo::Member::id);
-  return found == members.end() ? std::nullopt : std::optional{*found};
-}
-
-bool votes_in(const QuorumInfo& quorum, NodeId id) {
-  const auto voter = member_among(quorum.voters, id);
-  return voter && voter->last_heard && !member_among(quorum.observers, id) &&
-         voter->end_offset >= quorum.high_watermark;
-}
-
 Result<int> add_quorum_voter(const Arguments& args) {
   const NodeId id = KLOG_TRY(named_node(args));
   const std::optional<Address> address =
       KLOG_TRY(args.parsed("HOST:PORT", [](std::string_view text) { return Address::parse(text); }));
   const client::Settings settings = KLOG_TRY(client_settings(args));
   tools::AdminSession session{settings};
-  const QuorumInfo before = KLOG_TRY(session.admin.describe_quorum());
-  KLOG_TRY(
-      session.admin.add_voter(member_among(before.observers, id).value_or(QuorumInfo::Member{id}), address.value()));
-  for (const auto deadline = std::chrono::steady_clock::now() + settings.timeout;
-       std::chrono::steady_clock::now() < deadline; std::this_thread::sleep_for(50ms)) {
-    const QuorumInfo quorum = KLOG_TRY(session.admin.describe_quorum());
-    if (votes_in(quorum, id)) return report_node(args, id, "voter", true, "is a voter");
-  }
-  return fail(ErrorCode::request_timed_out, fmt::format("the controller has not reached node {} at {}", id, *address),
-              "see its log, and run this again with the right address");
+  KLOG_TRY(tools::add_voter(session, id, address.value()));
+  return report_node(args, id, "voter", true, "is a voter");
 }
 
 Result<int> remove_quorum_voter(const Arguments& args) {
   const NodeId id = KLOG_TRY(named_node(args));
   const client::Settings settings = KLOG_TRY(client_settings(args));
   tools::AdminSession session{settings};
-  const QuorumInfo quorum = KLOG_TRY(session.admin.describe_quorum());
-  KLOG_TRY(session.admin.remove_voter(member_among(quorum.voters, id).value_or(QuorumInfo::Member{id})));
+  KLOG_TRY(tools::remove_voter(session, id));
   return report_node(args, id, "voter", false, "is no longer a voter");
 }
 
@@ -106,8 +83,7 @@ Result<int> remove_quorum_voter(const Arguments& args) {
 
 Command cluster_elect_command() {
   const std::vector<Flag> flags{
-      {"--unclean", "", "Give each partition without a leader any live replica, which can lose records"},
-      {"-y,--yes", "", "Do not ask first"}};
+      {"--unclean", "", "Give each partition without a leader any live replica, which can lose records"}, yes_flag};
   return {
       .name = "elect",
       .summary = "Give partitions back to their preferred leaders",

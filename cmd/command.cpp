@@ -30,4 +30,14 @@ std::vector<Flag> operator+(std::vector<Flag> first, const std::vector<Flag>& se
   return first;
 }
 
+std::optional<Flag> find_flag(const Command& command, std::string_view name) {
+  for (const Flag& flag : command.all_flags()) {
+    if (flag.is_called(name)) return flag;
+  }
+  for (const Command& subcommand : command.subcommands) {
+    if (const auto flag = find_flag(subcommand, name)) return flag;
+  }
+  return std::nullopt;
+}
+
 }  // namespace klog::cmd

@@ -78,6 +78,9 @@ struct Command {
   std::vector<Flag> all_flags() const;
 };
 
+// The flag called `name` of `command`, or else of a command under it.
+std::optional<Flag> find_flag(const Command& command, std::string_view name);
+
 // Joins lists of flags, so that commands can share some.
 std::vector<Flag> operator+(std::vector<Flag> first, const std::vector<Flag>& second);
 

@@ -17,16 +17,6 @@ struct LooseParse {
   bool after_dashes = false;
 };
 
-std::optional<Flag> flag_called(const Command& command, std::string_view name) {
-  for (const Flag& flag : command.all_flags()) {
-    if (flag.is_called(name)) return flag;
-  }
-  for (const Command& subcommand : command.subcommands) {
-    if (const auto flag = flag_called(subcommand, name)) return flag;
-  }
-  return std::nullopt;
-}
-
 // The flag that takes a value in "--key", "--key=a", "-k" or "-Zka", and where the value starts if the word holds it.
 struct ValuedFlag {
   Flag flag;
@@ -36,12 +26,12 @@ struct ValuedFlag {
 std::optional<ValuedFlag> valued_flag_in(const Command& command, std::string_view word) {
   if (word.starts_with("--")) {
     const std::size_t equals = word.find('=');
-    const auto flag = flag_called(command, word.substr(0, equals));
+    const auto flag = find_flag(command, word.substr(0, equals));
     if (!flag || flag->value.empty()) return std::nullopt;
     return ValuedFlag{*flag, equals == std::string_view::npos ? std::nullopt : std::optional{equals + 1}};
   }
   for (std::size_t i = 1; word.starts_with('-') && i < word.size(); ++i) {
-    const auto flag = flag_called(command, std::string{'-', word[i]});
+    const auto flag = find_flag(command, std::string{'-', word[i]});
     if (!flag || flag->value.empty()) continue;
     return ValuedFlag{*flag, i + 1 == word.size() ? std::nullopt : std::optional{i + 1}};
   }

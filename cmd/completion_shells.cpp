@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "base/json_writer.h"
-#include "base/strings.h"
 #include "cmd/commands.h"
 #include "cmd/completion.h"
 #include "cmd/output.h"

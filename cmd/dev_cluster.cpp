@@ -9,6 +9,7 @@
 #include "base/units.h"
 #include "cmd/commands.h"
 #include "cmd/output.h"
+#include "devcluster/description.h"
 #include "devcluster/discovery.h"
 #include "devcluster/failure_names.h"
 #include "devcluster/launch.h"
@@ -21,21 +22,8 @@ namespace {
 using devcluster::ClusterStatus;
 using devcluster::Home;
 
-// By the verbs that cause them.
-std::vector<std::string> dev_faults_of(const ClusterStatus& status, NodeId id) {
-  const devcluster::BrokerStatus& broker = status.broker(id);
-  std::vector<std::string> faults;
-  if (broker.paused) faults.emplace_back("pause");
-  if (broker.isolated) faults.emplace_back("isolate");
-  if (broker.delay > Duration{}) faults.emplace_back("slow");
-  if (broker.lost_power) faults.emplace_back("power-cut");
-  if (std::ranges::any_of(status.failures, [&](const auto& rule) { return rule.covers(id); }))
-    faults.emplace_back("fail");
-  return faults;
-}
-
 std::string dev_faults_text(const ClusterStatus& status, NodeId id) {
-  std::vector<std::string> faults = dev_faults_of(status, id);
+  std::vector<std::string> faults = devcluster::faults_of(status, id);
   std::ranges::replace(faults, "slow", "slow by " + format_duration(status.broker(id).delay));
   return faults.empty() ? "-" : fmt::format("{}", fmt::join(faults, ", "));
 }
@@ -50,26 +38,6 @@ void print_dev_failures(const ClusterStatus& status) {
   }
   print("\n");
   table.print();
-}
-
-void print_dev_status_json(const Home& home, const ClusterStatus& status, std::optional<NodeId> controller) {
-  std::string line;
-  JsonWriter json{line};
-  json.begin_object().field("name", home.name()).field("dir", status.layout.directory);
-  json.field("bootstrap", devcluster::bootstrap_text(status.layout)).key("console").null();
-  json.field("controller", controller).field("pid", status.pid).key("brokers").begin_array();
-  for (const NodeId id : status.layout.ids()) write_dev_broker(json, status, id);
-  json.end_array().key("failures").begin_array();
-  for (const devcluster::FailureRule& rule : status.failures) {
-    json.begin_object().field("request", devcluster::request_name(rule.api_key)).field("topic", rule.topic);
-    json.field("error", rule.error ? std::optional{name_of(*rule.error)} : std::nullopt);
-    json.field("drop_response", !rule.error)
-        .field("remaining", rule.remaining)
-        .field("brokers", rule.brokers)
-        .end_object();
-  }
-  json.end_array().end_object();
-  print_line(line);
 }
 
 std::string dev_quorum_advice(const Home& home, const ClusterStatus& status) {
@@ -172,23 +140,14 @@ Result<std::vector<NodeId>> dev_broker_ids(const Arguments& args) {
   return ids;
 }
 
-void write_dev_broker(JsonWriter& json, const ClusterStatus& status, NodeId id) {
-  json.begin_object()
-      .field("id", id)
-      .field("address", status.layout.address_of(id))
-      .field("http", status.layout.http_listener_of(id));
-  json.field("pid", status.broker(id).pid).field("state", to_string(status.broker(id).state));
-  json.field("dir", status.layout.data_of(id)).field("faults", dev_faults_of(status, id));
-  json.field("slow_ms", to_millis(status.broker(id).delay)).end_object();
-}
-
 void print_dev_status(const Arguments& args, const Home& home, const ClusterStatus& status) {
   // First, as for a while a broker may still name a controller that has come back without its data.
   const Status voters = devcluster::check_voters(home, status);
   const std::optional<NodeId> controller = voters ? devcluster::find_controller(status, 1s) : std::nullopt;
-  if (args.json()) return print_dev_status_json(home, status, controller);
-  print(fmt::format("Name       {}\nBootstrap  {}\nDirectory  {}\n\n", home.name(),
-                    devcluster::bootstrap_text(status.layout), shown(status.layout.directory)));
+  if (args.json()) return print_line(devcluster::status_json(home, status, controller));
+  print(fmt::format("Name       {}\nBootstrap  {}\nConsole    {}\nDirectory  {}\n\n", home.name(),
+                    devcluster::bootstrap_text(status.layout), devcluster::console_address(status).value_or("-"),
+                    shown(status.layout.directory)));
   Table table{{"BROKER", "ADDRESS", "STATE", "PID", "QUORUM", "FAULTS"}};
   for (const devcluster::BrokerStatus& broker : status.brokers) {
     table.add(broker.id, status.layout.address_of(broker.id), to_string(broker.state),
@@ -229,7 +188,8 @@ Command dev_cluster_command() {
        .positionals = {{.name = "ID", .help = "Only these brokers", .arity = Arity::any}},
        .flags = {dev_name_flag()},
        .examples = {{"klog dev-cluster logs 2 | tail", "See the last that broker 2 did"}},
-       .run = dev_logs}};
+       .run = dev_logs},
+      dev_events_command()};
   std::ranges::move(dev_fault_commands(), std::back_inserter(verbs));
   verbs.push_back(dev_snapshot_command());
   verbs.push_back(dev_down_command());

@@ -13,6 +13,8 @@ Command dev_run_command();
 Command dev_down_command();
 // dev_cluster_faults.cpp
 std::vector<Command> dev_fault_commands();
+// dev_cluster_events.cpp
+Command dev_events_command();
 // dev_cluster_snapshot.cpp
 Command dev_snapshot_command();
 
@@ -21,7 +23,6 @@ Flag dev_name_flag();
 Result<devcluster::Home> dev_home(const Arguments& args);
 Result<std::vector<NodeId>> dev_broker_ids(const Arguments& args);
 
-void write_dev_broker(JsonWriter& json, const devcluster::ClusterStatus& status, NodeId id);
 void print_dev_status(const Arguments& args, const devcluster::Home& home, const devcluster::ClusterStatus& status);
 
 }  // namespace klog::cmd

@@ -5,6 +5,7 @@
 #include "broker/dispatch.h"
 #include "cmd/dev_cluster.h"
 #include "cmd/output.h"
+#include "devcluster/description.h"
 #include "devcluster/failure_names.h"
 #include "devcluster/faults.h"
 #include "metadata/topic_name.h"
@@ -47,7 +48,7 @@ int print_dev_effect(const Arguments& args, const devcluster::Effect& effect) {
   for (const NodeId id : effect.hit) {
     std::string line;
     JsonWriter json{line};
-    if (args.json()) write_dev_broker(json, effect.status, id);
+    if (args.json()) devcluster::write_broker(json, effect.status, id);
     print_line(args.json() ? line : fmt::format("{}", id));
   }
   for (const std::string& warning : effect.warnings) warn(warning);

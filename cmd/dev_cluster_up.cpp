@@ -1,8 +1,8 @@
 // `klog dev-cluster up`, `run` and `down`.
 #include "base/strings.h"
-#include "cmd/cluster.h"
 #include "cmd/dev_cluster.h"
 #include "cmd/output.h"
+#include "cmd/setting_flags.h"
 #include "devcluster/launch.h"
 #include "devcluster/secrets.h"
 #include "tools/input_file.h"

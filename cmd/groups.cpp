@@ -17,16 +17,6 @@
 namespace klog::cmd {
 namespace {
 
-// One group's failure does not keep the others from their turn, unless the whole cluster is gone.
-int for_each_group(std::span<const std::string> names, const std::function<Status(const std::string&)>& act) {
-  int status = exit_done;
-  for (const std::string& name : names) {
-    if (const Status done = act(name); !done) status = report(done.error());
-    if (status == exit_unreachable) break;
-  }
-  return status;
-}
-
 Status confirm_loss(const Arguments& args, const client::Settings& settings, std::string_view what) {
   return confirm_on_cluster(args, settings, fmt::format("Delete {} from", what));
 }
@@ -76,7 +66,7 @@ Result<int> describe_groups(const Arguments& args) {
   const GroupSections sections{.members = !chosen || args.has("--members") || args.has("--verbose"),
                                .offsets = !chosen || args.has("--offsets")};
   bool first = true;
-  return for_each_group(names, [&](const std::string& name) -> Status {
+  return for_each_name(names, [&](const std::string& name) -> Status {
     const Result<tools::GroupReport> found = tools::report_group(session, name);
     if (!found && all && found.error().code == ErrorCode::group_id_not_found) return {};  // Just deleted.
     if (!found) return fail(tools::with_nearest_group(session.admin, name, found.error()));
@@ -94,7 +84,7 @@ Result<int> delete_groups(const Arguments& args) {
   const std::vector<std::string> names = KLOG_TRY(named_groups(session.admin, args));
   if (names.empty()) return exit_done;
   KLOG_TRY(confirm_loss(args, settings, fmt::format("'{}', with all offsets,", fmt::join(names, "', '"))));
-  return for_each_group(names, [&](const std::string& name) -> Status {
+  return for_each_name(names, [&](const std::string& name) -> Status {
     const Status deleted = session.admin.delete_group(name);
     const bool excused = !deleted && deleted.error().code == ErrorCode::group_id_not_found && args.has("--if-exists");
     if (!deleted && !excused) return fail(tools::with_nearest_group(session.admin, name, deleted.error()));
@@ -194,7 +184,7 @@ Command groups_describe_command() {
 
 Command groups_delete_command() {
   const std::vector<Flag> flags{
-      {"-y,--yes", "", "Do not ask first"},
+      yes_flag,
       {"--if-exists", "", "Succeed if a group does not exist"},
       {"--all-groups", "", "Delete every group that has no members, and fail for the others"}};
   return {.name = "delete",
@@ -206,8 +196,7 @@ Command groups_delete_command() {
 }
 
 Command groups_delete_offsets_command() {
-  const std::vector<Flag> flags{{"--topic", "TOPIC[:0,3]", "The partitions to forget", true},
-                                {"-y,--yes", "", "Do not ask first"}};
+  const std::vector<Flag> flags{{"--topic", "TOPIC[:0,3]", "The partitions to forget", true}, yes_flag};
   return {.name = "delete-offsets",
           .summary = "Delete a group's offsets in topics that it no longer reads",
           .positionals = group_arguments("Its name", Arity::one),

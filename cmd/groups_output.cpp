@@ -8,14 +8,11 @@
 #include "base/units.h"
 #include "cmd/groups.h"
 #include "cmd/output.h"
+#include "tools/report_json.h"
 #include "tools/wall_time.h"
 
 namespace klog::cmd {
 namespace {
-
-std::optional<std::string_view> if_given(const std::string& text) {
-  return text.empty() ? std::nullopt : std::optional<std::string_view>{text};
-}
 
 template <class T>
 std::string known_or_dash(const std::optional<T>& value) {
@@ -26,35 +23,6 @@ std::map<std::string, std::vector<PartitionId>> share_by_topic(const client::Gro
   std::map<std::string, std::vector<PartitionId>> topics;
   for (const auto& [topic, partition] : member.assignment) topics[topic].push_back(partition);
   return topics;
-}
-
-void write_listing(JsonWriter& json, const client::GroupListing& group) {
-  json.field("group", group.name).field("state", if_given(group.state)).field("protocol", group.protocol);
-  json.field("protocol_type", if_given(group.protocol_type)).field("coordinator", group.coordinator);
-}
-
-void print_group_json(const tools::GroupReport& report, Timestamp now) {
-  std::string line;
-  JsonWriter json{line};
-  write_listing(json.begin_object(), report.info.listing);
-  json.field("assignor", if_given(report.info.assignor)).field("lag", report.lag()).key("members").begin_array();
-  for (const client::GroupMemberInfo& member : report.info.members) {
-    json.begin_object().field("id", member.id).field("instance_id", member.instance_id);
-    json.field("client_id", member.client_id).field("host", member.host).key("assignment").begin_array();
-    for (const auto& [topic, partition] : member.assignment)
-      json.begin_object().field("topic", topic).field("partition", partition).end_object();
-    json.end_array().end_object();
-  }
-  json.end_array().key("offsets").begin_array();
-  for (const tools::PartitionProgress& row : report.partitions) {
-    json.begin_object().field("topic", row.partition.topic).field("partition", row.partition.partition);
-    json.field("committed", row.committed).field("end_offset", row.end);
-    json.field("lag", row.backlog ? std::optional{row.backlog->records} : std::nullopt);
-    json.field("lag_exact", row.backlog ? std::optional{row.backlog->exact} : std::nullopt);
-    json.field("lag_ms", row.lag_ms(now)).field("member", row.member).end_object();
-  }
-  json.end_array().end_object();
-  print_line(line);
 }
 
 void print_member_table(const client::GroupInfo& group) {
@@ -86,10 +54,9 @@ void print_group_list(std::span<const client::GroupListing> groups, bool json) {
   Table table{{"GROUP", "STATE", "PROTOCOL", "COORDINATOR"}};
   std::string lines;
   for (const client::GroupListing& group : groups) {
-    table.add(group.name, known_or_dash(if_given(group.state)), group.protocol, group.coordinator);
+    table.add(group.name, group.state.empty() ? "-" : group.state, group.protocol, group.coordinator);
     JsonWriter object{lines};
-    write_listing(object.begin_object(), group);
-    object.end_object();
+    tools::write_listing(object.begin_object(), group).end_object();
     lines += '\n';
   }
   json ? print(lines) : table.print();
@@ -97,7 +64,12 @@ void print_group_list(std::span<const client::GroupListing> groups, bool json) {
 
 void print_group_report(const tools::GroupReport& report, GroupSections sections, bool json) {
   const Timestamp now = tools::wall_time();
-  if (json) return print_group_json(report, now);
+  if (json) {
+    std::string line;
+    JsonWriter object{line};
+    tools::write_report(object.begin_object(), report, now).end_object();
+    return print_line(line);
+  }
   const client::GroupListing& group = report.info.listing;
   print_line(fmt::format("Group        {}", printable(group.name)));
   print_line(fmt::format("State        {}", printable(group.state)));

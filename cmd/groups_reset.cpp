@@ -18,35 +18,11 @@ Result<text::Bound> parse_moment(std::string_view word) {
   return text::Bound{text::Bound::Kind::time, raw(time)};
 }
 
-// ISO 8601's days, hours, minutes and seconds, such as P1DT12H or PT0.5S.
-std::optional<Duration> parse_iso_duration(std::string_view word) {
-  if (!word.starts_with('P') || word.ends_with('P') || word.ends_with('T')) return std::nullopt;
-  word.remove_prefix(1);
-  Duration sum{};
-  const auto take = [&](char designator, char unit) {
-    const std::size_t end = word.find_first_not_of("0123456789.");
-    if (end == std::string_view::npos || word[end] != designator) return;
-    const Result<Duration> part = parse_duration(fmt::format("{}{}", word.substr(0, end), unit));
-    if (!part || *part > forever - sum) return;
-    sum += *part;
-    word.remove_prefix(end + 1);
-  };
-  take('D', 'd');
-  if (word.starts_with('T')) {
-    word.remove_prefix(1);
-    take('H', 'h');
-    take('M', 'm');
-    take('S', 's');
-  }
-  return word.empty() ? std::optional{sum} : std::nullopt;
-}
-
 Result<text::Bound> parse_age(std::string_view word) {
   std::optional<Duration> age = parse_iso_duration(word);
   if (const Result<Duration> plain = parse_duration(word)) age = *plain;
   if (!age) return usage_error(fmt::format("{} is not a duration", quote(word)), "give one such as 90m or PT1H30M");
-  const std::int64_t millis = std::chrono::duration_cast<std::chrono::milliseconds>(*age).count();
-  return text::Bound{text::Bound::Kind::time, std::max<std::int64_t>(raw(tools::wall_time()) - millis, 0)};
+  return text::Bound{text::Bound::Kind::time, std::max<std::int64_t>(raw(tools::wall_time()) - to_millis(*age), 0)};
 }
 
 Result<text::Bound> parse_place(std::string_view word) {

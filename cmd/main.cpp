@@ -9,6 +9,8 @@
 #include "cmd/man_pages.h"
 #include "cmd/output.h"
 #include "cmd/parser.h"
+#include "console/console.h"
+#include "devcluster/console_door.h"
 #include "runtime/event_loop.h"
 
 namespace klog::cmd {
@@ -33,6 +35,12 @@ bool mentions_json(const std::vector<std::string>& words) {
   return false;
 }
 
+Result<int> serve_console(std::string_view socket) {
+  const auto home = devcluster::Home::at(devcluster::environment_variable(devcluster::supervisor_variable));
+  KLOG_TRY(console::serve(home, posix::Descriptor{parse_integer<int>(socket).value_or(-1)}));
+  return exit_done;
+}
+
 Result<int> run_command_line(std::vector<std::string> words) {
   report_as_json(mentions_json(words));
   if (!words.empty() && (words.front() == "--version" || words.front() == "version")) {
@@ -41,9 +49,10 @@ Result<int> run_command_line(std::vector<std::string> words) {
   }
 
   const Command root = root_command();
-  // These two serve scripts and not people, so they are not in the table.
+  // These serve scripts and the supervisor, and not people, so they are not in the table.
   if (!words.empty() && words[0] == "__complete") return answer_shell(root, {words.begin() + 1, words.end()});
   if (!words.empty() && words[0] == "__man") return print_man_page(root, {words.begin() + 1, words.end()});
+  if (words.size() == 2 && words[0] == devcluster::ConsoleDoor::command) return serve_console(words[1]);
 
   const Selection selection = KLOG_TRY(select_command(root, std::move(words)));
   if (selection.wants_help) {

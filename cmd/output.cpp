@@ -131,4 +131,13 @@ void Table::print() const {
   cmd::print(text::lay_out_table(rows_, {.width = terminal_width(STDOUT_FILENO), .bold_headings = bold}));
 }
 
+int for_each_name(std::span<const std::string> names, const std::function<Status(const std::string&)>& act) {
+  int status = exit_done;
+  for (const std::string& name : names) {
+    if (const Status done = act(name); !done) status = report(done.error());
+    if (status == exit_unreachable) break;
+  }
+  return status;
+}
+
 }  // namespace klog::cmd

@@ -1,6 +1,8 @@
 // What every command prints with. Only data goes to stdout; progress, summaries and errors go to stderr.
 #pragma once
 
+#include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -36,6 +38,8 @@ void note(std::string_view message);
 void warn(std::string_view message);
 // "klog: cause; fix" or {"error":"CODE","message":"..."}, on stderr. Gives the exit status for the error's code.
 int report(const Error& error);
+// Reports each failure. One does not keep the other names from their turn, unless the whole cluster is gone.
+int for_each_name(std::span<const std::string> names, const std::function<Status(const std::string&)>& act);
 
 // Replaces the unfinished last line of stderr, which is a terminal; an empty one erases it. So does any message.
 void show_status(std::string_view line);

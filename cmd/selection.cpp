@@ -13,17 +13,6 @@ namespace {
 
 using Words = std::vector<std::string>;
 
-// The flag called `name` of `command`, or else of a command under it.
-std::optional<Flag> find_flag(const Command& command, std::string_view name) {
-  for (const Flag& flag : command.all_flags()) {
-    if (flag.is_called(name)) return flag;
-  }
-  for (const Command& subcommand : command.subcommands) {
-    if (const auto flag = find_flag(subcommand, name)) return flag;
-  }
-  return std::nullopt;
-}
-
 bool takes_value(const Command& command, std::string_view name) {
   const auto flag = find_flag(command, name);
   return flag && !flag->value.empty();

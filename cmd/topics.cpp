@@ -4,9 +4,9 @@
 #include "base/strings.h"
 #include "base/units.h"
 #include "cmd/client_flags.h"
-#include "cmd/cluster.h"
 #include "cmd/commands.h"
 #include "cmd/output.h"
+#include "cmd/setting_flags.h"
 #include "cmd/topics_apply.h"
 #include "cmd/topics_cleaning.h"
 #include "cmd/topics_output.h"
@@ -18,16 +18,6 @@ namespace klog::cmd {
 namespace {
 
 using tools::AdminSession;
-
-// One topic's failure does not keep the others from their turn, unless the whole cluster is gone.
-int for_each_topic(std::span<const std::string> names, const std::function<Status(const std::string&)>& act) {
-  int status = exit_done;
-  for (const std::string& name : names) {
-    if (const Status done = act(name); !done) status = report(done.error());
-    if (status == exit_unreachable) break;
-  }
-  return status;
-}
 
 void tell_of_topic(const Arguments& args, std::string_view what, const client::TopicInfo& topic) {
   if (args.json()) return print_topic_list({&topic, 1}, true);
@@ -77,7 +67,7 @@ Result<int> create_topics(const Arguments& args) {
   for (const auto& [name, value] : wanted.configs) given.push_back({name, value});
   const client::Settings settings = KLOG_TRY(client_settings(args));
   AdminSession session{settings};
-  return for_each_topic(args.all("TOPIC"), [&](const std::string& name) -> Status {
+  return for_each_name(args.all("TOPIC"), [&](const std::string& name) -> Status {
     wanted.name = name;
     Result<client::TopicInfo> topic = session.admin.create_topic(wanted);
     const bool exists = !topic && topic.error().code == ErrorCode::topic_already_exists;
@@ -130,7 +120,7 @@ Result<int> describe_topics(const Arguments& args) {
   const bool named = args.has("TOPIC");
   std::vector<client::TopicInfo> topics;
   if (!named) topics = KLOG_TRY(all_topics(session.admin, args));
-  const int status = for_each_topic(args.all("TOPIC"), [&](const std::string& name) -> Status {
+  const int status = for_each_name(args.all("TOPIC"), [&](const std::string& name) -> Status {
     if (name.find_first_of("*+?[(|") != std::string::npos) {
       return usage_error(fmt::format("{} is a pattern, not a name", quote(name)),
                          "'klog topics list' takes one, and prints the names");
@@ -183,12 +173,10 @@ Result<int> alter_topic(const Arguments& args) {
 
 Result<int> delete_topics(const Arguments& args) {
   const client::Settings settings = KLOG_TRY(client_settings(args));
-  if (!args.has("--yes") && !dev_cluster_at(settings.bootstrap)) {
-    KLOG_TRY(confirm(fmt::format("Delete '{}', with all records, from the cluster at {}?",
-                                 fmt::join(args.all("TOPIC"), "', '"), fmt::join(settings.bootstrap, ","))));
-  }
+  KLOG_TRY(confirm_on_cluster(
+      args, settings, fmt::format("Delete '{}', with all records, from", fmt::join(args.all("TOPIC"), "', '"))));
   AdminSession session{settings};
-  return for_each_topic(args.all("TOPIC"), [&](const std::string& name) -> Status {
+  return for_each_name(args.all("TOPIC"), [&](const std::string& name) -> Status {
     const Status deleted = session.admin.delete_topic(name);
     const bool excused = !deleted && is_excused_absence(args, deleted.error());
     if (!deleted && !excused) return fail(tools::with_nearest_names(session.admin, name, deleted.error()));
@@ -280,7 +268,7 @@ Command topics_alter_command() {
 
 Command topics_delete_command() {
   const std::vector<Flag> flags{
-      {"-y,--yes", "", "Do not ask first"},
+      yes_flag,
       if_topic_exists_flag,
   };
   return {.name = "delete",

@@ -64,10 +64,8 @@ Result<int> trim_topic(const Arguments& args) {
     before[stretch.partition.partition] = stretch.end;
     count += stretch.end - stretch.start;
   }
-  if (count > 0 && !args.has("--yes") && !dev_cluster_at(settings.bootstrap)) {
-    KLOG_TRY(confirm(fmt::format("Delete up to {} of {} from the cluster at {}?", format_count(count, "record"),
-                                 quote(name), fmt::join(settings.bootstrap, ","))));
-  }
+  const std::string question = fmt::format("Delete up to {} of {} from", format_count(count, "record"), quote(name));
+  if (count > 0) KLOG_TRY(confirm_on_cluster(args, settings, question));
   const client::PartitionOffsets starts = KLOG_TRY(admin.delete_records(name, std::move(before)));
   print_partition_offsets(args, name, starts, "start_offset", "START");
   return exit_done;
@@ -93,7 +91,7 @@ Command topics_trim_command() {
   const std::vector<Flag> flags{
       {"--before", "OFFSET|@TIME|end", "The first record to keep, in each partition"},
       {"-p,--partition", "N", "Only this partition"},
-      {"-y,--yes", "", "Do not ask first"},
+      yes_flag,
   };
   return {.name = "trim",
           .summary = "Delete the oldest records of a topic",

@@ -8,6 +8,7 @@
 #include "base/strings.h"
 #include "base/units.h"
 #include "cmd/output.h"
+#include "tools/report_json.h"
 
 namespace klog::cmd {
 namespace {
@@ -21,38 +22,9 @@ std::string node_list(std::span<const NodeId> nodes) {
   return nodes.empty() ? "-" : fmt::format("{}", fmt::join(nodes, ","));
 }
 
-// Kafka before 2.8 has no ids.
-std::optional<TopicId> id_of(const client::TopicInfo& topic) {
-  return topic.id ? std::optional{topic.id} : std::nullopt;
-}
-
-void print_report_json(const client::TopicInfo& topic, const tools::TopicReport& report) {
-  std::string line;
-  JsonWriter json{line};
-  json.begin_object().field("name", topic.name).field("id", id_of(topic)).field("internal", topic.internal);
-  json.key("configs").begin_object();
-  for (const client::ConfigEntry& entry : report.configs) json.field(entry.name, entry.value);
-  json.end_object().key("partitions").begin_array();
-  for (const auto& [info, start, end, tier] : report.partitions) {
-    json.begin_object()
-        .field("partition", info.id)
-        .field("leader", info.leader)
-        .field("leader_epoch", info.leader_epoch);
-    json.field("replicas", info.replicas).field("isr", info.isr);
-    json.field("start_offset", start).field("end_offset", end);
-    if (tier) {
-      json.field("local_start_offset", tier->local_start).field("local_bytes", tier->local_bytes);
-      json.field("remote_bytes", tier->remote_bytes).field("pending_upload_bytes", tier->pending_bytes);
-    }
-    json.end_object();
-  }
-  json.end_array().end_object();
-  print_line(line);
-}
-
 void print_report_text(const client::TopicInfo& topic, const tools::TopicReport& report) {
   print_line(fmt::format("Topic    {}{}", printable(topic.name), topic.internal ? " (internal)" : ""));
-  print_line(fmt::format("Id       {}", cell_or_dash(id_of(topic))));
+  print_line(fmt::format("Id       {}", topic.id ? topic.id.to_string() : "-"));
   for (const client::ConfigEntry& entry : report.configs) {
     print_line(printable(fmt::format("Setting  {}={}", entry.name, entry.value.value_or("(secret)"))));
   }
@@ -86,8 +58,7 @@ void print_topic_list(std::span<const client::TopicInfo> topics, bool json) {
   std::string lines;
   for (const client::TopicInfo& topic : topics) {
     JsonWriter object{lines};
-    object.begin_object().field("name", topic.name).field("partition_count", topic.partitions.size());
-    object.field("replication_factor", tools::replication_factor(topic)).field("internal", topic.internal).end_object();
+    tools::write_listing(object.begin_object(), topic).end_object();
     lines += '\n';
   }
   print(lines);
@@ -102,7 +73,11 @@ void warn_of_idle_settings(client::BlockingAdmin& admin, const std::string& topi
 }
 
 void print_topic_report(const client::TopicInfo& topic, const tools::TopicReport& report, bool json) {
-  json ? print_report_json(topic, report) : print_report_text(topic, report);
+  if (!json) return print_report_text(topic, report);
+  std::string line;
+  JsonWriter object{line};
+  tools::write_report(object.begin_object(), topic, report).end_object();
+  print_line(line);
 }
 
 }  // namespace klog::cmd

@@ -109,13 +109,13 @@ Result<int> list_txns(const Arguments& args) {
 }
 
 // Gives the producer id, if that is what names the transaction.
-Result<std::optional<std::int64_t>> check_transaction_is_named(const Arguments& args) {
+Result<std::optional<std::int64_t>> named_producer_id(const Arguments& args) {
   if (args.has("ID") != args.has("--producer-id")) return args.integer<std::int64_t>("--producer-id");
   return usage_error("which transaction is meant is not clear", "give either its transactional id or --producer-id");
 }
 
 Result<TransactionReport> named_transaction(client::BlockingAdmin& admin, const Arguments& args) {
-  const std::optional<std::int64_t> producer = KLOG_TRY(check_transaction_is_named(args));
+  const std::optional<std::int64_t> producer = KLOG_TRY(named_producer_id(args));
   return producer ? tools::report_producer(admin, ProducerId{*producer})
                   : tools::report_transaction(admin, args.all("ID").front());
 }
@@ -130,7 +130,7 @@ Result<int> describe_txn(const Arguments& args) {
 
 Result<int> abort_txn(const Arguments& args) {
   const client::Settings settings = KLOG_TRY(client_settings(args));
-  KLOG_TRY(check_transaction_is_named(args));
+  KLOG_TRY(named_producer_id(args));
   const std::string owner = args.has("ID") ? quote(args.all("ID").front()) : "producer " + *args.text("--producer-id");
   // The question comes first, so that what is aborted is not what was open some minutes ago.
   KLOG_TRY(confirm_on_cluster(args, settings, fmt::format("Abort the transaction of {} on", owner)));
@@ -156,7 +156,7 @@ Command txns_command() {
   const std::vector<Flag> by_producer{{"--producer-id", "N", "In place of ID, which a hanging transaction may lack"}};
   const std::vector<Flag> filters{{"--open", "", "Only transactions that are open or hang"},
                                   {"--hanging", "", "Only transactions that hang"}};
-  const std::vector<Flag> yes{{"-y,--yes", "", "Do not ask first"}};
+  const std::vector<Flag> yes{yes_flag};
   Command list{
       .name = "list",
       .summary = "List the transactional ids, and the transactions that hang",

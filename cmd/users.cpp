@@ -137,8 +137,7 @@ Command users_command() {
                       {.name = "remove",
                        .summary = "Remove a user, whose open connections and ACLs stay",
                        .positionals = name,
-                       .flags =
-                           std::vector<Flag>{mechanism_flag, {"-y,--yes", "", "Do not ask first"}} + client_flags(),
+                       .flags = std::vector<Flag>{mechanism_flag, yes_flag} + client_flags(),
                        .examples = {{"klog users remove billing", "Refuse further logins of a user"}},
                        .run = remove_user},
                       {.name = "hash",

@@ -23,13 +23,29 @@ target_precompile_headers(klog_base PRIVATE
 add_library(klog_modules STATIC $<TARGET_OBJECTS:klog_base>)
 target_link_libraries(klog_modules PUBLIC klog_common)
 foreach(module runtime config record protocol net log security raft metadata client replication controller text
-        coordinator tiered group txn broker http devcluster bench tools)
+        coordinator tiered group txn broker http devcluster bench tools console)
   klog_objects(klog_${module} ${module})
   target_sources(klog_modules PRIVATE $<TARGET_OBJECTS:klog_${module}>)
 endforeach()
 target_include_directories(klog_tiered SYSTEM PRIVATE ${klog_curl_INCLUDE_DIRS})
-target_link_libraries(klog_http PRIVATE PkgConfig::klog_httplib)
-target_link_libraries(klog_modules PUBLIC ${CMAKE_DL_LIBS} $<LINK_ONLY:PkgConfig::klog_httplib>)
+target_link_libraries(klog_http PRIVATE httplib::httplib)
+target_link_libraries(klog_modules PUBLIC ${CMAKE_DL_LIBS} $<LINK_ONLY:httplib::httplib>)
+
+# The console's page goes into the binary as it is written: for each file, its path, its type and its text.
+file(GLOB page_files CONFIGURE_DEPENDS console/page/*)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_files})
+set(type.html text/html)
+set(type.css text/css)
+set(type.js text/javascript)
+set(type.svg image/svg+xml)
+foreach(file IN LISTS page_files)
+  cmake_path(GET file FILENAME name)
+  cmake_path(GET file EXTENSION extension)
+  file(READ ${file} text)
+  string(APPEND page "{\"/${name}\", \"${type${extension}}; charset=utf-8\", R\"page(${text})page\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT generated/console_page.inc CONTENT "@page@" @ONLY)
+target_include_directories(klog_console PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
 # libklog: the API of include/klog, and the modules under it.
 klog_objects(klog_api api)

@@ -3,7 +3,7 @@
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
-#include <openssl/rand.h>
+#include <unistd.h>
 
 #include "base/assert.h"
 
@@ -45,7 +45,7 @@ std::string pbkdf2(Hash hash, std::string_view password, std::string_view salt, 
 }
 
 std::string secret_bytes(std::size_t count) {
-  return filled(count, [&](unsigned char* out) { return RAND_bytes(out, static_cast<int>(count)) == 1; });
+  return filled(count, [&](unsigned char* out) { return ::getentropy(out, count) == 0; });
 }
 
 bool same_secret(std::string_view one, std::string_view other) {

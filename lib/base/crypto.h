@@ -17,7 +17,7 @@ std::string hmac(Hash hash, std::string_view key, std::string_view bytes);
 // It takes about a millisecond for every 2,000 iterations.
 std::string pbkdf2(Hash hash, std::string_view password, std::string_view salt, std::int32_t iterations);
 
-// From the system, and so not from a simulation's seed.
+// Up to 256 from the kernel, and so not from a simulation's seed.
 std::string secret_bytes(std::size_t count);
 // How long it takes does not tell where they differ.
 bool same_secret(std::string_view one, std::string_view other);

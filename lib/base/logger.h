@@ -6,6 +6,8 @@
 
 #include <fmt/format.h>
 
+#include "base/event.h"
+
 namespace klog {
 
 enum class LogLevel : std::uint8_t { debug, info, warn, error };
@@ -34,6 +36,18 @@ class Logger {
     log(LogLevel::error, format, std::forward<Args>(args)...);
   }
 
+  // Only a dev cluster and the simulator listen. Where making an event takes time, ask for the sink first.
+  void tell(Event event) {
+    if (sink_ != nullptr) sink_->take(std::move(event));
+  }
+  // It also becomes a line of the log.
+  void tell(LogLevel level, Event event) {
+    log(level, "{}", event.message);
+    tell(std::move(event));
+  }
+  EventSink* event_sink() const { return sink_; }
+
+  void set_event_sink(EventSink& sink) { sink_ = &sink; }
   void set_level(LogLevel lowest) { lowest_ = lowest; }
   void set_format(LogFormat format) { format_ = format; }
   LogFormat line_format() const { return format_; }
@@ -48,6 +62,7 @@ class Logger {
 
   LogLevel lowest_ = LogLevel::info;
   LogFormat format_ = LogFormat::text;
+  EventSink* sink_ = nullptr;
 };
 
 }  // namespace klog

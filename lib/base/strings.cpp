@@ -1,6 +1,7 @@
 #include "base/strings.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <numeric>
 
@@ -51,6 +52,15 @@ std::vector<std::string_view> split_list(std::string_view text, char separator) 
     text.remove_prefix(std::min(end + 1, text.size()));
   }
   return items;
+}
+
+bool append_utf8(std::string& out, char32_t point) {
+  if (point > 0x10ffff || (point >= 0xd800 && point < 0xe000)) return false;
+  constexpr std::array<char32_t, 4> leads{0x00, 0xc0, 0xe0, 0xf0};
+  std::size_t following = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
+  out += static_cast<char>(leads[following] | point >> (6 * following));
+  while (following-- > 0) out += static_cast<char>(0x80 | (point >> (6 * following) & 0x3f));
+  return true;
 }
 
 std::size_t utf8_length(std::string_view bytes) {

@@ -31,6 +31,16 @@ std::optional<T> parse_integer(std::string_view text) {
   return parse_number<T>(text);
 }
 
+constexpr bool is_high_surrogate(char32_t unit) { return unit >= 0xd800 && unit < 0xdc00; }
+
+// The character of a UTF-16 pair; `high` itself, which is no character, if `low` is not a second half.
+constexpr char32_t join_surrogates(char32_t high, char32_t low) {
+  return low >= 0xdc00 && low < 0xe000 ? 0x10000 + ((high - 0xd800) << 10) + (low - 0xdc00) : high;
+}
+
+// False, with nothing appended, if `point` is no character.
+bool append_utf8(std::string& out, char32_t point);
+
 // The length of the UTF-8 character at the start of `bytes`; 0 if there is no valid one.
 std::size_t utf8_length(std::string_view bytes);
 bool is_utf8(std::string_view bytes);

@@ -141,6 +141,28 @@ Result<Duration> parse_duration(std::string_view text) {
   return total < static_cast<double>(nanos(forever)) ? Duration{std::llround(total)} : forever;
 }
 
+std::optional<Duration> parse_iso_duration(std::string_view word) {
+  if (!word.starts_with('P') || word.ends_with('P') || word.ends_with('T')) return std::nullopt;
+  word.remove_prefix(1);
+  Duration sum{};
+  const auto take = [&](char designator, char unit) {
+    const std::size_t end = word.find_first_not_of("0123456789.");
+    if (end == std::string_view::npos || word[end] != designator) return;
+    const Result<Duration> part = parse_duration(fmt::format("{}{}", word.substr(0, end), unit));
+    if (!part || *part > forever - sum) return;
+    sum += *part;
+    word.remove_prefix(end + 1);
+  };
+  take('D', 'd');
+  if (word.starts_with('T')) {
+    word.remove_prefix(1);
+    take('H', 'h');
+    take('M', 'm');
+    take('S', 's');
+  }
+  return word.empty() ? std::optional{sum} : std::nullopt;
+}
+
 Result<std::int64_t> parse_size(std::string_view text) {
   std::string_view rest = text;
   const auto quantity = take_quantity(rest);

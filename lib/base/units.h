@@ -13,6 +13,8 @@ namespace klog {
 
 // "500ms", "1.5s", "1h30m", "7d". Only 0 may go without a unit. Saturates at `forever`.
 Result<Duration> parse_duration(std::string_view text);
+// ISO 8601's days, hours, minutes and seconds, such as P1DT12H or PT0.5S.
+std::optional<Duration> parse_iso_duration(std::string_view word);
 // Bytes, from "512", "64KiB" or "1.5GB". KB, MB, GB and TB count in thousands; KiB or K, and so on, in 1024s.
 Result<std::int64_t> parse_size(std::string_view text);
 // RFC 3339, a date, epoch seconds, epoch milliseconds (12 digits or more), "now", or "-1h" for an hour before `now`.

@@ -7,8 +7,6 @@
 
 namespace klog {
 
-inline constexpr std::size_t max_varint_size = 10;
-
 constexpr std::uint64_t zigzag(std::int64_t value) {
   return (static_cast<std::uint64_t>(value) << 1) ^ static_cast<std::uint64_t>(value >> 63);
 }

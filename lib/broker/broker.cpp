@@ -1,6 +1,5 @@
 #include "broker/broker.h"
 
-#include "base/crypto.h"
 #include "broker/dispatch.h"
 #include "broker/peer_credentials.h"
 #include "config/endpoints.h"

@@ -30,6 +30,7 @@ constexpr Route route() {
   return {Request::api, NamesTopics<Request>, [](Broker& broker, const Incoming& incoming, net::Responder responder) {
             Result<Request> request = decode_request<Request>(incoming.header, incoming.frame);
             if (!request) return responder.close(request.error().message());
+            if (incoming.caller->witness) incoming.caller->witness->notice(*request);
             Reply<typename Request::Response> reply{std::move(responder), incoming.caller, incoming.header};
             const Rights rights{broker, *incoming.caller};
             if (!rights.are_unlimited() && !passes(Screen<Request>{broker, rights, *request, reply})) return;
@@ -81,6 +82,7 @@ constexpr Route routes[] = {
     route<DescribeQuorumRequest>(),
     route<DescribeLogDirsRequest>(),
     route<DescribeTiersRequest>(),
+    route<DescribeActivityRequest>(),
     route<DescribeClusterRequest>(),
     route<DescribeTopicPartitionsRequest>(),
     route<SaslHandshakeRequest>(),
@@ -110,6 +112,7 @@ class Dispatcher final : public net::Conversation {
         caller_{std::make_shared<Caller>(Caller{.listener = listener.name,
                                                 .arrived_at = connection.local_address().host,
                                                 .host = connection.remote_address().host})} {
+    if (EventSink* sink = broker.runtime().logger.event_sink()) caller_->witness.emplace(*sink, broker.image());
     if (!listener.security.sasl_mechanisms.empty()) {
       caller_->login = std::make_shared<Login>(broker, listener.security.sasl_mechanisms);
     } else if (!listener.security.tls) {

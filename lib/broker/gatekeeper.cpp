@@ -9,7 +9,7 @@ Result<Gatekeeper> Gatekeeper::make(Runtime runtime, const config::BrokerConfig&
   Result<security::Users> users = security::parse_users(config.text_of("sasl.static.users"));
   if (!users) return fail(users.error().code, "sasl.static.users: " + users.error().cause, users.error().fix);
   gatekeeper.static_users_ = *std::move(users);
-  gatekeeper.may_ignore_acls_ = !config.has_authorizer;
+  gatekeeper.has_yet_to_warn_of_acls_ = !config.has_authorizer;
   for (const config::ClientListener& listener : config.listeners) {
     if (!listener.security.tls) continue;
     security::PrincipalRules rules = KLOG_TRY(security::PrincipalRules::parse(listener.security.principal_rules));
@@ -40,7 +40,7 @@ Result<std::string> Gatekeeper::principal_of(const std::string& listener, const 
 }
 
 void Gatekeeper::notice(const metadata::Image& image) {
-  if (image.acls().all().empty() || !std::exchange(may_ignore_acls_, false)) return;
+  if (image.acls().all().empty() || !std::exchange(has_yet_to_warn_of_acls_, false)) return;
   runtime_.logger.warn(
       "the cluster has ACLs, and this broker lets every client do everything; set authorizer.class.name");
 }

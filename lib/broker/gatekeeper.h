@@ -36,7 +36,7 @@ class Gatekeeper {
   explicit Gatekeeper(Runtime runtime) : runtime_{runtime} {}
 
   Runtime runtime_;
-  bool may_ignore_acls_ = false;
+  bool has_yet_to_warn_of_acls_ = false;
   security::Users static_users_;
   std::map<std::string, security::PrincipalRules> rules_;  // By listener.
   std::int64_t failed_logins_ = 0, denials_ = 0;

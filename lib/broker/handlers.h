@@ -1,5 +1,5 @@
-// One handler for each request, in the file of its name under handlers/. A handler translates and delegates; the rules
-// live in the modules below.
+// One handler for each request, under handlers/ in the file of its name or of its family. A handler translates and
+// delegates; the rules live in the modules below.
 #pragma once
 
 #include "broker/reply.h"
@@ -21,6 +21,7 @@
 #include "protocol/messages/delete_records.h"
 #include "protocol/messages/delete_topics.h"
 #include "protocol/messages/describe_acls.h"
+#include "protocol/messages/describe_activity.h"
 #include "protocol/messages/describe_cluster.h"
 #include "protocol/messages/describe_configs.h"
 #include "protocol/messages/describe_groups.h"
@@ -68,6 +69,7 @@ using namespace protocol;
 void handle(Broker& broker, const AlterConfigsRequest& request, Reply<AlterConfigsResponse> reply);
 void handle(Broker& broker, const ApiVersionsRequest& request, Reply<ApiVersionsResponse> reply);
 void handle(Broker& broker, const CompactPartitionsRequest& request, Reply<CompactPartitionsResponse> reply);
+void handle(Broker& broker, const DescribeActivityRequest& request, Reply<DescribeActivityResponse> reply);
 void handle(Broker& broker, const DescribeTiersRequest& request, Reply<DescribeTiersResponse> reply);
 void handle(Broker& broker, const CreatePartitionsRequest& request, Reply<CreatePartitionsResponse> reply);
 void handle(Broker& broker, const CreateTopicsRequest& request, Reply<CreateTopicsResponse> reply);

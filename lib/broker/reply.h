@@ -4,7 +4,8 @@
 #include <memory>
 #include <string>
 
-#include "broker/refusals.h"
+#include "broker/refused_batches.h"
+#include "broker/witness.h"
 #include "controller/decision.h"
 #include "net/client_session.h"
 #include "protocol/framing.h"
@@ -21,7 +22,8 @@ struct Caller {
   std::string arrived_at;        // The host of ours that it connected to.
   std::string host;              // Where it connected from.
   std::string client_id;         // As of its latest request.
-  Refusals refusals;
+  RefusedBatches refusals;
+  std::optional<Witness> witness;
   std::optional<Instant> leaderless_since;  // When Metadata began to name no leader, as this broker is cut off.
 };
 
@@ -44,7 +46,7 @@ class Reply {
       return std::exchange(tamper_, nullptr)(changed) ? send(changed)
                                                       : responder_.close("its request failed, and gets no response");
     }
-    responder_.send(protocol::encode_response(response, version_, correlation_id_));
+    responder_.send(encoded(response));
   }
   // `change` gets the response before it is sent, and says whether it is to be sent at all. The last one given is
   // first.
@@ -54,12 +56,19 @@ class Reply {
     };
   }
   void send_last(const Response& response, std::string reason) {
-    responder_.send_last(protocol::encode_response(response, version_, correlation_id_), std::move(reason));
+    responder_.send_last(encoded(response), std::move(reason));
   }
   // For all else that a request can do to its connection.
   net::Responder& responder() { return responder_; }
 
  private:
+  Payload encoded(const Response& response) const {
+    if (caller_->witness) {
+      if (const auto site = protocol::first_error(response)) caller_->witness->tell(*caller_, Response::api, *site);
+    }
+    return protocol::encode_response(response, version_, correlation_id_);
+  }
+
   net::Responder responder_;
   std::shared_ptr<Caller> caller_;
   protocol::Version version_;

@@ -11,7 +11,7 @@ namespace klog::broker {
 template <class Request>
 [[gnu::cold]] void handle_sabotaged(Broker& broker, Request request, Reply<typename Request::Response> reply) {
   using Response = typename Request::Response;
-  const auto aim_of = [&](const Failure& failure, Refusals* refusals) {
+  const auto aim_of = [&](const Failure& failure, RefusedBatches* refusals) {
     Aim aim{.error = failure.error.value_or(ErrorCode::none),
             .words = "'klog dev-cluster fail' asked for this error; 'klog dev-cluster heal' ends that",
             .version = reply.version(),

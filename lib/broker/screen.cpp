@@ -222,6 +222,9 @@ bool passes(Screen<DescribeQuorumRequest> screen) { return screen.cluster(Operat
 
 bool passes(Screen<DescribeLogDirsRequest> screen) { return screen.cluster(Operation::describe); }
 
+// It shows every group's offsets, whatever the ACLs of groups and topics say.
+bool passes(Screen<DescribeActivityRequest> screen) { return screen.cluster(Operation::alter); }
+
 bool passes(Screen<DescribeTiersRequest> screen) {
   return screen.amend([](const Rights& rights, DescribeTiersResponse& response) {
     std::erase_if(response.partitions,

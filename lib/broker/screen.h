@@ -26,16 +26,16 @@ struct Screen {
   bool transaction() { return whole(Operation::write, Resource::transactional_id, request.transactional_id); }
 
   bool topics(Operation operation) {
-    const auto is_closed = [this, operation](std::string_view name, TopicId id) {
+    Aim closed{.error = ErrorCode::topic_authorization_failed, .version = reply.version()};
+    closed.picks = [this, operation, &closed](std::string_view name, TopicId id) {
       if (rights.allow_on_topic(operation, name, id)) return false;
       const metadata::Topic* topic = id ? broker.image().topic(id) : nullptr;
       rights.refuse(operation, Resource::topic, topic != nullptr ? topic->name : name);
+      closed.words = fmt::format("{} is not allowed to {} on it", printable(reply.caller().principal),
+                                 to_upper(security::word_for(operation)));
       return true;
     };
-    std::string words = fmt::format("{} is not allowed to {} on it", printable(reply.caller().principal),
-                                    to_upper(security::word_for(operation)));
-    return strike(request, {ErrorCode::topic_authorization_failed, std::move(words), is_closed, reply.version()},
-                  reply);
+    return strike(request, std::move(closed), reply);
   }
 
   // For a request that lists names, and gets an answer for each.
@@ -127,6 +127,7 @@ bool passes(Screen<DeleteGroupsRequest> screen);
 bool passes(Screen<DeleteRecordsRequest> screen);
 bool passes(Screen<DeleteTopicsRequest> screen);
 bool passes(Screen<DescribeAclsRequest> screen);
+bool passes(Screen<DescribeActivityRequest> screen);
 bool passes(Screen<DescribeConfigsRequest> screen);
 bool passes(Screen<DescribeGroupsRequest> screen);
 bool passes(Screen<DescribeLogDirsRequest> screen);

@@ -126,7 +126,6 @@ auto& add_partition_entry(std::vector<Topic>& topics, const TopicPartition& name
 
 void list_groups(Operation& operation, const Finish<std::vector<GroupListing>>& finish) {
   operation.fetch_metadata(std::vector<std::string>{}, [=, &operation](const Brokers::Answer& live) {
-    if (live.metadata.brokers.empty()) return operation.retry(unanswered("its brokers"));
     // By name, since a group that is moving may be listed twice.
     const auto groups = std::make_shared<std::map<std::string, GroupListing>>();
     const auto pending = std::make_shared<std::size_t>(live.metadata.brokers.size());

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "base/strings.h"
 #include "client/admin_steps.h"
 #include "client/errors.h"
 #include "client/topic_state.h"

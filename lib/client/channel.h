@@ -97,6 +97,12 @@ class Channel {
   void lose(const Error& error);
   void fail_all(const Error& error);
   void open();
+  Result<protocol::Version> choose_version(const Call& call);
+  void send(Call call, protocol::Version version);
+  void dispatch(Call call);
+  void receive(Bytes frame);
+  void fail_later(Call call, const Error& error);
+  void watch();
 
   // channel_login.cpp
   void log_in();
@@ -104,12 +110,6 @@ class Channel {
   void exchange_token(std::string token, Callback<std::string_view> then);
   void ask_before_open(auto request, protocol::Version min_version, auto then);
   void be_locked_out(ErrorCode code, std::string_view cause, std::string fix);
-  Result<protocol::Version> choose_version(const Call& call);
-  void send(Call call, protocol::Version version);
-  void dispatch(Call call);
-  void receive(Bytes frame);
-  void fail_later(Call call, const Error& error);
-  void watch();
 
   Runtime runtime_;
   const Settings& settings_;

@@ -10,10 +10,11 @@
 #include "base/ids.h"
 #include "base/result.h"
 #include "protocol/fields.h"
+#include "protocol/messages/join_group.h"
 
 namespace klog::client {
 
-inline constexpr std::string_view consumer_protocol_type = "consumer";
+using protocol::consumer_protocol_type;
 inline constexpr protocol::Version consumer_protocol_version = 3;
 
 using PartitionSet = std::set<TopicPartition>;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/strings.h"
 #include "protocol/messages/heartbeat.h"
 #include "protocol/messages/leave_group.h"
 #include "protocol/messages/sync_group.h"

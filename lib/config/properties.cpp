@@ -27,12 +27,6 @@ std::string_view trim_unescaped(std::string_view text) {
   return blank_follows && ends_in_escape(inner) ? std::string_view{inner.data(), inner.size() + 1} : inner;
 }
 
-void append_utf8(std::string& to, std::uint32_t point) {
-  const int tail = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-  to += static_cast<char>(tail == 0 ? point : (0xff80U >> tail) | (point >> (6 * tail)));
-  for (int i = tail - 1; i >= 0; --i) to += static_cast<char>(0x80 | (point >> (6 * i) & 0x3f));
-}
-
 std::optional<std::uint32_t> take_utf16_unit(std::string_view& text) {
   std::uint32_t unit = 0;
   if (text.size() < 6 || !text.starts_with("\\u")) return std::nullopt;
@@ -46,13 +40,8 @@ std::optional<std::string> unescape(std::string_view text) {
   while (!text.empty()) {
     if (text.starts_with("\\u")) {
       auto point = take_utf16_unit(text);
-      if (point && *point >> 10 == 0x36) {
-        const auto low = take_utf16_unit(text);
-        if (!low || *low >> 10 != 0x37) return std::nullopt;
-        point = 0x10000 + ((*point & 0x3ff) << 10 | (*low & 0x3ff));
-      }
-      if (!point) return std::nullopt;
-      append_utf8(plain, *point);
+      if (point && is_high_surrogate(*point)) point = join_surrogates(*point, take_utf16_unit(text).value_or(0));
+      if (!point || !append_utf8(plain, *point)) return std::nullopt;
     } else if (text[0] == '\\' && text.size() > 1) {
       const std::size_t control = std::string_view{"tnrf"}.find(text[1]);
       plain += control == std::string_view::npos ? text[1] : "\t\n\r\f"[control];
@@ -125,15 +114,6 @@ std::string format_properties(const Properties& properties) {
   // A reader would refuse the file for a zero byte, and drop a byte order mark that starts its first name.
   for (std::size_t at = 0; (at = text.find('\0', at)) != std::string::npos;) text.replace(at, 1, "\\u0000");
   return text.starts_with("\xef\xbb\xbf") ? '\n' + text : text;
-}
-
-Result<std::pair<std::string, std::string>> parse_assignment(std::string_view text) {
-  const std::size_t equals = text.find('=');
-  const std::string_view key = trim(text.substr(0, equals));
-  if (equals == std::string_view::npos || key.empty()) {
-    return fail(ErrorCode::invalid_usage, fmt::format("{} is not a setting", quote(text)), "write NAME=VALUE");
-  }
-  return std::pair{std::string{key}, std::string{trim(text.substr(equals + 1))}};
 }
 
 }  // namespace klog::config

@@ -22,7 +22,4 @@ Result<Properties> parse_properties(std::string_view text);
 // Text that parse_properties() reads back as it was.
 std::string format_properties(const Properties& properties);
 
-// The "key=value" of a flag such as --set.
-Result<std::pair<std::string, std::string>> parse_assignment(std::string_view text);
-
 }  // namespace klog::config

@@ -26,16 +26,24 @@ bool is_protocol(std::string_view word) {
   return word == "PLAINTEXT" || word == "SSL" || word == "SASL_PLAINTEXT" || word == "SASL_SSL";
 }
 
-Result<std::string> protocol_of(const BrokerConfig& config, const std::string& listener) {
-  std::string protocol = listener == "SSL" || listener.starts_with("SASL_") ? listener : "PLAINTEXT";
+// By listener.
+Result<std::map<std::string, std::string>> protocol_map(const BrokerConfig& config) {
+  std::map<std::string, std::string> protocols;
   for (const std::string_view item : split_list(config.text_of("listener.security.protocol.map"))) {
     const auto parts = split_list(item, ':');
     if (parts.size() != 2) {
       return fail(ErrorCode::invalid_config, fmt::format("listener.security.protocol.map cannot hold {}", quote(item)),
                   "write each item like CLIENTS:SASL_SSL");
     }
-    if (to_upper(parts[0]) == listener) protocol = to_upper(parts[1]);
+    protocols[to_upper(parts[0])] = to_upper(parts[1]);
   }
+  return protocols;
+}
+
+Result<std::string> protocol_of(const BrokerConfig& config, const std::string& listener) {
+  auto protocols = KLOG_TRY(protocol_map(config));
+  protocols.emplace(listener, listener == "SSL" || listener.starts_with("SASL_") ? listener : "PLAINTEXT");
+  const std::string& protocol = protocols.at(listener);
   if (is_protocol(protocol)) return protocol;
   return fail(ErrorCode::invalid_config, fmt::format("the listener {} asks for {}", quote(listener), quote(protocol)),
               "the protocols are PLAINTEXT, SSL, SASL_PLAINTEXT and SASL_SSL");
@@ -122,9 +130,9 @@ Result<ListenerSecurity> security_of(const BrokerConfig& config, const std::stri
 Status check_listener_names(BrokerConfig& config, const std::set<std::string>& listeners) {
   std::set<std::string> unmapped = listeners;
   std::optional<std::string> stray;
-  for (const std::string_view item : split_list(config.text_of("listener.security.protocol.map"))) {
-    const std::string name = to_upper(trim(item.substr(0, item.find(':'))));
-    if (unmapped.erase(name) == 0 && !is_protocol(name) && protocol_of(config, name) != "PLAINTEXT") stray = name;
+  const auto protocols = KLOG_TRY(protocol_map(config));
+  for (const auto& [name, protocol] : protocols) {
+    if (unmapped.erase(name) == 0 && !is_protocol(name) && protocol != "PLAINTEXT") stray = name;
   }
   if (const auto open = std::ranges::find_if_not(unmapped, is_protocol); stray && open != unmapped.end()) {
     return fail(ErrorCode::invalid_config,

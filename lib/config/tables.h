@@ -7,6 +7,9 @@
 namespace klog::config {
 
 std::span<const Setting> node_settings();
+std::span<const Setting> log_settings();
+std::span<const Setting> replication_settings();
+std::span<const Setting> controller_settings();
 std::span<const Setting> cleaning_settings();
 std::span<const Setting> group_settings();
 std::span<const Setting> transaction_settings();

@@ -2,12 +2,24 @@
 
 #include <algorithm>
 
+#include "controller/chronicle.h"
 #include "controller/elections.h"
 #include "controller/narration.h"
 #include "controller/partition_change.h"
 #include "controller/quorum_description.h"
 
 namespace klog::controller {
+namespace {
+
+// Why a request changes a leader or an ISR, if it does.
+std::string_view cause_in(const ElectLeaders&) { return "a client has asked for an election"; }
+std::string_view cause_in(const DisownReplica&) { return "a replica is damaged"; }
+std::string_view cause_in(const MoveReplicas&) { return "its replicas have been reassigned"; }
+std::string_view cause_in(const RemoveBroker&) { return "a broker has been unregistered"; }
+std::string_view cause_in(const AlterSettings&) { return "a setting has changed"; }
+std::string_view cause_in(const auto&) { return {}; }
+
+}  // namespace
 
 ActiveController::ActiveController(Runtime runtime, const config::BrokerConfig& config, metadata::Image committed,
                                    raft::Node& raft, BrokerLinks& links)
@@ -44,6 +56,9 @@ ActiveController::~ActiveController() { links_.end_reign(); }
 
 void ActiveController::on_commit(raft::Index index) {
   committed_ = index;
+  for (; !untold_.empty() && untold_.front().first <= index; untold_.pop_front()) {
+    runtime_.logger.tell(std::move(untold_.front().second));
+  }
   for (; !held_.empty() && held_.front().until <= index; held_.pop_front()) {
     links_.send(held_.front().link, held_.front().message);
   }
@@ -68,7 +83,13 @@ void ActiveController::handle(LinkId link, const net::Identity& peer, Registrati
       return liveness_.doubt(peer.node);
     }
   }
-  if (write(register_broker(view(), registration))) keep_alive(peer.node, link);
+  enrol(link, registration);
+}
+
+void ActiveController::enrol(LinkId link, const Registration& registration) {
+  const NodeId node = registration.broker.id;
+  if (write(register_broker(view(), registration), fmt::format("broker {} has started again", node)))
+    keep_alive(node, link);
 }
 
 void ActiveController::handle(LinkId link, const net::Identity& peer, const Heartbeat& heartbeat) {
@@ -84,7 +105,11 @@ void ActiveController::handle(LinkId link, const net::Identity& peer, const Hear
     log_ends_[key][peer.node] = {.broker_epoch = heartbeat.epoch, .leader_epoch = leader_epoch, .end = end};
     reported.insert(key);
   }
-  if (!write(grant_wish(view(), *broker, heartbeat.wish)) || !write(retry_elections(view(), reported))) return;
+  if (const metadata::Records granted = grant_wish(view(), *broker, heartbeat.wish); !granted.empty()) {
+    if (!write(granted, fmt::format("broker {} is {}", peer.node, heartbeat.wish == Wish::serve ? "back" : "stopping")))
+      return;
+  }
+  if (!write(retry_elections(view(), reported), "the replicas have told where their logs end")) return;
   reply(link, Heard{.index = written_, .sent = heartbeat.sent});
 }
 
@@ -105,7 +130,7 @@ Result<Response> ActiveController::answer(const Request& request) {
   };
   const auto decide_and_write = [&](const auto& each) -> Result<Response> {
     auto decision = decide(view(), each);
-    KLOG_TRY(write(decision.records));
+    KLOG_TRY(write(decision.records, cause_in(each)));
     return Response{std::move(decision.reply)};
   };
   const auto alter = [&](const AlterVoters& each) { return alter_voters(each); };
@@ -145,16 +170,19 @@ void ActiveController::end_session(NodeId node, std::string_view reason) {
 
   const metadata::Broker& broker = *image_.broker(node);
   if (!broker.fenced && raft_.is_leading()) runtime_.logger.warn("fencing broker {}: {}", node, reason);
-  if (!write(fence_broker(view(), broker))) return;
+  if (!write(fence_broker(view(), broker), fmt::format("broker {} is gone ({})", node, reason))) return;
 
   const auto heir = std::ranges::find(contenders_, node, [](const auto& each) { return each.second.broker.id; });
-  if (heir != contenders_.end() && write(register_broker(view(), heir->second))) keep_alive(node, heir->first);
+  if (heir != contenders_.end()) enrol(heir->first, heir->second);
 }
 
-Status ActiveController::write(const metadata::Records& records) {
+Status ActiveController::write(const metadata::Records& records, std::string_view why) {
   if (records.empty()) return {};
   KLOG_TRY(propose(records));
   narrate(runtime_.logger, image_, records);
+  if (runtime_.logger.event_sink() != nullptr) {
+    for (Event& event : chronicle(image_, records, why)) untold_.emplace_back(written_, std::move(event));
+  }
 
   // The entry leaves this process only after this turn, so one that nobody could replay never gets out.
   metadata::Changes changes;
@@ -186,8 +214,9 @@ void ActiveController::track(const metadata::PartitionKey& key) {
 void ActiveController::schedule_rebalance() {
   if (unbalanced_.empty()) return rebalance_timer_.cancel();
   if (rebalance_timer_.pending()) return;
-  rebalance_timer_.after(config_.leader_rebalance_interval,
-                         [this] { std::ignore = write(restore_preferred(view(), unbalanced_)); });
+  rebalance_timer_.after(config_.leader_rebalance_interval, [this] {
+    std::ignore = write(restore_preferred(view(), unbalanced_), "it is the preferred replica");
+  });
 }
 
 void ActiveController::reply(LinkId link, ControllerMessage message) {

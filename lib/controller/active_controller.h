@@ -39,11 +39,12 @@ class ActiveController {
   Result<Response> answer(const Request& request);
   Result<Response> alter_voters(const AlterVoters& request);
 
+  void enrol(LinkId link, const Registration& registration);
   void keep_alive(NodeId node, LinkId link);
   void end_session(NodeId node, std::string_view reason);
 
-  // Proposes and replays, unless there is nothing to. A failure has changed nothing.
-  Status write(const metadata::Records& records);
+  // Proposes and replays, unless there is nothing to. A failure has changed nothing. `why` is for chronicle().
+  Status write(const metadata::Records& records, std::string_view why);
   Status propose(const metadata::Records& records);
   void track(const metadata::PartitionKey& key);
   void schedule_rebalance();
@@ -60,6 +61,7 @@ class ActiveController {
   raft::Index written_{};
   raft::Index committed_{};
   std::deque<HeldReply> held_;
+  std::deque<std::pair<raft::Index, Event>> untold_;  // What is not committed may never happen.
 
   Liveness liveness_;
   // Processes that want the id of a broker which may be alive. Its next heartbeat or its death decides.

@@ -1,5 +1,6 @@
 #include "controller/control_plane.h"
 
+#include "config/endpoints.h"
 #include "controller/active_controller.h"
 #include "controller/broker_session.h"
 #include "raft/node.h"
@@ -12,8 +13,6 @@ constexpr Duration hand_over_limit = 5s;
 // Long enough for an election, when the controller is stopping too.
 constexpr Duration hand_over_patience = 200ms;
 
-bool is_wildcard(std::string_view host) { return host.empty() || host == "0.0.0.0" || host == "::"; }
-
 Registration make_registration(const config::BrokerConfig& config, Address peer_address,
                                ControlPlane::BrokerStart start) {
   if (const std::optional<Address>& told = config.advertised_peer) {
@@ -22,7 +21,7 @@ Registration make_registration(const config::BrokerConfig& config, Address peer_
   // The others already reach a voter by its listed address, whatever it has bound.
   const auto voter = config.voters.find(config.node_id);
   if (voter != config.voters.end() && voter->second.port != 0) peer_address = voter->second;
-  if (is_wildcard(peer_address.host)) peer_address.host.clear();
+  if (config::is_wildcard(peer_address.host)) peer_address.host.clear();
   return {.broker = {.rack = config.rack.empty() ? std::nullopt : std::optional{config.rack},
                      .endpoints = std::move(start.endpoints),
                      .peer_address = std::move(peer_address),
@@ -109,18 +108,28 @@ class RaftControlPlane final : public ControlPlane, raft::StateMachine {
   Bytes make_snapshot() override { return metadata::encode(image_.snapshot()); }
 
   void on_leader_change() override {
+    if (raft_ && raft_->leader() && raft_->leader() != self_.node) predecessor_ = raft_->leader();
     if (session_) session_->follow(controller_target());
   }
 
   void on_lead() override {
     if (failed_) return;
-    runtime_.logger.info("node {} is the active controller", self_.node);
+    std::string words = fmt::format("node {} is the active controller", self_.node);
+    const std::optional<NodeId> former = std::exchange(predecessor_, std::nullopt);
+    if (former) {
+      words += fmt::format(", because node {} {}", *former,
+                           std::exchange(last_ended_, std::nullopt) == former ? "is gone (its process has ended)"
+                                                                              : "has handed over or fallen silent");
+    }
+    runtime_.logger.tell(LogLevel::info,
+                         Event{EventType::controller_elected, words}.with("previous_controller", former));
     active_.emplace(runtime_, config_, image_, *raft_, links_);
   }
 
   void on_resign() override { active_.reset(); }
 
   void on_crash(const net::Identity& voter) override {
+    if (voter.node == predecessor_) last_ended_ = voter.node;
     if (active_) active_->on_crash(voter);
   }
 
@@ -141,7 +150,7 @@ class RaftControlPlane final : public ControlPlane, raft::StateMachine {
     const auto voter = leader ? voters.find(*leader) : voters.end();
     if (voter == voters.end()) return std::nullopt;
     Address address = *leader == self_.node ? server_.address() : voter->second;
-    if (is_wildcard(address.host)) address.host = address.host == "::" ? "::1" : "127.0.0.1";
+    if (config::is_wildcard(address.host)) address.host = address.host == "::" ? "::1" : "127.0.0.1";
     return net::Dialer::Target{.node = *leader, .address = std::move(address), .service = net::Service::controller};
   }
 
@@ -203,6 +212,7 @@ class RaftControlPlane final : public ControlPlane, raft::StateMachine {
   raft::Index published_{};
   Deferred publish_later_;
   std::optional<BrokerEpoch> broker_epoch_;
+  std::optional<NodeId> predecessor_, last_ended_;  // The last other leader, and the last of those that crashed.
 
   std::unique_ptr<raft::Node> raft_;
   BrokerLinks links_;

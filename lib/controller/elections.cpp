@@ -34,12 +34,7 @@ std::vector<ElectLeaders::Topic> all_in_need(const metadata::Image& image, bool 
 }
 
 Status elect_on_request(const View& view, const TopicPartition& name, bool unclean, metadata::Records& records) {
-  const metadata::Topic* topic = view.image.topic(name.topic);
-  const metadata::Partition* partition = topic ? topic->partition(name.partition) : nullptr;
-  if (!partition) {
-    return fail(ErrorCode::unknown_topic_or_partition,
-                fmt::format("there is no partition {} of topic {}", name.partition, quote(name.topic)));
-  }
+  const auto [topic, partition] = KLOG_TRY(find_partition(view, name));
   if (!needs_election(*partition, unclean)) {
     return fail(ErrorCode::election_not_needed, fmt::format("broker {} leads {} already", *partition->leader, name));
   }

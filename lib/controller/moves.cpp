@@ -28,12 +28,7 @@ class Moves {
 
   Status make(const MoveReplicas::Move& move, metadata::Records& records) {
     const TopicPartition& name = move.partition;
-    const metadata::Topic* topic = view_.image.topic(name.topic);
-    const metadata::Partition* partition = topic ? topic->partition(name.partition) : nullptr;
-    if (!partition) {
-      return fail(ErrorCode::unknown_topic_or_partition,
-                  fmt::format("there is no partition {} of topic {}", name.partition, quote(name.topic)));
-    }
+    const auto [topic, partition] = KLOG_TRY(find_partition(view_, name));
     if (!seen_.insert({topic->id, name.partition}).second)
       return fail(ErrorCode::invalid_request, fmt::format("the request names {} twice", name));
     if (!move.target && !partition->is_moving()) {

@@ -32,10 +32,9 @@ void narrate_partition(Logger& logger, const metadata::Image& image, const metad
   if (next.leader == last.leader) return;
   if (!next.leader) {
     ++tally.leaderless;
-  } else if (metadata::contains(last.isr, *next.leader) || metadata::contains(last.eligible, *next.leader) ||
-             (last.leader && last.is_moving() && !next.is_moving())) {
+  } else if (succession(last, next) == Succession::clean) {
     ++tally.elected;
-  } else if (last.eligible.empty() && metadata::contains(last.last_known, *next.leader)) {
+  } else if (succession(last, next) == Succession::longest_log) {
     ++tally.recovered;
   } else {
     logger.warn("broker {} leads {}-{} by an unclean election: acknowledged records may be lost", *next.leader, topic,
@@ -50,6 +49,15 @@ std::string list_settings(const metadata::Configs& configs) {
 }
 
 }  // namespace
+
+Succession succession(const metadata::Partition& last, const metadata::Partition& next) {
+  const NodeId heir = next.leader.value();
+  const bool ends_move = last.leader && last.is_moving() && !next.is_moving();
+  if (metadata::contains(last.isr, heir) || metadata::contains(last.eligible, heir) || ends_move)
+    return Succession::clean;
+  return last.eligible.empty() && metadata::contains(last.last_known, heir) ? Succession::longest_log
+                                                                            : Succession::unclean;
+}
 
 void narrate(Logger& logger, const metadata::Image& image, const metadata::Records& records) {
   using namespace metadata;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/strings.h"
 #include "metadata/overrides.h"
 
 namespace klog::controller {
@@ -212,6 +213,14 @@ NodeId PartitionChange::furthest(const Nodes& nodes) const {
 void PartitionChange::lead_alone(NodeId node) {
   set_isr({node});
   next_.leader = node;
+}
+
+Result<std::pair<const metadata::Topic*, const metadata::Partition*>> find_partition(const View& view,
+                                                                                     const TopicPartition& name) {
+  const metadata::Topic* topic = view.image.topic(name.topic);
+  if (topic && topic->partition(name.partition)) return std::pair{topic, topic->partition(name.partition)};
+  return fail(ErrorCode::unknown_topic_or_partition,
+              fmt::format("there is no partition {} of topic {}", name.partition, quote(name.topic)));
 }
 
 bool can_restore_preferred(const metadata::Partition& partition) {

@@ -69,6 +69,10 @@ class PartitionChange {
   metadata::Partition next_;
 };
 
+// One that a client names.
+Result<std::pair<const metadata::Topic*, const metadata::Partition*>> find_partition(const View& view,
+                                                                                     const TopicPartition& name);
+
 // Whether the partition's first replica could take over from its leader.
 bool can_restore_preferred(const metadata::Partition& partition);
 

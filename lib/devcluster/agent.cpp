@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "devcluster/probe.h"
+#include "broker/witness.h"
 
 namespace klog::devcluster {
 namespace {
@@ -24,6 +24,8 @@ Result<std::unique_ptr<Agent>> Agent::if_supervised() {
 
 Runtime Agent::attach(EventLoop& loop) {
   const Runtime plain = loop.runtime();
+  clock_ = &plain.clock;
+  plain.logger.set_event_sink(*this);
   network_.emplace(plain.network, plain.clock, layout_.peer_listener_of(id_).port);
   const auto write_back = [this, plain] {
     plain.workers.submit(Workers::Lane::disk, [this] { disk_->write_back(); }, [] {});
@@ -39,6 +41,18 @@ Runtime Agent::attach(EventLoop& loop) {
           .workers = plain.workers,
           .random = plain.random,
           .logger = plain.logger};
+}
+
+void Agent::take(Event event) {
+  if (folder_.is_idle()) await_end_of_period();
+  if (folder_.admit(event)) events_.write(clock_->wall_time(), id_, event);
+}
+
+void Agent::await_end_of_period() {
+  clock_->set_alarm(clock_->now() + EventFolder::period, [this] {
+    for (const Event& count : folder_.end_period()) events_.write(clock_->wall_time(), id_, count);
+    if (!folder_.is_idle()) await_end_of_period();
+  });
 }
 
 // It blocks the loop, so the supervisor may count the faults as in effect once it has answered.
@@ -60,7 +74,7 @@ void Agent::take_failures(const ClusterStatus& status) {
 
 bool Agent::aims_at(const protocol::RequestHeader& header) const {
   const auto matches = [&](const FailureRule& rule) { return rule.api_key == header.api_key; };
-  return std::ranges::any_of(failures_, matches) && header.client_id != probe_client_id;
+  return std::ranges::any_of(failures_, matches) && header.client_id != broker::probe_client_id;
 }
 
 std::optional<broker::Failure> Agent::strike(std::int16_t api_key, const Fits& fits) {

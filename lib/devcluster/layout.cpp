@@ -142,12 +142,13 @@ Status wipe(const Layout& layout) {
   const auto locks = KLOG_TRY(lock_data(layout));
   for (const NodeId id : layout.ids()) {
     for (const std::string& path :
-         {layout.data_of(id), layout.unsynced_of(id), layout.staging_of(id), layout.config_of(id), layout.log_of(id)})
+         {layout.data_of(id), layout.unsynced_of(id), layout.staging_of(id), layout.config_of(id), layout.log_of(id),
+          layout.events_of(id), layout.events_of(id) + ".old"})
       KLOG_TRY(disk.remove(path));
     ::rmdir(layout.folder_of(id).c_str());
   }
-  for (const std::string& path :
-       {layout.remote(), layout.remote_staging(), layout.seeding_note(), layout.snapshots(), layout.secrets()})
+  for (const std::string& path : {layout.remote(), layout.remote_staging(), layout.seeding_note(), layout.snapshots(),
+                                  layout.secrets(), layout.events(), layout.events() + ".old", layout.console_log()})
     KLOG_TRY(disk.remove(path));
   KLOG_TRY(disk.remove(state_path(layout.directory)));
   KLOG_TRY(disk.remove(layout.directory + "/dev-cluster.lock"));

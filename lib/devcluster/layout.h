@@ -4,8 +4,11 @@
 //   dev-cluster.seeding    the topic that --seed is loading, while it does
 //   dev-cluster.snapshots/ see snapshots.h
 //   dev-cluster.secrets/   see secrets.h
+//   dev-cluster.events     what the supervisor did; see event_files.h
+//   dev-cluster.console    what the console's last run printed
 //   ID/server.properties   a broker's settings, written again by every `up`
 //   ID/broker.log          what it printed, over all its runs
+//   ID/events              its account of events
 //   ID/data/               its log.dirs
 //   ID/unsynced/           what a power cut would take back, while the cluster runs
 //   ID/restoring/          its next data, while a snapshot is being restored
@@ -42,6 +45,7 @@ struct Layout {
   std::vector<Ports> ports;     // Of brokers 1 to N.
   config::Properties settings;  // What the user set, for every broker.
   bool tls = false, sasl = false;
+  std::uint16_t console_port = 0;  // It changes only if another program has taken it.
 
   static void fields(auto& self, auto& visit) {
     visit("directory", self.directory);
@@ -53,6 +57,7 @@ struct Layout {
     visit("settings", self.settings);
     visit("tls", self.tls, protocol::Tag{0});
     visit("sasl", self.sasl, protocol::Tag{1});
+    visit("console_port", self.console_port, protocol::Tag{2});
   }
 
   int size() const { return static_cast<int>(ports.size()); }
@@ -66,6 +71,7 @@ struct Layout {
   Address listener_of(NodeId id) const;
   Address peer_listener_of(NodeId id) const;
   Address http_listener_of(NodeId id) const;
+  Address console_listener() const { return {"127.0.0.1", console_port}; }
   // Where a client on this machine connects.
   Address address_of(NodeId id) const;
   std::vector<Address> bootstrap() const;
@@ -77,11 +83,14 @@ struct Layout {
   std::string seeding_note() const { return directory + "/dev-cluster.seeding"; }
   std::string snapshots() const { return directory + "/dev-cluster.snapshots"; }
   std::string secrets() const { return directory + "/dev-cluster.secrets"; }
+  std::string events() const { return directory + "/dev-cluster.events"; }
+  std::string console_log() const { return directory + "/dev-cluster.console"; }
   std::string remote() const { return directory + "/dev-cluster.remote"; }
   std::string remote_staging() const { return remote() + ".restoring"; }
   std::string folder_of(NodeId id) const { return fmt::format("{}/{}", directory, id); }
   std::string config_of(NodeId id) const { return folder_of(id) + "/server.properties"; }
   std::string log_of(NodeId id) const { return folder_of(id) + "/broker.log"; }
+  std::string events_of(NodeId id) const { return folder_of(id) + "/events"; }
   std::string data_of(NodeId id) const { return folder_of(id) + "/data"; }
   std::string unsynced_of(NodeId id) const { return folder_of(id) + "/unsynced"; }
   std::string staging_of(NodeId id) const { return folder_of(id) + "/restoring"; }

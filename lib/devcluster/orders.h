@@ -143,6 +143,7 @@ struct ClusterStatus {
   bool shutting_down = false;
   std::vector<BrokerStatus> brokers;  // By id.
   std::vector<FailureRule> failures;  // Oldest first.
+  std::string console_token;          // New with each start. It is kept in no file.
 
   static void fields(auto& self, auto& visit) {
     visit("layout", self.layout);
@@ -150,6 +151,7 @@ struct ClusterStatus {
     visit("shutting_down", self.shutting_down);
     visit("brokers", self.brokers);
     visit("failures", self.failures, protocol::Tag{0});
+    visit("console_token", self.console_token, protocol::Tag{1});
   }
 
   const BrokerStatus& broker(NodeId id) const { return brokers[static_cast<std::size_t>(raw(id) - 1)]; }

@@ -76,6 +76,17 @@ Status assign_ports(Layout& layout, std::optional<std::uint16_t> port, std::vect
   return {};
 }
 
+Status assign_console_port(Layout& layout, std::vector<Descriptor>& claims) {
+  const auto has_it = [&](const Layout::Ports& ports) {
+    return layout.console_port == ports.client || layout.console_port == ports.peer ||
+           layout.console_port == ports.http;
+  };
+  while (layout.console_port == 0 || std::ranges::any_of(layout.ports, has_it) ||
+         !check_can_listen(layout.console_listener()))
+    layout.console_port = KLOG_TRY(find_free_ports(layout.console_listener().host, 1, claims));
+  return {};
+}
+
 // A broker would find this out too, but by then we could have taken the port's owner for one of ours.
 Status check_ports(const Layout& layout) {
   for (const NodeId id : layout.ids()) {
@@ -115,6 +126,7 @@ Result<Plan> make_plan(const Home& home, const UpOptions& options, const std::st
   KLOG_TRY(apply_options(layout, options));
   std::vector<Descriptor> claims;
   KLOG_TRY(assign_ports(layout, options.port, claims));
+  KLOG_TRY(assign_console_port(layout, claims));
   const auto config = KLOG_TRY(config::BrokerConfig::parse(layout.properties_of(NodeId{1})));
   if (!config.tiering.url.empty()) KLOG_TRY(tiered::open_store(config.tiering));
   KLOG_TRY(check_ports(layout));

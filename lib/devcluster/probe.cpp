@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "base/strings.h"
+#include "broker/witness.h"
 #include "client/channel.h"
 #include "coordinator/placement.h"
 #include "devcluster/secrets.h"
 #include "metadata/topic_name.h"
 #include "protocol/messages/create_topics.h"
-#include "protocol/messages/describe_quorum.h"
 #include "protocol/messages/find_coordinator.h"
 #include "protocol/messages/list_groups.h"
 #include "protocol/messages/list_transactions.h"
@@ -24,9 +24,7 @@ constexpr Duration creation_patience = 30s;
 template <class Request>
 Result<typename Request::Response> ask(const Layout& layout, NodeId broker, Request request,
                                        Duration patience = answer_patience) {
-  client::Settings settings{
-      .client_id = std::string{probe_client_id}, .request_timeout = patience, .connect_timeout = patience};
-  settings.security = KLOG_TRY(local_security(layout));
+  const client::Settings settings = KLOG_TRY(probe_settings(layout, patience));
   const std::unique_ptr<EventLoop> loop = KLOG_TRY(EventLoop::open());
   client::Channel channel{loop->runtime(), settings, layout.address_of(broker), [] {}};
   Result<typename Request::Response> outcome;
@@ -36,24 +34,6 @@ Result<typename Request::Response> ask(const Layout& layout, NodeId broker, Requ
   });
   loop->run();
   return outcome;
-}
-
-// A paused broker would only keep us waiting, and an isolated one may be behind the times.
-std::vector<NodeId> worth_asking(const ClusterStatus& status) {
-  std::vector<NodeId> ids = status.sound();
-  if (!ids.empty()) return ids;
-  ids = status.running();
-  std::erase_if(ids, [&](NodeId id) { return status.broker(id).paused; });
-  return ids;
-}
-
-std::optional<NodeId> ask_controller(const Layout& layout, NodeId broker) {
-  using Request = protocol::DescribeQuorumRequest;
-  const auto answer = ask(
-      layout, broker, Request{.topics = {{.topic_name = std::string{Request::metadata_topic}, .partitions = {{}}}}});
-  if (!answer || answer->topics.empty() || answer->topics[0].partitions.empty()) return std::nullopt;
-  const auto& quorum = answer->topics[0].partitions[0];
-  return quorum.error == ErrorCode::none ? if_set(quorum.leader_id) : std::nullopt;
 }
 
 // Brokers learn of a change at different moments, so this takes the newest of their views.
@@ -105,6 +85,35 @@ Result<TopicPlan> TopicPlan::parse(std::string_view text) {
               "write it like orders:6:3, with counts from 1");
 }
 
+Result<client::Settings> probe_settings(const Layout& layout, Duration patience) {
+  client::Settings settings{.bootstrap = layout.bootstrap(),
+                            .client_id = std::string{broker::probe_client_id},
+                            .timeout = patience,
+                            .request_timeout = patience,
+                            .connect_timeout = patience};
+  settings.security = KLOG_TRY(local_security(layout));
+  settings.broker_host = settings.bootstrap.front().host;  // What --advertise names need not be reachable from here.
+  return settings;
+}
+
+std::vector<NodeId> worth_asking(const ClusterStatus& status) {
+  std::vector<NodeId> ids = status.sound();
+  if (!ids.empty()) return ids;
+  ids = status.running();
+  std::erase_if(ids, [&](NodeId id) { return status.broker(id).paused; });
+  return ids;
+}
+
+protocol::DescribeQuorumRequest question_for_controller() {
+  return {.topics = {{.topic_name = std::string{protocol::DescribeQuorumRequest::metadata_topic}, .partitions = {{}}}}};
+}
+
+std::optional<NodeId> controller_in(const protocol::DescribeQuorumResponse& answer) {
+  if (answer.topics.empty() || answer.topics[0].partitions.empty()) return std::nullopt;
+  const auto& quorum = answer.topics[0].partitions[0];
+  return quorum.error == ErrorCode::none ? if_set(quorum.leader_id) : std::nullopt;
+}
+
 Result<MetadataResponse> ask_metadata(const Layout& layout, NodeId broker,
                                       const std::optional<std::vector<std::string>>& topics, Duration patience) {
   protocol::MetadataRequest request{.allow_auto_topic_creation = false};
@@ -130,7 +139,8 @@ std::optional<NodeId> find_controller(const ClusterStatus& status, Duration pati
   if (!status.has_quorum()) return std::nullopt;
   std::optional<NodeId> controller;
   const auto names_a_live_one = [&](NodeId id) {
-    controller = ask_controller(status.layout, id);
+    const auto answer = ask(status.layout, id, question_for_controller());
+    controller = answer ? controller_in(*answer) : std::nullopt;
     return controller && status.runs(*controller);
   };
   return *poll_until(patience, [&] { return std::ranges::any_of(status.sound(), names_a_live_one); }) ? controller

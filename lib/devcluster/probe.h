@@ -2,14 +2,14 @@
 // client would pick a broker itself and follow advertised addresses, which need not be reachable from this machine.
 #pragma once
 
+#include "client/settings.h"
 #include "devcluster/orders.h"
+#include "protocol/messages/describe_quorum.h"
 #include "protocol/messages/metadata.h"
 
 namespace klog::devcluster {
 
 inline constexpr Duration answer_patience = 2s;
-// `fail` spares requests with this client id.
-inline constexpr std::string_view probe_client_id = "klog-dev-cluster";
 
 struct TopicPlan {
   std::string name;
@@ -19,6 +19,15 @@ struct TopicPlan {
   // NAME[:PARTITIONS[:REPLICAS]]
   static Result<TopicPlan> parse(std::string_view text);
 };
+
+// For a client on this machine, whose questions no fault of `fail` hits.
+Result<client::Settings> probe_settings(const Layout& layout, Duration patience = answer_patience);
+
+// A paused broker would only keep us waiting, and an isolated one may be behind the times.
+std::vector<NodeId> worth_asking(const ClusterStatus& status);
+
+protocol::DescribeQuorumRequest question_for_controller();
+std::optional<NodeId> controller_in(const protocol::DescribeQuorumResponse& answer);
 
 // What one broker believes, about the given topics or all. It creates none.
 Result<protocol::MetadataResponse> ask_metadata(const Layout& layout, NodeId broker,

@@ -5,6 +5,7 @@
 #include <set>
 
 #include <fcntl.h>
+#include <fmt/ranges.h>
 #include <poll.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -12,6 +13,11 @@
 #include <unistd.h>
 
 #include "base/callback.h"
+#include "base/crypto.h"
+#include "base/units.h"
+#include "devcluster/console_door.h"
+#include "devcluster/event_files.h"
+#include "devcluster/failure_names.h"
 #include "devcluster/process.h"
 #include "devcluster/roll_back.h"
 #include "devcluster/sockets.h"
@@ -40,13 +46,27 @@ void note_ending(BrokerStatus& broker, int wait_status) {
   }
 }
 
+std::string fresh_token() {
+  const std::string bytes = secret_bytes(16);
+  return fmt::format("{:02x}", fmt::join(std::as_bytes(std::span{bytes}), ""));
+}
+
+std::string_view words_for_signal(int signal) {
+  return signal == SIGKILL   ? "is killed"
+         : signal == SIGTERM ? "is told to stop"
+         : signal == SIGSTOP ? "is paused"
+                             : "is resumed";
+}
+
 class Supervisor {
  public:
-  Supervisor(Charge charge, Descriptor listener, Descriptor leash)
+  Supervisor(Charge charge, Descriptor listener, Descriptor leash, ConsoleDoor console)
       : charge_{std::move(charge)},
         listener_{std::move(listener)},
         leash_{std::move(leash)},
-        status_{.layout = charge_.layout, .pid = ::getpid()} {
+        console_{std::move(console)},
+        events_{charge_.layout.events()},
+        status_{.layout = charge_.layout, .pid = ::getpid(), .console_token = fresh_token()} {
     const sigset_t signals = block_signals({SIGCHLD, SIGALRM, SIGINT, SIGTERM, SIGHUP});
     signals_ = Descriptor{::signalfd(-1, &signals, SFD_CLOEXEC)};
     for (const NodeId id : status_.layout.ids()) status_.brokers.push_back({.id = id});
@@ -57,12 +77,15 @@ class Supervisor {
     forget_unsynced();
     for (BrokerStatus& broker : status_.brokers) start(broker);
     while (!status_.shutting_down || !status_.running().empty()) {
-      std::array<pollfd, 3> sources{{{signals_.get(), POLLIN}, {leash_.get(), POLLIN}, {listener_.get(), POLLIN}}};
+      std::array<pollfd, 4> sources{
+          {{signals_.get(), POLLIN}, {leash_.get(), POLLIN}, {listener_.get(), POLLIN}, {console_.bell(), POLLIN}}};
       ::poll(sources.data(), sources.size(), -1);
       if (sources[0].revents != 0) on_signal();
       if (sources[1].revents != 0) on_leash();
       if (sources[2].revents != 0) on_command();
+      if (sources[3].revents != 0) console_.answer_bell();
     }
+    console_.close();
     forget_unsynced();
     charge_.directory_lock = Descriptor{};  // Whoever gets the home's lock next expects this one to be free.
   }
@@ -73,16 +96,23 @@ class Supervisor {
     for (const NodeId id : status_.layout.ids()) std::ignore = PosixDisk{}.remove(status_.layout.unsynced_of(id));
   }
 
+  void tell(NodeId id, std::string_view words) {
+    const Timestamp now{std::chrono::system_clock::now().time_since_epoch() / 1ms};
+    events_.write(now, id, {EventType::process, fmt::format("broker {} {}", id, words)});
+  }
+
   void on_signal() {
     signalfd_siginfo info{};
     if (::read(signals_.get(), &info, sizeof info) != sizeof info) return;
     if (info.ssi_signo != SIGCHLD) return shut_down(info.ssi_signo == SIGALRM ? SIGKILL : SIGTERM);
+    console_.reap();
     for (BrokerStatus& broker : status_.brokers) {
       int wait_status = 0;
       while (broker.pid && ::waitpid(*broker.pid, &wait_status, WNOHANG | WUNTRACED | WCONTINUED) > 0) {
         broker.paused = WIFSTOPPED(wait_status);
         if (WIFSTOPPED(wait_status) || WIFCONTINUED(wait_status)) continue;
         note_ending(broker, wait_status);
+        if (killed_.erase(broker.id) == 0) tell(broker.id, broker.ending);
         if (losing_power_.erase(broker.id) > 0) discard_unsynced(broker);
       }
     }
@@ -140,6 +170,8 @@ class Supervisor {
   void impair(const Impair& change) {
     for (BrokerStatus* broker : among(change.ids)) {
       if (!broker->pid) continue;
+      if (change.isolate) tell(broker->id, "is isolated from the other brokers");
+      if (change.delay) tell(broker->id, "is slowed by " + format_duration(*change.delay));
       broker->isolated = broker->isolated || change.isolate;
       broker->delay = change.delay.value_or(broker->delay);
       announce_faults(*broker);
@@ -148,12 +180,16 @@ class Supervisor {
 
   void add_failure(FailureRule rule) {
     rule.number = ++last_failure_;
-    for (BrokerStatus* broker : among(rule.brokers)) announce_faults(*broker);
+    for (BrokerStatus* broker : among(rule.brokers)) {
+      tell(broker->id, fmt::format("is told to fail {}", request_name(rule.api_key)));
+      announce_faults(*broker);
+    }
     status_.failures.push_back(std::move(rule));
   }
 
   void heal(const std::vector<NodeId>& ids) {
     for (BrokerStatus* broker : among(ids)) {
+      tell(broker->id, "is healed");
       for (FailureRule& rule : status_.failures) std::erase(rule.brokers, broker->id);
       announce_faults(*broker);
       revive(*broker);
@@ -176,6 +212,7 @@ class Supervisor {
   }
 
   void cut_power(const std::vector<NodeId>& ids) {
+    for (const BrokerStatus* broker : among(ids)) tell(broker->id, "loses power, and with it what it has not synced");
     send_signal(ids, SIGKILL);
     for (BrokerStatus* broker : among(ids)) {
       if (broker->pid) losing_power_.insert(broker->id);
@@ -200,6 +237,7 @@ class Supervisor {
       broker = {
           .id = broker.id, .state = BrokerState::failed, .ending = fmt::format("was not started ({})", pid.error())};
     }
+    tell(broker.id, broker.pid ? "is started" : broker.ending);
   }
 
   // Brokers share the home's lock, so that a new cluster waits for them even if we were killed.
@@ -212,6 +250,8 @@ class Supervisor {
   void send_signal(const std::vector<NodeId>& ids, int signal) {
     for (BrokerStatus* broker : among(ids)) {
       if (!broker->pid) continue;
+      if (signal != SIGCONT || broker->paused) tell(broker->id, words_for_signal(signal));
+      if (signal == SIGKILL) killed_.insert(broker->id);
       if (signal == SIGTERM) revive(*broker);  // Else it would not hear us, or could not hand over.
       ::kill(*broker->pid, signal);
     }
@@ -225,8 +265,11 @@ class Supervisor {
 
   Charge charge_;
   Descriptor listener_, leash_, signals_;
+  ConsoleDoor console_;
+  EventWriter events_;
   ClusterStatus status_;
   std::set<NodeId> listening_;     // Those that handle `faults_changed` by now.
+  std::set<NodeId> killed_;        // By us, so that their end is no news.
   std::set<NodeId> losing_power_;  // Killed, and to be rolled back once they are gone.
   std::int32_t last_failure_ = 0;
 };
@@ -237,6 +280,7 @@ void Leash::release() { ::send(socket_.get(), "", 1, MSG_NOSIGNAL); }
 
 Result<Leash> start_supervisor(Charge charge) {
   Descriptor listener = KLOG_TRY(listen_in(charge.home.path()));
+  ConsoleDoor console = KLOG_TRY(ConsoleDoor::open(charge.layout));
   std::array<int, 2> ends{};
   if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return system_failure("make a socket");
   Descriptor our_end{ends[0]}, its_end{ends[1]};
@@ -246,11 +290,12 @@ Result<Leash> start_supervisor(Charge charge) {
   if (pid < 0) return system_failure("start a process");
   if (pid > 0) return Leash{pid, std::move(our_end)};
 
-  std::vector kept{listener.get(), its_end.get(), charge.home_lock.get(), charge.directory_lock.get()};
+  std::vector kept{listener.get(), its_end.get(), console.descriptor(), charge.home_lock.get(),
+                   charge.directory_lock.get()};
   for (const Descriptor& claim : charge.port_claims) kept.push_back(claim.get());
   become_daemon(kept);
   // Never destroyed: the kernel drops the home's lock as the process ends, which is the moment that `down` waits for.
-  Supervisor supervisor{std::move(charge), std::move(listener), std::move(its_end)};
+  Supervisor supervisor{std::move(charge), std::move(listener), std::move(its_end), std::move(console)};
   supervisor.run();
   ::_exit(0);
 }

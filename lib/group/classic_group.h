@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/callback.h"
-#include "group/turn.h"
+#include "group/happening.h"
 #include "protocol/messages/describe_groups.h"
 #include "protocol/messages/heartbeat.h"
 #include "protocol/messages/join_group.h"
@@ -15,7 +15,7 @@
 
 namespace klog::group {
 
-inline constexpr std::string_view consumer_protocol_type = "consumer";
+using protocol::consumer_protocol_type;
 
 // A group under the classic protocol. All members join, one of them assigns, and all sync:
 //
@@ -60,6 +60,7 @@ class ClassicGroup {
     std::vector<std::string> preference;  // The names of those, best first.
     Bytes assignment;
     Instant expires;  // Does not count while it waits for an answer.
+    Instant since;    // When this coordinator first knew it.
     bool synced = true;
     JoinAnswer joining;
     SyncAnswer syncing;
@@ -82,11 +83,14 @@ class ClassicGroup {
   void count_support(const Member& member, int change);
   void rename(const std::string& from, const std::string& to);
   void remove(const std::string& id);
+  Deed deed_of(const std::string& id, std::string words) const;
   static void keep_alive(Turn& turn, Member& member);
 
   // classic_rebalance.cpp
-  void await_join(Turn& turn, Member& member, JoinAnswer answer, std::string_view why);
-  void rebalance(Turn& turn, std::string_view why);
+  void await_join(Turn& turn, const std::string& id, JoinAnswer answer, std::string words);
+  // Says whether it has begun one. Otherwise one is under way.
+  bool rebalance(Turn& turn);
+  void expel(Turn& turn, const std::string& id, std::string words);
   void finish_joining_if_due(Turn& turn);
   void begin_generation(Turn& turn);
   void become_empty(Turn& turn);

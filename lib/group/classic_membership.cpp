@@ -65,6 +65,7 @@ void ClassicGroup::restore(Turn& turn) {
                                            .preference = {protocol_.value_or("")},
                                            .assignment = saved.assignment};
     if (saved.instance_id) instances_[*saved.instance_id] = saved.id;
+    member.since = turn.now;
     count_support(member, 1);
     keep_alive(turn, member);
   }
@@ -156,10 +157,11 @@ void ClassicGroup::admit(Turn& turn, const std::string& id, const protocol::Join
   protocol_type_ = request.protocol_type;
   Member& member = members_[id];
   member.instance_id = request.group_instance_id;
+  member.since = turn.now;
   if (member.instance_id) instances_[*member.instance_id] = id;
   update(member, request, client);
   if (is_empty() || gather_until_) gather_until_ = turn.now + turn.config.initial_rebalance_delay;
-  await_join(turn, member, std::move(answer), fmt::format("{} joins", quote(id)));
+  await_join(turn, id, std::move(answer), "has joined");
 }
 
 void ClassicGroup::rejoin(Turn& turn, const protocol::JoinGroupRequest& request, const Client& client,
@@ -175,7 +177,11 @@ void ClassicGroup::rejoin(Turn& turn, const protocol::JoinGroupRequest& request,
     keep_alive(turn, member);
     return answer(join_response(request.member_id));
   }
-  await_join(turn, member, std::move(answer), fmt::format("{} joins again", quote(request.member_id)));
+  const std::string reason = request.reason.value_or("");
+  await_join(turn, request.member_id, std::move(answer),
+             !reason.empty() ? "has joined again, saying " + quote(reason)
+             : same          ? "has asked for a new assignment"
+                             : "has changed its subscription, or given up partitions");
 }
 
 // A static member has restarted. It takes its old place under a new id, which fences its former self.
@@ -196,7 +202,7 @@ void ClassicGroup::replace(Turn& turn, const std::string& id, const protocol::Jo
   const bool same_topics = protocol_type_ != consumer_protocol_type ||
                            topics_in(old_subscription) == topics_in(member.metadata_for(protocol_));
   if (!is_stable() || !same_topics || elect_protocol() != protocol_) {
-    return await_join(turn, member, std::move(answer), fmt::format("{} replaces {}", quote(id), quote(old_id)));
+    return await_join(turn, id, std::move(answer), "has restarted as instance " + quote(*request.group_instance_id));
   }
   // Unless the log has the new id, the next coordinator would fence it in favour of the old one.
   if (const Status saved = save(turn); !saved) {
@@ -256,6 +262,10 @@ void ClassicGroup::remove(const std::string& id) {
   count_support(member, -1);
 }
 
+Deed ClassicGroup::deed_of(const std::string& id, std::string words) const {
+  return {id, members_.at(id).client_id, members_.at(id).client_host, std::move(words)};
+}
+
 void ClassicGroup::keep_alive(Turn& turn, Member& member) {
   member.expires = turn.now + member.session_timeout;
   turn.wake_at(member.expires);
@@ -274,9 +284,11 @@ Status ClassicGroup::leave(Turn& turn, const protocol::LeaveGroupRequest::Member
     const auto instance = leaver.group_instance_id ? instances_.find(*leaver.group_instance_id) : instances_.end();
     const std::string id =
         leaver.member_id.empty() && instance != instances_.end() ? instance->second : leaver.member_id;
-    KLOG_TRY(identify(id, leaver.group_instance_id));
+    const Member* member = KLOG_TRY(identify(id, leaver.group_instance_id));
+    const Deed deed =
+        deed_of(id, words_for_leaving(leaver.reason, turn.now - member->since, member->rebalance_timeout));
     remove(id);
-    rebalance(turn, fmt::format("{} leaves", quote(id)));
+    rebalance(turn) ? tell_of_rebalance(turn, deed) : tell_of_departure(turn, EventType::member_left, deed);
   }
   finish_joining_if_due(turn);
   return {};

@@ -1,25 +1,24 @@
 // How a classic group gets from one generation to the next. Every phase has a deadline.
 #include <algorithm>
 
-#include "base/strings.h"
 #include "group/classic_group.h"
 
 namespace klog::group {
 
-void ClassicGroup::await_join(Turn& turn, Member& member, JoinAnswer answer, std::string_view why) {
+void ClassicGroup::await_join(Turn& turn, const std::string& id, JoinAnswer answer, std::string words) {
+  Member& member = members_.at(id);
   if (member.joining) {
     member.joining(fail(ErrorCode::rebalance_in_progress));  // It has given up on that request.
   } else {
     ++joined_;
   }
   member.joining = std::move(answer);
-  rebalance(turn, why);
+  if (rebalance(turn)) tell_of_rebalance(turn, deed_of(id, std::move(words)));
   finish_joining_if_due(turn);
 }
 
-void ClassicGroup::rebalance(Turn& turn, std::string_view why) {
-  if (phase_ == Phase::joining) return;
-  turn.logger.info("group {} rebalances after generation {}: {}", quote(turn.group), generation_, why);
+bool ClassicGroup::rebalance(Turn& turn) {
+  if (phase_ == Phase::joining) return false;
   phase_ = Phase::joining;
   phase_deadline_ = turn.now + rebalance_timeout();
   unsaved_ = false;
@@ -29,6 +28,14 @@ void ClassicGroup::rebalance(Turn& turn, std::string_view why) {
     std::exchange(member.syncing, nullptr)(fail(ErrorCode::rebalance_in_progress));
     keep_alive(turn, member);
   }
+  return true;
+}
+
+void ClassicGroup::expel(Turn& turn, const std::string& id, std::string words) {
+  const Deed deed = deed_of(id, std::move(words));
+  tell_of_departure(turn, EventType::member_expelled, deed);
+  remove(id);
+  if (rebalance(turn)) tell_of_rebalance(turn, deed);
 }
 
 void ClassicGroup::finish_joining_if_due(Turn& turn) {
@@ -47,8 +54,9 @@ void ClassicGroup::finish_joining_if_due(Turn& turn) {
     if (!member.joining && !member.instance_id) late.push_back(id);
   }
   for (const std::string& id : late) {
-    turn.logger.info("group {} drops {}, which did not join in time", quote(turn.group), quote(id));
-    remove(id);
+    expel(turn, id,
+          fmt::format("has not joined the rebalance within its max.poll.interval.ms of {}",
+                      to_millis(members_.at(id).rebalance_timeout)));
   }
   if (members_.empty()) return become_empty(turn);
   if (joined_ > 0) return begin_generation(turn);
@@ -115,34 +123,29 @@ void ClassicGroup::hand_out(Turn& turn, const std::vector<protocol::SyncGroupReq
     saved ? answer(sync_response(member)) : answer(fail(saved.error()));
   }
   if (!saved) {
-    rebalance(turn, fmt::format("its assignment cannot be stored: {}", saved.error()));
+    if (rebalance(turn)) tell_of_rebalance(turn, fmt::format("its assignment cannot be stored: {}", saved.error()));
     return finish_joining_if_due(turn);
   }
   phase_ = Phase::stable;
-  turn.logger.info("group {} is stable in generation {} with {} members", quote(turn.group), generation_,
-                   members_.size());
+  tell_of_stability(turn, generation_, members_.size());
 }
 
 void ClassicGroup::tick(Turn& turn) {
   std::erase_if(promised_ids_, [&](const auto& promise) { return promise.second <= turn.now; });
   for (const auto& [id, deadline] : promised_ids_) turn.wake_at(deadline);
 
-  std::vector<std::pair<std::string, std::string_view>> lost;
+  std::vector<std::pair<std::string, std::string>> lost;
   for (const auto& [id, member] : members_) {
     if (member.joining || member.syncing) continue;
     if (member.expires <= turn.now) {
-      lost.emplace_back(id, "sent no heartbeat in time");
+      lost.emplace_back(id, words_for_silence(member.session_timeout));
     } else if (!member.synced && phase_deadline_ <= turn.now) {
-      lost.emplace_back(id, "did not sync in time");
+      lost.emplace_back(id, "has not asked for its assignment in time");
     } else {
       turn.wake_at(member.synced ? member.expires : std::min(member.expires, phase_deadline_));
     }
   }
-  for (const auto& [id, why] : lost) {
-    turn.logger.info("group {} drops {}, which {}", quote(turn.group), quote(id), why);
-    remove(id);
-  }
-  if (!lost.empty()) rebalance(turn, "it has lost a member");
+  for (const auto& [id, why] : lost) expel(turn, id, why);
   if (unsaved_) unsaved_ = !save(turn);
   if (unsaved_) turn.wake_at(turn.now + write_retry_pause);
   finish_joining_if_due(turn);

@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
+#include "group/happening.h"
 #include "group/topic_search.h"
-#include "group/turn.h"
 #include "protocol/messages/consumer_group_describe.h"
 #include "protocol/messages/consumer_group_heartbeat.h"
 #include "protocol/messages/offset_commit.h"
@@ -20,8 +20,8 @@ class ConsumerGroup {
   using Request = protocol::ConsumerGroupHeartbeatRequest;
   using Response = protocol::ConsumerGroupHeartbeatResponse;
 
-  static constexpr Generation joining_epoch{0}, leaving_epoch{-1};
-  static constexpr Generation away_epoch{-2};  // Of a static member that means to come back.
+  static constexpr Generation joining_epoch{0};  // A member leaves with -1.
+  static constexpr Generation away_epoch{-2};    // Of a static member that means to come back.
 
   // What can be said against a request without knowing its group.
   static Status check(const Request& request, const Client& client, const config::GroupConfig& config);
@@ -43,6 +43,7 @@ class ConsumerGroup {
 
  private:
   struct Deadlines {
+    Instant since;  // When this coordinator first knew the member.
     Instant session;
     std::optional<Instant> revocation;
   };
@@ -52,7 +53,8 @@ class ConsumerGroup {
   Status replace(Turn& turn, const std::string& old_id, const std::string& id);
   Status update_profile(Turn& turn, const std::string& id, const Request& request, const Client& client);
   Result<Response> leave(Turn& turn, const Request& request);
-  Status remove(Turn& turn, const std::string& id, std::string_view why);
+  Status remove(Turn& turn, const std::string& id, EventType departure, std::string words);
+  Deadlines& deadlines_of(const Turn& turn, const std::string& id);
   void keep_alive(Turn& turn, const std::string& id);
 
   // consumer_rebalance.cpp

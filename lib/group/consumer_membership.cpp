@@ -154,7 +154,8 @@ Result<std::string> ConsumerGroup::enter(Turn& turn, const Request& request, con
                   fmt::format("instance {} is still in use by member {}", quote(*request.instance_id), quote(*holder)),
                   "stop that one, or wait for its session to end");
     }
-    if (stored.profiles.contains(id)) KLOG_TRY(remove(turn, id, "comes back as another instance"));
+    if (stored.profiles.contains(id))
+      KLOG_TRY(remove(turn, id, EventType::member_left, "has come back as another instance"));
     KLOG_TRY(replace(turn, *holder, id));
   }
   if (find_member(stored, id)) return id;
@@ -170,7 +171,7 @@ Result<std::string> ConsumerGroup::enter(Turn& turn, const Request& request, con
   if (!stored.epoch) draft.put(TargetEpoch{.epoch = first_group_epoch});
   draft.put(id, Holding{});
   KLOG_TRY(turn.write(draft));
-  turn.logger.info("group {} admits {} in epoch {}", quote(turn.group), quote(id), stored.epoch->epoch);
+  tell_of_rebalance(turn, Deed{id, client.id, client.host, "has joined"});
   return id;
 }
 
@@ -207,12 +208,16 @@ Status ConsumerGroup::update_profile(Turn& turn, const std::string& id, const Re
 
   Draft draft = turn.draft();
   draft.put(id, profile);
+  bool rebalances = false;
   if (profile.topics != before.topics || profile.pattern != before.pattern || profile.assignor != before.assignor) {
     profiles_changed_ = true;
     const bool targets_are_due = turn.stored.target_epoch && turn.stored.target_epoch->epoch < turn.stored.epoch->epoch;
-    if (!targets_are_due) draft.put(next_epoch(turn.stored));
+    rebalances = !targets_are_due;
+    if (rebalances) draft.put(next_epoch(turn.stored));
   }
-  return turn.write(draft);
+  KLOG_TRY(turn.write(draft));
+  if (rebalances) tell_of_rebalance(turn, Deed{id, client.id, client.host, "has changed its subscription"});
+  return {};
 }
 
 Result<ConsumerGroup::Response> ConsumerGroup::leave(Turn& turn, const Request& request) {
@@ -226,7 +231,9 @@ Result<ConsumerGroup::Response> ConsumerGroup::leave(Turn& turn, const Request& 
     KLOG_TRY(turn.write(draft));
     keep_alive(turn, request.member_id);
   } else {
-    KLOG_TRY(remove(turn, request.member_id, "leaves"));
+    const Duration stay = turn.now - deadlines_of(turn, request.member_id).since;
+    const Duration poll_limit = from_millis(turn.stored.profiles.at(request.member_id).rebalance_timeout_ms);
+    KLOG_TRY(remove(turn, request.member_id, EventType::member_left, words_for_leaving({}, stay, poll_limit)));
   }
   return Response{.member_id = request.member_id, .member_epoch = request.member_epoch};
 }
@@ -234,22 +241,32 @@ Result<ConsumerGroup::Response> ConsumerGroup::leave(Turn& turn, const Request& 
 Status ConsumerGroup::evict(Turn& turn, const std::string& id, const std::optional<std::string>& instance_id) {
   const std::string member = id.empty() ? holder_of(turn.stored, instance_id).value_or("") : id;
   KLOG_TRY(find_member(turn.stored, member, instance_id));
-  return remove(turn, member, "was removed by request");
+  return remove(turn, member, EventType::member_expelled, "was removed by an admin client");
 }
 
-Status ConsumerGroup::remove(Turn& turn, const std::string& id, std::string_view why) {
+Status ConsumerGroup::remove(Turn& turn, const std::string& id, EventType departure, std::string words) {
+  Deed deed{.member_id = id, .words = std::move(words)};
+  if (const auto found = turn.stored.profiles.find(id); found != turn.stored.profiles.end()) {
+    deed.client_id = found->second.client_id;
+    deed.client_host = found->second.client_host;
+  }
   Draft draft = turn.draft();
   draft.erase_member(id);
   draft.put(next_epoch(turn.stored));
   KLOG_TRY(turn.write(draft));
-  turn.logger.info("group {} drops {}, which {}", quote(turn.group), quote(id), why);
+  if (departure == EventType::member_expelled) tell_of_departure(turn, departure, deed);
+  tell_of_rebalance(turn, deed);
   profiles_changed_ = true;
   deadlines_.erase(id);
   return {};
 }
 
+ConsumerGroup::Deadlines& ConsumerGroup::deadlines_of(const Turn& turn, const std::string& id) {
+  return deadlines_.try_emplace(id, Deadlines{.since = turn.now}).first->second;
+}
+
 void ConsumerGroup::keep_alive(Turn& turn, const std::string& id) {
-  Deadlines& deadlines = deadlines_[id];
+  Deadlines& deadlines = deadlines_of(turn, id);
   deadlines.session = turn.now + turn.config.consumer_session_timeout;
   turn.wake_at(deadlines.session);
   const auto holding = turn.stored.holdings.find(id);
@@ -262,17 +279,18 @@ void ConsumerGroup::keep_alive(Turn& turn, const std::string& id) {
 }
 
 void ConsumerGroup::tick(Turn& turn) {
-  std::vector<std::pair<std::string, std::string_view>> lost;
+  std::vector<std::pair<std::string, std::string>> lost;
   for (const auto& [id, deadlines] : deadlines_) {
     const Instant first = std::min(deadlines.session, deadlines.revocation.value_or(deadlines.session));
     if (first > turn.now) {
       turn.wake_at(first);
     } else {
-      lost.emplace_back(id, first == deadlines.session ? "sent no heartbeat in time" : "kept its partitions too long");
+      lost.emplace_back(id, first == deadlines.session ? words_for_silence(turn.config.consumer_session_timeout)
+                                                       : "has not given up partitions within its max.poll.interval.ms");
     }
   }
   for (const auto& [id, why] : lost) {
-    if (!remove(turn, id, why)) turn.wake_at(turn.now + write_retry_pause);
+    if (!remove(turn, id, EventType::member_expelled, why)) turn.wake_at(turn.now + write_retry_pause);
   }
   search_topics(turn);
 }

@@ -130,6 +130,7 @@ Status ConsumerGroup::update_targets(Turn& turn) {
     }
     draft.put(TargetEpoch{.epoch = epoch, .time = turn.wall_time});
     KLOG_TRY(turn.write(draft));
+    if (!due) tell_of_rebalance(turn, "its topics or their partitions have changed");
   }
   hashed_version_ = turn.topics_version;
   return {};

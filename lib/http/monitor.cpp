@@ -29,23 +29,27 @@ std::optional<std::string_view> why_not_ready(const broker::Broker& node) {
   return registered != nullptr && !registered->fenced ? std::nullopt : std::optional{"it is fenced"};
 }
 
+Page readiness_of(const broker::Broker& node) {
+  const std::optional<std::string_view> reason = why_not_ready(node);
+  return reason ? Page{unavailable, fmt::format("not ready: {}\n", *reason)} : Page{.body = "ready\n"};
+}
+
 }  // namespace
 
 Result<std::unique_ptr<Server>> monitor(EventLoop& loop, broker::Broker& node) {
-  const auto metrics = [&loop, &node, &disk = node.runtime().disk, directory = node.config().data_directory] {
+  const auto answer = [&loop, &node, &disk = node.runtime().disk,
+                       directory = node.config().data_directory](const Request& request) -> Page {
+    if (request.method != "GET") return {405, "only GET is served\n"};
+    if (request.path == "/healthz") return made_on(loop, [] { return Page{.body = "ok\n"}; });
+    if (request.path == "/readyz") return made_on(loop, [&node] { return readiness_of(node); });
+    if (request.path != "/metrics") return {404, "the paths are /healthz /metrics /readyz\n"};
     return made_on(loop, [&node, space = disk.space(directory)] {
       return Page{.body = metrics_of(node, space), .type = std::string{Exposition::content_type}};
     });
   };
-  const auto health = [&loop] { return made_on(loop, [] { return Page{.body = "ok\n"}; }); };
-  const auto readiness = [&loop, &node] {
-    return made_on(loop, [&node] {
-      const std::optional<std::string_view> reason = why_not_ready(node);
-      return reason ? Page{unavailable, fmt::format("not ready: {}\n", *reason)} : Page{.body = "ready\n"};
-    });
-  };
-  return Server::listen(node.config().http_listener.value(),
-                        {{"/metrics", metrics}, {"/healthz", health}, {"/readyz", readiness}});
+  auto server = Server::listen(node.config().http_listener.value(), {answer});
+  if (!server) server.error().fix = "change http.listener";
+  return server;
 }
 
 }  // namespace klog::http

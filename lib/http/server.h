@@ -1,37 +1,41 @@
 #pragma once
 
-#include <functional>
-#include <map>
 #include <memory>
-#include <string>
+#include <mutex>
+#include <thread>
+#include <vector>
 
 #include "base/address.h"
+#include "http/exchange.h"
 
 namespace klog::http {
 
-struct Page {
-  int status = 200;
-  std::string body;
-  std::string type = "text/plain; charset=utf-8";
-};
-
-// Answers GET on a few fixed paths, on threads of its own. Destroying it waits for the answers under way.
+// Serves on threads of its own: one at first, and more while all are busy. Destroying it waits for the answers under
+// way.
 class Server {
  public:
-  using Routes = std::map<std::string, std::function<Page()>>;
-
   // A taken port gives `in_use`.
-  static Result<std::unique_ptr<Server>> listen(const Address& address, Routes routes);
+  static Result<std::unique_ptr<Server>> listen(const Address& address, Service service);
+  // On a socket that listens, and does not block.
+  static Result<std::unique_ptr<Server>> adopt(posix::Descriptor listener, Service service);
   ~Server();
 
   // With the real port, where 0 was asked for.
-  const Address& address() const;
+  const Address& address() const { return address_; }
 
  private:
-  struct Parts;
-  explicit Server(std::unique_ptr<Parts> parts);
+  Server() = default;
 
-  std::unique_ptr<Parts> parts_;
+  void add_thread();
+  void serve();
+
+  Service service_;
+  Address address_;
+  posix::Descriptor listener_, stop_;
+  std::mutex mutex_;
+  std::vector<std::thread> threads_;
+  std::size_t busy_ = 0;
+  bool stopping_ = false;
 };
 
 }  // namespace klog::http

@@ -195,6 +195,8 @@ class Log {
   // For a worker, since batches that are not settled may be cut off while it reads.
   Result<Inspection> plan_settled_inspection(Segment& segment, std::uint64_t position, Offset next, std::uint64_t stop);
   std::vector<AbortedTransaction> aborted_between(Offset from, Offset end) const;
+
+  // log_time.cpp
   void find_by_time_from(Offset from, Timestamp time, Callback<Result<std::optional<TimedOffset>>> done);
 
   // log_warm.cpp

@@ -191,8 +191,10 @@ Status Log::replay_segments(const Listing& files, const Replay& replay) {
     const bool torn = replayed.error().code == ErrorCode::corrupt_message && !replay.all_synced &&
                       end_offset() >= replay.synced_below;
     if (!torn) return replayed;
-    context_.runtime.logger.warn("{} now ends at offset {}, without an unsynced tail: {}", name_, end_offset(),
-                                 replayed.error());
+    const std::string words =
+        fmt::format("{} now ends at offset {}, without an unsynced tail: {}", name_, end_offset(), replayed.error());
+    context_.runtime.logger.tell(LogLevel::warn,
+                                 Event{EventType::truncated, words}.about(name_).with("end_offset", end_offset()));
   }
   KLOG_TRY(remove_segments_after(active().base(), files));
   return active().size() < file_size ? active().truncate(active().size()) : Status{};

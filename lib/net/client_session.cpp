@@ -129,7 +129,13 @@ void ClientSession::close(const Error& why) {
   // Anybody can be a stranger, as often as they like.
   if (why.code != ErrorCode::network_exception &&
       (!strangers_deadline_.pending() || server_.may_complain_of_stranger())) {
-    server_.runtime_.logger.warn("closing the connection from {}: {}", connection_->remote_address(), why);
+    const Address& remote = connection_->remote_address();
+    server_.runtime_.logger.tell(LogLevel::warn,
+                                 Event{.type = EventType::connection_closed,
+                                       .message = fmt::format("closing the connection from {}: {}", remote, why),
+                                       .repeat_key = why.message()}
+                                     .with("host", remote.host)
+                                     .with("cause", why.message()));
   }
   server_.sessions_.erase(std::uint64_t{id_});  // Destroys this.
 }

@@ -53,13 +53,6 @@ struct Acl {
 
 // What is null matches anything.
 struct AclFilter {
-  static AclFilter everything() {
-    return {.resource = AclResource::any,
-            .pattern = AclPattern::any,
-            .operation = AclOperation::any,
-            .permission = AclPermission::any};
-  }
-
   AclResource resource{};
   std::optional<std::string> name;
   AclPattern pattern = AclPattern::literal;

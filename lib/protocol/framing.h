@@ -22,12 +22,23 @@ struct RequestHeader {
   std::size_t size = 0;        // Where the rest of the frame starts.
 };
 
+// An error in a response, and what the response says around it. The views point into the response.
+struct ErrorSite {
+  ErrorCode error{};
+  std::string_view words, topic, group;
+  TopicId topic_id;
+  std::optional<PartitionId> partition;
+};
+
 // A broker's side. Decoding fails with `invalid_request`, or `unsupported_version` for a version outside Request::api.
 Result<RequestHeader> parse_request_header(const Bytes& frame);
 template <class Request>
 Result<Request> decode_request(const RequestHeader& header, const Bytes& frame);
 template <class Response>
 Payload encode_response(const Response& response, Version version, std::int32_t correlation_id);
+// Its first, other than those that are a step of the protocol, such as MEMBER_ID_REQUIRED.
+template <class Response>
+std::optional<ErrorSite> first_error(const Response& response);
 // The answer to an ApiVersions request that is too new to decode: the versions to try, in the form of version 0.
 Payload encode_api_versions_refusal(std::int32_t correlation_id);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "protocol/codec.h"
+#include "protocol/find_error.h"
 #include "protocol/framing.h"
 
 namespace klog::protocol {
@@ -34,6 +35,12 @@ Payload encode_response(const Response& response, Version version, std::int32_t 
   return std::move(out).finish();
 }
 
+template <class Response>
+std::optional<ErrorSite> first_error(const Response& response) {
+  ErrorSite site;
+  return detail::find_error(response, site) ? std::optional{site} : std::nullopt;
+}
+
 template <class Request>
 Payload encode_request(const Request& request, Version version, std::int32_t correlation_id,
                        std::string_view client_id) {
@@ -56,5 +63,6 @@ Result<Response> decode_response(const Bytes& frame, Version version) {
 #define KLOG_INSTANTIATE_API(Request)                                                       \
   template Result<Request> decode_request(const RequestHeader&, const Bytes&);              \
   template Payload encode_response(const Request::Response&, Version, std::int32_t);        \
+  template std::optional<ErrorSite> first_error(const Request::Response&);                  \
   template Payload encode_request(const Request&, Version, std::int32_t, std::string_view); \
   template Result<Request::Response> decode_response(const Bytes&, Version)

@@ -75,7 +75,6 @@ class Driver final : public Node, private Mesh::Observer {
   const std::map<NodeId, Address>& voter_addresses() const override { return voters_; }
   bool is_leading() const override { return !stopped_ && led_term_ == term() && quorum_.accepts_proposals(); }
   bool hears_leader() const override { return leader() && (!quorum_.leads() || quorum_.reaches_majority()); }
-  Index applied_index() const override { return applied_; }
   Index commit_index() const override { return quorum_.commit(); }
   const std::map<NodeId, net::Identity>& crashes() const override { return crashes_; }
   QuorumState describe() override { return quorum_.describe(awake_.now()); }

@@ -82,7 +82,6 @@ class Node {
   virtual bool is_leading() const = 0;
   // Whether a leader was heard within about the silence timeout; on the leader, also whether a majority is linked.
   virtual bool hears_leader() const = 0;
-  virtual Index applied_index() const = 0;
   virtual Index commit_index() const = 0;
   // The last incarnation of each voter that this process saw crash, so that a new leader can act on it at once.
   virtual const std::map<NodeId, net::Identity>& crashes() const = 0;

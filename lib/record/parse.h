@@ -11,7 +11,7 @@ namespace klog::record::detail {
 
 // Nearly every number in a record has one or two bytes. Java's consumers refuse one longer than its type allows.
 template <class T>
-[[gnu::always_inline]] inline bool parse_number(const char*& from, const char* end, T& value) {
+[[gnu::always_inline]] inline bool parse_varint(const char*& from, const char* end, T& value) {
   if (from == end) [[unlikely]]
     return false;
   const std::uint64_t first = static_cast<unsigned char>(from[0]);
@@ -34,7 +34,7 @@ template <class T>
 
 [[gnu::always_inline]] inline bool parse_field(const char*& from, const char* end, Field& field) {
   std::int32_t length = 0;
-  if (!parse_number(from, end, length) || length < -1 || length > end - from) [[unlikely]]
+  if (!parse_varint(from, end, length) || length < -1 || length > end - from) [[unlikely]]
     return false;
   if (length == -1) {
     field.reset();
@@ -63,15 +63,15 @@ struct RawRecord {
 [[gnu::always_inline]] inline bool parse_record(const char*& cursor, const char* limit, RawRecord& record) {
   const char* from = cursor;
   std::int32_t length = 0;
-  if (!parse_number(from, limit, length) || length < 1 || length > limit - from) [[unlikely]]
+  if (!parse_varint(from, limit, length) || length < 1 || length > limit - from) [[unlikely]]
     return false;
   const char* const end = from + length;
   ++from;  // Attributes, of which there are none.
 
   std::int32_t header_count = 0;
-  if (!parse_number(from, end, record.timestamp_delta) || !parse_number(from, end, record.offset_delta) ||
+  if (!parse_varint(from, end, record.timestamp_delta) || !parse_varint(from, end, record.offset_delta) ||
       !parse_field(from, end, record.key) || !parse_field(from, end, record.value) ||
-      !parse_number(from, end, header_count) || header_count < 0) [[unlikely]] {
+      !parse_varint(from, end, header_count) || header_count < 0) [[unlikely]] {
     return false;
   }
   record.headers = {{from, end}, static_cast<std::size_t>(header_count)};

@@ -81,8 +81,10 @@ void Healer::conclude(metadata::PartitionKey key, const Result<controller::Disow
 Status Healer::start_afresh(metadata::PartitionKey key, bool is_released) {
   const TopicPartition name = parts_.store.damaged().at(log_key(key)).name;
   const std::string path = KLOG_TRY(parts_.store.quarantine(log_key(key)));
-  parts_.runtime.logger.warn("fetching {} anew; its damaged files are in {}, {}", name, path,
-                             is_released ? "until it is in sync" : "and may hold records that no other replica has");
+  const std::string words =
+      fmt::format("fetching {} anew; its damaged files are in {}, {}", name, path,
+                  is_released ? "until it is in sync" : "and may hold records that no other replica has");
+  parts_.runtime.logger.tell(LogLevel::warn, Event{EventType::truncated, words}.about(name).with("end_offset", 0));
   if (is_released) quarantines_.emplace(key, Quarantine{path, parts_.control.image().partition(key)->leader_epoch});
   return {};
 }

@@ -165,12 +165,20 @@ Status Partition::replicate(const Bytes& batches, std::span<const log::Seal> sea
 // The cut may leave the log ending in an epoch that the leader never had. The next stream then finds that out.
 Status Partition::cut_back(const Push::Divergence& divergence) {
   if (!divergence.epoch) {
-    context_.logger.warn("emptying {}: the leader's disk holds it from offset {}", log_->name(), divergence.offset);
+    const std::string words = fmt::format("{} is emptied, because its leader's disk holds it only from offset {}",
+                                          log_->name(), divergence.offset);
+    context_.logger.tell(LogLevel::warn,
+                         Event{EventType::truncated, words}.about(log_->name()).with("end_offset", divergence.offset));
     return log_->reset_to(divergence.offset, divergence.prelude);
   }
   const Offset cut = std::min(divergence.offset, log_->end_of_epoch(*divergence.epoch).end_offset);
-  context_.logger.info("truncating {} from offset {} to {}, where it parts from the leader of epoch {}", log_->name(),
-                       log_->end_offset(), cut, leader_epoch_);
+  if (cut < log_->end_offset()) {
+    const std::string words =
+        fmt::format("{} is truncated from offset {} to {}, because the leader of epoch {} does not have those records",
+                    log_->name(), log_->end_offset(), cut, leader_epoch_);
+    context_.logger.tell(LogLevel::info,
+                         Event{EventType::truncated, words}.about(log_->name()).with("end_offset", cut));
+  }
   if (cut < log_->high_watermark()) {
     context_.logger.warn("{} loses committed records from offset {} to {}: its leader does not have them", log_->name(),
                          cut, log_->high_watermark());

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "base/strings.h"
+
 namespace klog::text {
 namespace {
 
@@ -24,15 +26,6 @@ std::unexpected<Error> badly_encoded(std::size_t unit_size) {
 }
 
 }  // namespace
-
-bool append_utf8(std::string& out, char32_t point) {
-  if (point > 0x10ffff || (point >= 0xd800 && point < 0xe000)) return false;
-  constexpr std::array<char32_t, 4> leads{0x00, 0xc0, 0xe0, 0xf0};
-  std::size_t following = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-  out += static_cast<char>(leads[following] | point >> (6 * following));
-  while (following-- > 0) out += static_cast<char>(0x80 | (point >> (6 * following) & 0x3f));
-  return true;
-}
 
 Status TextDecoder::decode(std::string_view block, bool last, std::string& out) {
   if (unit_size_ == 1) {

@@ -7,16 +7,6 @@
 
 namespace klog::text {
 
-constexpr bool is_high_surrogate(char32_t unit) { return unit >= 0xd800 && unit < 0xdc00; }
-
-// The character of a UTF-16 pair; `high` itself, which is no character, if `low` is not a second half.
-constexpr char32_t join_surrogates(char32_t high, char32_t low) {
-  return low >= 0xdc00 && low < 0xe000 ? 0x10000 + ((high - 0xd800) << 10) + (low - 0xdc00) : high;
-}
-
-// False, with nothing appended, if `point` is no character.
-bool append_utf8(std::string& out, char32_t point);
-
 // Reads a text that comes in blocks. A byte order mark at its start is dropped, and if it tells of UTF-16 or UTF-32
 // the rest becomes UTF-8. Without one, the bytes pass as they are.
 class TextDecoder {

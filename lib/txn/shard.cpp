@@ -15,6 +15,20 @@ Duration left_of(Duration span, Timestamp since, Timestamp now) {
   return span - std::min(span, from_millis(raw(now) - raw(since)));
 }
 
+Event abort_event(const std::string& id, const Transaction& aborted, const Request& request) {
+  const std::string cause =
+      std::holds_alternative<End>(request) ? "its producer has asked for that"
+      : std::holds_alternative<Initialize>(request)
+          ? "a producer has started anew with that transactional.id, which fences the one before"
+          : fmt::format("it was open for longer than its transaction.timeout.ms of {}", to_millis(aborted.timeout));
+  const std::string words = fmt::format("the transaction of {} is aborted, because {}", quote(id), cause);
+  return Event{.type = EventType::transaction_aborted, .message = words, .repeat_key = words}
+      .with("transactional_id", id)
+      .with("producer_id", aborted.producer.id)
+      .with("partition_count", aborted.partitions.size())
+      .with("cause", cause);
+}
+
 }  // namespace
 
 Shard::~Shard() {
@@ -52,15 +66,25 @@ void Shard::handle(const std::string& id, Request request, Done done, std::optio
     return handle_with_fresh_id(id, std::move(request), std::move(done));
 
   Result<Transaction> next = decide(current, request, {runtime_.clock.wall_time(), fresh_id});
+  const bool aborts = next && next->phase == Phase::prepare_abort && current->phase == Phase::ongoing;
   if (!next || (current != nullptr && *next == *current)) {
     journal_.confirm_leadership();
   } else if (const Status written = write(id, &*next); !written) {
     return done(fail(written.error()));
   }
+  if (aborts) tell_of_abort(id, *next, request);
 
   if (next && must_wait(&*next, request)) return handle_after_markers(id, std::move(request), std::move(done));
   if (next && std::holds_alternative<End>(request)) return answer_after_markers(id, *std::move(next), std::move(done));
   coordinator::reply_on_commit(journal_, std::move(next), std::move(done));
+}
+
+void Shard::tell_of_abort(const std::string& id, const Transaction& aborted, const Request& request) {
+  const LogLevel level = std::holds_alternative<End>(request) ? LogLevel::debug : LogLevel::info;
+  journal_.when_committed(
+      [&logger = runtime_.logger, level, event = abort_event(id, aborted, request)](ErrorCode error) {
+        if (error == ErrorCode::none) logger.tell(level, event);
+      });
 }
 
 void Shard::handle_with_fresh_id(const std::string& id, Request request, Done done) {
@@ -150,11 +174,7 @@ void Shard::finish(const std::string& id, Slot& slot) {
 // A write that succeeds replaces the timer.
 void Shard::time_out(const std::string& id, Slot& slot) {
   slot.timer.after(pause_after_failed_write, [this, &id, &slot] { time_out(id, slot); });
-  handle(id, TimeOut{}, [&logger = runtime_.logger, id](const Result<Transaction>& aborted) {
-    if (!aborted || aborted->phase != Phase::prepare_abort) return;
-    logger.info("aborting the transaction of {}, which was open for more than its {} ms", quote(id),
-                to_millis(aborted->timeout));
-  });
+  handle(id, TimeOut{}, [](const Result<Transaction>&) {});
 }
 
 void Shard::forget(const std::string& id, Slot& slot) {

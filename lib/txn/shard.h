@@ -59,6 +59,7 @@ class Shard final : public coordinator::Machine {
   };
 
   const Transaction* find(std::string_view id) const;
+  void tell_of_abort(const std::string& id, const Transaction& aborted, const Request& request);
   void handle_with_fresh_id(const std::string& id, Request request, Done done);
   void handle_after_markers(const std::string& id, Request request, Done done);
   void answer_after_markers(const std::string& id, Transaction prepared, Done done);

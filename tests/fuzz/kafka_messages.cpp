@@ -3,6 +3,7 @@
 #include "fuzz/target.h"
 #include "protocol/framing.h"
 #include "protocol/messages/compact_partitions.h"
+#include "protocol/messages/describe_activity.h"
 #include "protocol/messages/describe_tiers.h"
 #include "support/kafka_requests.h"
 
@@ -48,6 +49,7 @@ const std::map<std::int16_t, ApiCodec>& api_codecs() {
     protocol::for_each_request(add);
     add(protocol::CompactPartitionsRequest{});
     add(protocol::DescribeTiersRequest{});
+    add(protocol::DescribeActivityRequest{});
     return all;
   }();
   return by_key;

@@ -18,7 +18,6 @@ config::Properties only_known(config::Properties given, std::string_view config:
 }
 
 void run_properties(std::string_view input) {
-  accepted(config::parse_assignment(input));
   const Result<config::Properties> parsed = config::parse_properties(input);
   if (!accepted(parsed)) return;
   KLOG_ASSERT(must(config::parse_properties(config::format_properties(*parsed))) == *parsed);

@@ -67,6 +67,18 @@ def test_the_tarball_carries_every_library_but_glibc_and_openssl(tarball):
         assert {path.parent for path in needed.values()} == {library.parent.resolve() / "klog"}
 
 
+def test_the_tarballs_console_runs_on_the_library_that_it_carries(tarball, klog, tmp_path):
+    require("curl", "jq")
+    script = """
+        status=$(klog dev-cluster status --json) && pid=$(echo "$status" | jq .pid)
+        curl --noproxy '*' -fsS "$(echo "$status" | jq -r .console)" >/dev/null
+        for child in $(cat "/proc/$pid/task/$pid/children"); do cat "/proc/$child/maps"; done"""
+    binary, env = tarball.prefix / "bin" / "klog", tarball.environment(klog.env)
+    maps = run(binary, "dev-cluster", "run", "-n", "1", "--", "sh", "-ec", script, env=env, cwd=tmp_path)
+    [library] = set(re.findall(r"(?m) (/.*libcpp-httplib.*)$", maps))
+    assert Path(library).is_relative_to(tarball.prefix.resolve())
+
+
 def test_the_deb_depends_on_the_package_of_each_library(deb):
     depends = {entry.split()[0] for entry in run("dpkg-deb", "--field", deb.package, "Depends").split(",")}
     # With its folder, since 32-bit packages have libraries of the same names.
@@ -74,8 +86,8 @@ def test_the_deb_depends_on_the_package_of_each_library(deb):
         run("dpkg-query", "--search", f"*/{path.parent.name}/{path.name}").partition(":")[0]
         for path in libraries_of(deb.prefix / "bin" / "klog").values()
     }
-    # libcurl is loaded at run time, and brotli comes with cpp-httplib's package.
-    assert depends == owners - {"libbrotli1"} | {"libcurl4"}
+    # These are loaded at run time, and brotli comes with cpp-httplib's package.
+    assert depends == owners - {"libbrotli1"} | {"libcurl4", "libssl3", "libcpp-httplib0.11"}
 
 
 def test_the_deb_puts_the_zsh_function_where_debian_looks(deb):

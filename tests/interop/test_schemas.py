@@ -12,7 +12,7 @@ from schemas import read_schema, versions
 APIS = sorted(
     header.stem.title().replace("_", "")
     for header in (ROOT / "lib/protocol/messages").glob("*.h")
-    if header.stem not in ("common", "compact_partitions", "describe_tiers")  # The last two are klog's own.
+    if header.stem not in ("common", "compact_partitions", "describe_tiers", "describe_activity")  # klog's own.
 )
 ZEROS = {"bool": False, "string": "", "uuid": "A" * 22}
 

@@ -174,5 +174,17 @@ class DevCluster(Cluster):
     def status(self):
         return self.control("status", "--json").object
 
+    def events(self, *flags):
+        return self.control("events", "--json", *flags).objects
+
+    def await_event(self, kind, words, *flags):
+        """The first event of that type whose message holds those words."""
+
+        def found():
+            return [event for event in self.events("--type", kind, *flags) if words in event["message"]]
+
+        wait_until(found, f"an event {kind} says {words!r}")
+        return found()[0]
+
     def broker(self, broker_id):
         return next(broker for broker in self.status()["brokers"] if broker["id"] == broker_id)

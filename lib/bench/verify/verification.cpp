@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/strings.h"
 #include "base/units.h"
 #include "bench/topic.h"
 #include "bench/verify/survey.h"

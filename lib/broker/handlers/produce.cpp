@@ -2,6 +2,7 @@
 // `acks` asks.
 #include <list>
 
+#include "base/strings.h"
 #include "broker/broker.h"
 #include "broker/cluster_view.h"
 #include "broker/handlers.h"
@@ -196,7 +197,7 @@ class Production : public std::enable_shared_from_this<Production> {
     ProduceResponse::Partition& result = result_of(delivery);
     KLOG_TRY(partition.log().check_space());
     const record::BatchView batch = (*delivery.checked)->view();
-    if (Refusals& refusals = reply_.caller().refusals; !refusals.empty()) {
+    if (RefusedBatches& refusals = reply_.caller().refusals; !refusals.empty()) {
       KLOG_TRY(refusals.admit(refusal_key(topic, result, batch), batch, partition.log()));
     }
     // In version 2 each transaction has an epoch of its own, so even a producer that was forgotten must start at 0.
@@ -251,8 +252,8 @@ class Production : public std::enable_shared_from_this<Production> {
     if (--waiting_ == 0 && deadline_.pending()) finish();
   }
 
-  static Refusals::Key refusal_key(const ProduceResponse::Topic& topic, const ProduceResponse::Partition& result,
-                                   record::BatchView batch) {
+  static RefusedBatches::Key refusal_key(const ProduceResponse::Topic& topic, const ProduceResponse::Partition& result,
+                                         record::BatchView batch) {
     return {batch.producer_id(), result.index, topic.topic_id, topic.name};
   }
 
@@ -274,8 +275,9 @@ class Production : public std::enable_shared_from_this<Production> {
     deadline_.cancel();
     if (acks_ != Acks::none) return reply_.send(response_);
     // Closing the connection is the only way to make such a client look for the leader again.
-    if (last_refusal_) return reply_.responder().close(fmt::format("a batch with acks=0 failed: {}", *last_refusal_));
-    reply_.responder().send({});
+    if (!last_refusal_) return reply_.responder().send({});
+    reply_.responder().close(
+        fmt::format("a batch of client {} with acks=0 failed: {}", quote(reply_.caller().client_id), *last_refusal_));
   }
 
   Broker& broker_;

@@ -8,6 +8,7 @@
 #include "protocol/messages/create_topics.h"
 #include "protocol/messages/delete_records.h"
 #include "protocol/messages/delete_topics.h"
+#include "protocol/messages/describe_activity.h"
 #include "protocol/messages/describe_cluster.h"
 #include "protocol/messages/describe_configs.h"
 #include "protocol/messages/describe_log_dirs.h"
@@ -35,6 +36,7 @@ KLOG_INSTANTIATE_API(ElectLeadersRequest);
 KLOG_INSTANTIATE_API(DeleteRecordsRequest);
 KLOG_INSTANTIATE_API(CompactPartitionsRequest);
 KLOG_INSTANTIATE_API(DescribeTiersRequest);
+KLOG_INSTANTIATE_API(DescribeActivityRequest);
 KLOG_INSTANTIATE_API(AlterConfigsRequest);
 KLOG_INSTANTIATE_API(IncrementalAlterConfigsRequest);
 KLOG_INSTANTIATE_API(ListConfigResourcesRequest);

@@ -5,6 +5,8 @@
 
 namespace klog::protocol {
 
+inline constexpr std::string_view consumer_protocol_type = "consumer";
+
 struct JoinGroupResponse;
 
 struct JoinGroupRequest {

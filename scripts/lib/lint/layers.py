@@ -21,6 +21,7 @@ ROWS = [
     ["http"],
     ["devcluster"],
     ["bench", "tools"],
+    ["console"],
 ]
 _ROW_OF = {module: number for number, row in enumerate(ROWS) for module in row}
 

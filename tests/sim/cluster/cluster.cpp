@@ -5,6 +5,8 @@
 
 #include <fmt/ranges.h>
 
+#include "sim/cluster/event_check.h"
+
 namespace klog::sim {
 namespace {
 
@@ -55,7 +57,13 @@ SimCluster::SimCluster(const ClusterPlan& plan)
       admin_{world_.host("admin").runtime(), client_settings()} {
   world_.after_each_event([this](const Host* actor) { inspect(actor); });
   store_->on_loss = [this](const std::string& object) { check(tiers_.check_loss(object)); };
-  for (Node& each : nodes_) each.start();
+  for (Node& each : nodes_) {
+    each.host().on_event = [this, &each](const Event& event) {
+      check(check_event(each, event));
+      if (on_event) on_event(event);
+    };
+    each.start();
+  }
   inspect();
 }
 

@@ -58,6 +58,8 @@ class SimCluster {
   void check(const Status& status);
   const Status& verdict() const { return verdict_; }
 
+  Callback<const Event&> on_event;  // Optional.
+
  private:
   void inspect(const Host* only = nullptr);
 

@@ -59,6 +59,8 @@ class Host {
   const std::deque<std::string>& log() const { return log_; }
   bool logged(std::string_view text) const;
   void write_log(LogLevel level, std::string_view message);
+  // Optional. It hears what its processes tell.
+  Callback<const Event&> on_event;
 
  private:
   World& world_;

@@ -7,7 +7,9 @@
 namespace klog::sim {
 
 Process::Process(Host& host)
-    : host_{host}, world_{host.world()}, random_{world_.random().next()}, disk_{make_disk(*this)} {}
+    : host_{host}, world_{host.world()}, random_{world_.random().next()}, disk_{make_disk(*this)} {
+  set_event_sink(*this);
+}
 
 Runtime Process::runtime() {
   return {.clock = *this, .network = *this, .disk = *disk_, .workers = *this, .random = random_, .logger = *this};
@@ -41,6 +43,10 @@ void Process::submit(Lane lane, Callback<> job, Callback<> done) {
 
 void Process::write(LogLevel level, std::string_view message) {
   if (alive_) host_.write_log(level, message);
+}
+
+void Process::take(Event event) {
+  if (alive_ && host_.on_event) host_.on_event(event);
 }
 
 }  // namespace klog::sim

@@ -11,7 +11,7 @@ class Host;
 class World;
 
 // One run of a program on a Host: the seam, as that program sees it.
-class Process final : public Clock, public Network, public Workers, public Logger {
+class Process final : public Clock, public Network, public Workers, public Logger, private EventSink {
  public:
   explicit Process(Host& host);
 
@@ -41,6 +41,7 @@ class Process final : public Clock, public Network, public Workers, public Logge
   };
 
   void write(LogLevel level, std::string_view message) override;
+  void take(Event event) override;
 
   Host& host_;
   World& world_;

@@ -18,7 +18,7 @@ TEST_CASE("CRC32C gives the standard check value, in one piece or two") {
 TEST_CASE("a varint reads back, and one that is cut short does not") {
   using Limits = std::numeric_limits<std::int64_t>;
   const std::int64_t value = GENERATE(as<std::int64_t>{}, 0, -1, 63, 64, -65, 300, Limits::max(), Limits::min());
-  char buffer[max_varint_size];
+  char buffer[10];
   const char* end = put_varint(buffer, value);
   CHECK(static_cast<std::size_t>(end - buffer) == varint_size(value));
 

@@ -13,7 +13,7 @@ namespace klog::broker {
 //
 // A log takes any sequence from a producer that it does not know. So if batch 1 is refused, say a moment before this
 // broker becomes leader, batch 2 behind it must be refused too: otherwise it lands first, and batch 1 never can.
-class Refusals {
+class RefusedBatches {
  public:
   // The partition as the request named it: by topic name or by topic id.
   using Key = std::tuple<ProducerId, PartitionId, TopicId, std::string>;

@@ -1,0 +1,28 @@
+# Writes OUTPUT, which lists for cmd/delayed_stubs.S each function of LIBRARIES that ARCHIVE calls.
+cmake_minimum_required(VERSION 3.25)
+
+macro(capture variable)
+  execute_process(COMMAND ${ARGN} OUTPUT_VARIABLE ${variable} ERROR_QUIET COMMAND_ERROR_IS_FATAL ANY)
+endmacro()
+
+capture(listing ${NM} --undefined-only ${ARCHIVE})
+string(REGEX MATCHALL " U [A-Za-z0-9_]+" called "${listing}")
+list(TRANSFORM called REPLACE "^ U " "")
+list(REMOVE_DUPLICATES called)
+list(SORT called)
+
+set(imports)
+foreach(library IN LISTS LIBRARIES)
+  capture(headers ${OBJDUMP} --private-headers ${library})
+  string(REGEX MATCH "SONAME +([^\n]+)" soname "${headers}")
+  set(soname ${CMAKE_MATCH_1})
+  capture(offered ${NM} --dynamic --defined-only ${library})
+  string(REGEX REPLACE "@[^\n]*" "" offered "${offered}")
+  foreach(function IN LISTS called)
+    string(FIND "${offered}" " T ${function}\n" position)
+    if(position GREATER_EQUAL 0)
+      string(APPEND imports "delay ${function}, ${soname}\n")
+    endif()
+  endforeach()
+endforeach()
+file(WRITE ${OUTPUT} "${imports}")
