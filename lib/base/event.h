@@ -11,6 +11,7 @@
 
 #define KLOG_EVENT_TYPES(X) \
   X(process)                \
+  X(quorum_lost)            \
   X(controller_elected)     \
   X(broker_fenced)          \
   X(broker_serving)         \
@@ -26,6 +27,7 @@
   X(member_left)            \
   X(member_expelled)        \
   X(producer_fenced)        \
+  X(transaction_open)       \
   X(transaction_aborted)    \
   X(request_refused)        \
   X(connection_closed)

@@ -112,7 +112,8 @@ class Dispatcher final : public net::Conversation {
         caller_{std::make_shared<Caller>(Caller{.listener = listener.name,
                                                 .arrived_at = connection.local_address().host,
                                                 .host = connection.remote_address().host})} {
-    if (EventSink* sink = broker.runtime().logger.event_sink()) caller_->witness.emplace(*sink, broker.image());
+    if (EventSink* sink = broker.runtime().logger.event_sink())
+      caller_->witness.emplace(*sink, broker.runtime().clock, broker.image());
     if (!listener.security.sasl_mechanisms.empty()) {
       caller_->login = std::make_shared<Login>(broker, listener.security.sasl_mechanisms);
     } else if (!listener.security.tls) {

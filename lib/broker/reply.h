@@ -58,6 +58,10 @@ class Reply {
   void send_last(const Response& response, std::string reason) {
     responder_.send_last(encoded(response), std::move(reason));
   }
+  // Says why in a dev cluster's events, where the response has only the code.
+  void explain(const Error& error) const {
+    if (caller_->witness) caller_->witness->explain(error);
+  }
   // For all else that a request can do to its connection.
   net::Responder& responder() { return responder_; }
 

@@ -26,16 +26,22 @@ struct Screen {
   bool transaction() { return whole(Operation::write, Resource::transactional_id, request.transactional_id); }
 
   bool topics(Operation operation) {
-    Aim closed{.error = ErrorCode::topic_authorization_failed, .version = reply.version()};
-    closed.picks = [this, operation, &closed](std::string_view name, TopicId id) {
+    const auto is_closed = [this, operation](std::string_view name, TopicId id) {
       if (rights.allow_on_topic(operation, name, id)) return false;
       const metadata::Topic* topic = id ? broker.image().topic(id) : nullptr;
       rights.refuse(operation, Resource::topic, topic != nullptr ? topic->name : name);
-      closed.words = fmt::format("{} is not allowed to {} on it", printable(reply.caller().principal),
-                                 to_upper(security::word_for(operation)));
       return true;
     };
-    return strike(request, std::move(closed), reply);
+    const auto words = [this, operation] {
+      return fmt::format("{} is not allowed to {} on it", printable(reply.caller().principal),
+                         to_upper(security::word_for(operation)));
+    };
+    return strike(request,
+                  {.error = ErrorCode::topic_authorization_failed,
+                   .picks = is_closed,
+                   .version = reply.version(),
+                   .words_if_hit = words},
+                  reply);
   }
 
   // For a request that lists names, and gets an answer for each.

@@ -122,6 +122,7 @@ std::vector<Answer> refused_names(const std::vector<std::string>& names, std::st
 
 bool Aim::hits(std::string_view name, TopicId id) {
   const bool hit = !picks || picks(name, id);
+  if (hit && words_if_hit) words = std::exchange(words_if_hit, nullptr)();
   has_hit = has_hit || hit;
   return hit;
 }

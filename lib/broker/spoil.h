@@ -12,8 +12,9 @@ struct Aim {
   // Which topics get the error, by name or else by id. Without it, all of the request does.
   std::function<bool(std::string_view, TopicId)> picks;
   Version version = 0;
-  RefusedBatches* refusals = nullptr;  // Optional.
-  bool has_hit = false;                // The request has a part that gets the error.
+  RefusedBatches* refusals = nullptr;         // Optional.
+  std::function<std::string()> words_if_hit;  // In place of `words`, so that a request which passes formats none.
+  bool has_hit = false;                       // The request has a part that gets the error.
 
   // Whether that topic, which a request names in one way or the other, gets the error.
   bool hits(std::string_view name, TopicId id = {});
@@ -86,7 +87,7 @@ bool awaits_response(const Request& request) {
 
 // Sees to it that what the aim hits gets its error. Says whether anything is left to handle; if not, it has replied.
 template <class Request, class Response = typename Request::Response>
-bool strike(Request& request, Aim&& aim, Reply<Response>& reply) {
+bool strike(Request& request, Aim aim, Reply<Response>& reply) {
   if constexpr (NamesTopics<Request>) {
     Spoiled<Response> spoiled = spoil(request, aim);
     if (aim.picks && !aim.has_hit) return true;

@@ -2,6 +2,7 @@
 
 #include "base/strings.h"
 #include "broker/reply.h"
+#include "protocol/messages/metadata.h"
 
 namespace klog::broker {
 namespace {
@@ -41,8 +42,6 @@ std::string usual_cause(ErrorCode code) {
       return "another consumer has taken its group.instance.id";
     case inconsistent_group_protocol:
       return "it has no assignor or protocol in common with the members";
-    case invalid_session_timeout:
-      return "its session.timeout.ms is outside group.min.session.timeout.ms and group.max.session.timeout.ms";
     case unstable_offset_commit:
       return "an open transaction has offsets for it";
     case producer_fenced:
@@ -74,7 +73,18 @@ std::string subject_of(const Event& event, const std::optional<std::string>& tra
 
 }  // namespace
 
-void Witness::tell(const Caller& caller, const protocol::Api& api, const protocol::ErrorSite& site) const {
+std::string Witness::cause_of(const protocol::ErrorSite& site) const {
+  std::string words{site.words};
+  if (words.empty() && explanation_ && explanation_->code == site.error) words = explanation_->cause;
+  return words.empty() ? usual_cause(site.error) : printable(words.substr(0, longest_name_in_event));
+}
+
+bool Witness::has_lasted(const std::string& refusal) {
+  if (std::exchange(last_refusal_, refusal) != refusal) refused_since_ = clock_.now();
+  return clock_.now() - refused_since_ >= 1s;
+}
+
+void Witness::tell(const Caller& caller, const protocol::Api& api, const protocol::ErrorSite& site) {
   if (caller.client_id == probe_client_id) return;
   const bool is_fenced = site.error == ErrorCode::producer_fenced || site.error == ErrorCode::invalid_producer_epoch;
   Event event{.type = is_fenced ? EventType::producer_fenced : EventType::request_refused, .partition = site.partition};
@@ -83,10 +93,11 @@ void Witness::tell(const Caller& caller, const protocol::Api& api, const protoco
   if (const std::string group = site.group.empty() ? group_.value_or("") : std::string{site.group}; !group.empty())
     event.group = group;
 
-  const std::string cause =
-      site.words.empty() ? usual_cause(site.error) : printable(site.words.substr(0, longest_name_in_event));
+  const std::string cause = cause_of(site);
   event.repeat_key = fmt::format("{} from client {}{} is refused with {}", api.name, quote(caller.client_id),
                                  subject_of(event, transactional_id_), site.error);
+  // Clients ask whether a topic exists before they create it, or wait a moment for one that is being created.
+  if (api.key == protocol::MetadataRequest::api.key && !has_lasted(event.repeat_key)) return;
   event.message = fmt::format("{}: {}", event.repeat_key, cause);
   event.add("request", api.name);
   event.add("error", site.error);

@@ -100,8 +100,7 @@ void Channel::open() {
 void Channel::lose(const Error& error) {
   const bool uses_tls = settings_.security.uses_tls();
   if (error.code == ErrorCode::tls_failed && state_ != State::open) {
-    const std::string_view words = std::string_view{error.cause}.substr(error.cause.find(' '));
-    return be_locked_out(error.code, fmt::format("it{}", words),
+    return be_locked_out(error.code, tls_fault_of(error),
                          uses_tls ? error.fix : "set security.protocol to SSL or SASL_SSL");
   }
   if (error.code == ErrorCode::message_too_large) return close("it answers, but not in Kafka's plaintext protocol");

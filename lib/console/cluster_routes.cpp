@@ -63,7 +63,8 @@ Answer get_activity(Cluster& cluster, const http::Request& /*request*/) {
 }
 
 Answer get_events(Cluster& cluster, const http::Request& request) {
-  devcluster::EventFilter filter{.topic = request.query["topic"], .group = request.query["group"]};
+  devcluster::EventFilter filter{
+      .topic = request.query["topic"], .group = request.query["group"], .text = request.query["text"].value_or("")};
   KLOG_TRY(filter.add_types(request.query["type"].value_or("")));
   const std::optional<std::int32_t> limit = KLOG_TRY(number(request, "limit", 1, most_events_kept));
 

@@ -32,8 +32,13 @@ void Picture::take_activity(NodeId broker, const Activity& activity, Instant now
   }
   seen.answers = true;
 
-  seen.replicas.clear();
-  for (const Activity::Replica& each : activity.replicas) seen.replicas[{each.topic_id, each.partition_index}] = each;
+  const auto earlier = std::exchange(seen.replicas, {});
+  for (const Activity::Replica& each : activity.replicas) {
+    const auto last = earlier.find({each.topic_id, each.partition_index});
+    const bool is_held = last != earlier.end() && each.last_stable_offset < each.high_watermark &&
+                         each.last_stable_offset == last->second.last_stable_offset;
+    seen.replicas[{each.topic_id, each.partition_index}] = {each, is_held ? last->second.sightings_held + 1 : 0};
+  }
   for (const Activity::Group& each : activity.groups) {
     GroupPicture& group = groups[each.group_id];
     group.listing = {each.group_id, each.state, each.protocol, each.protocol_type, broker};
@@ -72,31 +77,41 @@ const client::TopicInfo* Picture::topic(std::string_view name) const {
   return found != topics.end() && found->name == name ? &*found : nullptr;
 }
 
-const Activity::Replica* Picture::replica(const client::TopicInfo& topic, PartitionId partition, NodeId broker) const {
+const ReplicaPicture* Picture::replica(const client::TopicInfo& topic, PartitionId partition, NodeId broker) const {
   const auto seen = brokers.find(broker);
   if (seen == brokers.end()) return nullptr;
   const auto found = seen->second.replicas.find({topic.id, partition});
   return found != seen->second.replicas.end() ? &found->second : nullptr;
 }
 
-const Activity::Replica* Picture::best_replica(const client::TopicInfo& topic,
-                                               const client::PartitionInfo& partition) const {
-  const Activity::Replica* best = nullptr;
+const ReplicaPicture* Picture::best_replica(const client::TopicInfo& topic,
+                                            const client::PartitionInfo& partition) const {
+  const ReplicaPicture* best = nullptr;
   for (const NodeId broker : partition.replicas) {
-    const Activity::Replica* each = replica(topic, partition.id, broker);
+    const ReplicaPicture* each = replica(topic, partition.id, broker);
     if (each != nullptr && broker == partition.leader) return each;
     if (each != nullptr && (best == nullptr || each->high_watermark > best->high_watermark)) best = each;
   }
   return best;
 }
 
+const ReplicaPicture* Picture::best_replica(const TopicPartition& name) const {
+  const client::TopicInfo* info = topic(name.topic);
+  const auto index = static_cast<std::size_t>(raw(name.partition));
+  return info != nullptr && index < info->partitions.size() ? best_replica(*info, info->partitions[index]) : nullptr;
+}
+
+std::optional<std::string> Picture::tell_of_hold(const TopicPartition& name) const {
+  const ReplicaPicture* log = best_replica(name);
+  if (log == nullptr || !log->held_at()) return std::nullopt;
+  return fmt::format("an open transaction holds back {} from offset {} on; see 'klog txns list --open'", name,
+                     *log->held_at());
+}
+
 std::optional<std::int64_t> Picture::lag(const GroupPicture& group) const {
   std::optional<std::int64_t> sum;
   for (const auto& [name, offset] : group.committed) {
-    const client::TopicInfo* info = topic(name.topic);
-    const auto index = static_cast<std::size_t>(raw(name.partition));
-    if (info == nullptr || index >= info->partitions.size()) continue;
-    if (const Activity::Replica* log = best_replica(*info, info->partitions[index]))
+    if (const ReplicaPicture* log = best_replica(name))
       sum =
           sum.value_or(0) + (log->high_watermark - std::min(std::max(offset, log->start_offset), log->high_watermark));
   }

@@ -32,10 +32,19 @@ struct GroupPicture {
   int missed = 0;  // Samples since a coordinator last named it.
 };
 
+struct ReplicaPicture : Activity::Replica {
+  int sightings_held = 0;  // How often in a row an open transaction has kept the last stable offset where it is.
+
+  // Short transactions come and go all the time.
+  std::optional<Offset> held_at() const {
+    return sightings_held > 2 ? std::optional{last_stable_offset} : std::nullopt;
+  }
+};
+
 // The last that a broker has said.
 struct BrokerPicture {
   bool answers = false;
-  std::map<metadata::PartitionKey, Activity::Replica> replicas;
+  std::map<metadata::PartitionKey, ReplicaPicture> replicas;
   Instant heard;
   Traffic total, rate;
 };
@@ -49,10 +58,13 @@ class Picture {
   void sample(Timestamp now);
 
   const client::TopicInfo* topic(std::string_view name) const;
-  const Activity::Replica* replica(const client::TopicInfo& topic, PartitionId partition, NodeId broker) const;
+  const ReplicaPicture* replica(const client::TopicInfo& topic, PartitionId partition, NodeId broker) const;
   // The leader's, or without one, the one that has committed most.
-  const Activity::Replica* best_replica(const client::TopicInfo& topic, const client::PartitionInfo& partition) const;
+  const ReplicaPicture* best_replica(const client::TopicInfo& topic, const client::PartitionInfo& partition) const;
+  const ReplicaPicture* best_replica(const TopicPartition& name) const;
   bool answers(NodeId broker) const { return brokers.contains(broker) && brokers.at(broker).answers; }
+  // A sentence, if a transaction has kept readers of committed records waiting there.
+  std::optional<std::string> tell_of_hold(const TopicPartition& name) const;
   // In offsets, behind the high watermarks. Nothing if it has committed none.
   std::optional<std::int64_t> lag(const GroupPicture& group) const;
 

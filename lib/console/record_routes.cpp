@@ -40,19 +40,25 @@ Result<std::vector<TopicPartition>> readable_partitions(Cluster& cluster, const 
                                                         std::vector<std::string>& warnings) {
   const client::TopicInfo topic = KLOG_TRY(named_topic(cluster, request, "topic"));
   const auto only = KLOG_TRY(number(request, "partition", 0, static_cast<std::int32_t>(topic.partitions.size()) - 1));
-  if (!only && topic.partitions.size() > most_partitions_at_once) {
-    return fail(ErrorCode::invalid_usage,
-                fmt::format("the console reads up to {} partitions at once", most_partitions_at_once), "choose one");
-  }
+  const devcluster::ClusterStatus status = KLOG_TRY(cluster.home.status());
   std::vector<TopicPartition> partitions;
-  for (const client::PartitionInfo& each : topic.partitions) {
-    if (only && raw(each.id) != only) continue;
-    if (each.leader && cluster.watcher.look([&](const Picture& picture) { return picture.answers(*each.leader); })) {
-      partitions.push_back({topic.name, each.id});
-    } else {
-      warnings.push_back(fmt::format("partition {} is left out, as it has no leader that answers", each.id));
+  cluster.watcher.look([&](const Picture& picture) {
+    for (const client::PartitionInfo& each : topic.partitions) {
+      if (only && raw(each.id) != only) continue;
+      if (!only && std::cmp_equal(raw(each.id), most_partitions_at_once)) {
+        warnings.insert(warnings.begin(),
+                        fmt::format("only the first {} partitions are read; choose any other by its number", each.id));
+        break;
+      }
+      if (each.leader && picture.answers(*each.leader) && status.runs(*each.leader) &&
+          status.broker(*each.leader).delay < 1s) {
+        partitions.push_back({topic.name, each.id});
+        if (const auto words = picture.tell_of_hold(partitions.back())) warnings.push_back(*words);
+      } else {
+        warnings.push_back(fmt::format("partition {} is left out, as it has no leader that answers in time", each.id));
+      }
     }
-  }
+  });
   return partitions;
 }
 

@@ -7,7 +7,7 @@ namespace {
 void write_condition(JsonWriter& json, const Picture& picture, const client::TopicInfo& topic) {
   std::int64_t offsets = 0, bytes = 0, under_replicated = 0, offline = 0;
   for (const client::PartitionInfo& partition : topic.partitions) {
-    if (const Activity::Replica* log = picture.best_replica(topic, partition)) {
+    if (const ReplicaPicture* log = picture.best_replica(topic, partition)) {
       offsets += log->high_watermark - log->start_offset;
       bytes += log->bytes;
     }
@@ -22,12 +22,12 @@ void write_logs(JsonWriter& json, const Picture& picture, const client::TopicInf
   json.begin_array();
   for (const client::PartitionInfo& partition : topic.partitions) {
     for (const NodeId broker : partition.replicas) {
-      const Activity::Replica* log = picture.replica(topic, partition.id, broker);
+      const ReplicaPicture* log = picture.replica(topic, partition.id, broker);
       if (log == nullptr) continue;
       json.begin_object().field("partition", partition.id).field("broker", broker);
       json.field("start_offset", log->start_offset).field("high_watermark", log->high_watermark);
       json.field("end_offset", log->end_offset).field("bytes", log->bytes);
-      json.field("stale", !picture.answers(broker)).end_object();
+      json.field("held_at", log->held_at()).field("stale", !picture.answers(broker)).end_object();
     }
   }
   json.end_array();
@@ -78,7 +78,7 @@ Answer get_topic(Cluster& cluster, const http::Request& request) {
   return cluster.watcher.look([&](const Picture& picture) {
     for (const client::PartitionInfo& partition : topic.partitions) {
       tools::PartitionReport& row = report.partitions.emplace_back(partition);
-      const Activity::Replica* log = picture.best_replica(topic, partition);
+      const ReplicaPicture* log = picture.best_replica(topic, partition);
       if (log == nullptr || !partition.leader) continue;
       row.start = log->start_offset;
       row.end = log->high_watermark;

@@ -67,7 +67,8 @@ void Watcher::tick() {
 
 void Watcher::ask_activity(NodeId broker) {
   ask(broker, protocol::DescribeActivityRequest{}, [this, broker](const Result<Activity>& activity) {
-    activity ? picture_.take_activity(broker, *activity, thread_.runtime().clock.now()) : picture_.take_silence(broker);
+    if (!activity) return picture_.take_silence(broker);
+    picture_.take_activity(broker, *activity, thread_.runtime().clock.now());
   });
 }
 

@@ -28,13 +28,8 @@ class Chronicler {
     if (record.state.leader != last.leader) add_election(name, last, record.state);
     add_isr_changes(name, last, record.state);
   }
-  void operator()(const metadata::BrokerChanged& record) {
-    if (record.fenced == image_.broker(record.id)->fenced) return;
-    Event event{EventType::broker_serving, fmt::format("broker {} serves clients", record.id)};
-    if (record.fenced)
-      event = Event{EventType::broker_fenced, fmt::format("{}, so it is fenced", why_)}.with("cause", why_);
-    events.push_back(std::move(event).with("node", record.id));
-  }
+  void operator()(const metadata::BrokerChanged& record) { add_fencing(record.id, record.fenced); }
+  void operator()(const metadata::BrokerRegistered& record) { add_fencing(record.broker.id, record.broker.fenced); }
   void operator()(const metadata::TopicCreated& record) {
     const std::string count = format_count(std::ssize(record.topic.partitions), "partition");
     events.push_back({EventType::topic_created, fmt::format("topic '{}' is created with {}", record.topic.name, count),
@@ -52,6 +47,14 @@ class Chronicler {
   static Event because(Event event, std::string_view cause) {
     event.message += fmt::format(", because {}", cause);
     return std::move(event).with("cause", cause);
+  }
+
+  void add_fencing(NodeId node, bool fenced) {
+    const metadata::Broker* last = image_.broker(node);
+    if (last == nullptr || fenced == last->fenced) return;
+    Event event{EventType::broker_serving, fmt::format("broker {} serves clients", node)};
+    if (fenced) event = Event{EventType::broker_fenced, fmt::format("{}, so it is fenced", why_)}.with("cause", why_);
+    events.push_back(std::move(event).with("node", node));
   }
 
   void add_election(const TopicPartition& name, const metadata::Partition& last, const metadata::Partition& next) {

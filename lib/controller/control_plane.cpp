@@ -108,7 +108,10 @@ class RaftControlPlane final : public ControlPlane, raft::StateMachine {
   Bytes make_snapshot() override { return metadata::encode(image_.snapshot()); }
 
   void on_leader_change() override {
-    if (raft_ && raft_->leader() && raft_->leader() != self_.node) predecessor_ = raft_->leader();
+    if (raft_ && raft_->leader() && raft_->leader() != self_.node) {
+      predecessor_ = raft_->leader();
+      predecessor_ended_ = false;
+    }
     if (session_) session_->follow(controller_target());
   }
 
@@ -118,8 +121,7 @@ class RaftControlPlane final : public ControlPlane, raft::StateMachine {
     const std::optional<NodeId> former = std::exchange(predecessor_, std::nullopt);
     if (former) {
       words += fmt::format(", because node {} {}", *former,
-                           std::exchange(last_ended_, std::nullopt) == former ? "is gone (its process has ended)"
-                                                                              : "has handed over or fallen silent");
+                           predecessor_ended_ ? "is gone (its process has ended)" : "has handed over or fallen silent");
     }
     runtime_.logger.tell(LogLevel::info,
                          Event{EventType::controller_elected, words}.with("previous_controller", former));
@@ -129,7 +131,7 @@ class RaftControlPlane final : public ControlPlane, raft::StateMachine {
   void on_resign() override { active_.reset(); }
 
   void on_crash(const net::Identity& voter) override {
-    if (voter.node == predecessor_) last_ended_ = voter.node;
+    if (voter.node == predecessor_) predecessor_ended_ = true;
     if (active_) active_->on_crash(voter);
   }
 
@@ -212,7 +214,8 @@ class RaftControlPlane final : public ControlPlane, raft::StateMachine {
   raft::Index published_{};
   Deferred publish_later_;
   std::optional<BrokerEpoch> broker_epoch_;
-  std::optional<NodeId> predecessor_, last_ended_;  // The last other leader, and the last of those that crashed.
+  std::optional<NodeId> predecessor_;  // The last other leader.
+  bool predecessor_ended_ = false;
 
   std::unique_ptr<raft::Node> raft_;
   BrokerLinks links_;

@@ -72,15 +72,17 @@ Status EventFilter::add_types(std::string_view list) {
 }
 
 bool EventFilter::passes(const StoredEvent& event) const {
-  return (types.empty() || std::ranges::count(types, event.type) > 0) && (!topic || event.topic == topic) &&
-         (!group || event.group == group) && event.time >= since;
+  // What was left out under no topic or group may have been about any.
+  const bool may_be_any = !event.topic && !event.group && event.json.contains(R"("details":{"omitted":)");
+  const bool fits_names = may_be_any || ((!topic || event.topic == topic) && (!group || event.group == group));
+  const bool fits_text = text.empty() || to_lower(event.type + ' ' + event.message).contains(to_lower(text));
+  return (types.empty() || std::ranges::count(types, event.type) > 0) && fits_names && event.time >= since && fits_text;
 }
 
 // The supervisor's is first, so that a fault comes before what it causes in the same millisecond.
 EventReader::EventReader(const Layout& layout) {
   accounts_.push_back({layout.events()});
   for (const NodeId id : layout.ids()) accounts_.push_back({layout.events_of(id)});
-  for (Account& account : accounts_) account.file = open_to_read(account.path + ".old");
 }
 
 std::vector<StoredEvent> EventReader::read_new() {
@@ -90,6 +92,10 @@ std::vector<StoredEvent> EventReader::read_new() {
     const std::optional<FileFacts> named = facts_of(account.path), open = facts_of(account.file.get());
     account.drain(events);
     if (!named || (open && open->id == named->id)) continue;
+    // It may have turned over twice.
+    const std::optional<FileFacts> earlier = facts_of(account.path + ".old");
+    if (earlier && (!open || open->id != earlier->id))
+      Account{.file = open_to_read(account.path + ".old")}.drain(events);
     account = {account.path, open_to_read(account.path)};
     account.drain(events);
   }

@@ -11,7 +11,7 @@ namespace klog::devcluster {
 
 class EventWriter {
  public:
-  static constexpr std::uint64_t largest_file = 1 << 20;
+  static constexpr std::uint64_t largest_file = 2 << 20;
 
   explicit EventWriter(std::string path) : path_{std::move(path)} {}
 
@@ -36,6 +36,7 @@ struct EventFilter {
   std::vector<std::string> types;  // Any of them.
   std::optional<std::string> topic, group;
   std::optional<Timestamp> since;
+  std::string text;  // In the type or the message, in any letter case.
 
   // Fails with `invalid_usage` for a type that no event has. Letter case and '-' for '_' do not matter.
   Status add_types(std::string_view list);

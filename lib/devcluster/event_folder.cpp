@@ -1,5 +1,6 @@
 #include "devcluster/event_folder.h"
 
+#include "base/strings.h"
 #include "base/units.h"
 
 namespace klog::devcluster {
@@ -10,20 +11,29 @@ bool EventFolder::admit(const Event& event) {
     fold->second = {event, fold->second.repeats + 1};
     return false;
   }
-  if (++taken_[event.type] > most_of_a_type) return false;
+  const bool has_room = taken_[event.type] < most_of_a_type;
+  Share& share = shares_[has_room ? Subject{event.type, event.topic, event.group} : Subject{event.type}];
+  if (!has_room || share.taken == most_of_a_subject) {
+    ++share.omitted;
+    return false;
+  }
+  ++share.taken;
+  ++taken_[event.type];
   if (!event.repeat_key.empty()) folds_.emplace(key, Fold{});
   return true;
 }
 
 std::vector<Event> EventFolder::end_period() {
   std::vector<Event> counts;
-  for (const auto& [type, taken] : std::exchange(taken_, {})) {
-    const std::int64_t omitted = taken - most_of_a_type;
-    if (omitted <= 0) continue;
+  taken_.clear();
+  for (const auto& [subject, share] : std::exchange(shares_, {})) {
+    if (share.omitted == 0) continue;
+    const std::optional<std::string>& name = subject.topic ? subject.topic : subject.group;
     const std::string words =
-        fmt::format("{} of type {} left out, as there were over {} in {}", format_count(omitted, "more event"),
-                    name_of(type), most_of_a_type, format_duration(period));
-    counts.push_back(Event{type, words}.with("omitted", omitted));
+        fmt::format("left out in the last {}: {} of this type{}", format_duration(period),
+                    format_count(share.omitted, "more event"), name ? " about " + quote(*name) : "");
+    counts.push_back(Event{.type = subject.type, .message = words, .topic = subject.topic, .group = subject.group}.with(
+        "omitted", share.omitted));
   }
   std::erase_if(folds_, [](const auto& each) { return each.second.repeats == 0; });
   for (auto& [key, fold] : folds_) {

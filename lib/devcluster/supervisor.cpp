@@ -84,6 +84,7 @@ class Supervisor {
       if (sources[1].revents != 0) on_leash();
       if (sources[2].revents != 0) on_command();
       if (sources[3].revents != 0) console_.answer_bell();
+      watch_quorum();
     }
     console_.close();
     forget_unsynced();
@@ -96,9 +97,19 @@ class Supervisor {
     for (const NodeId id : status_.layout.ids()) std::ignore = PosixDisk{}.remove(status_.layout.unsynced_of(id));
   }
 
+  void tell(const Event& event) {
+    events_.write(Timestamp{std::chrono::system_clock::now().time_since_epoch() / 1ms}, last_told_of_, event);
+  }
   void tell(NodeId id, std::string_view words) {
-    const Timestamp now{std::chrono::system_clock::now().time_since_epoch() / 1ms};
-    events_.write(now, id, {EventType::process, fmt::format("broker {} {}", id, words)});
+    last_told_of_ = id;
+    tell({EventType::process, fmt::format("broker {} {}", id, words)});
+  }
+
+  // No broker can tell of it, as only a controller would know.
+  void watch_quorum() {
+    if (!std::exchange(had_quorum_, status_.has_quorum()) || had_quorum_ || status_.shutting_down) return;
+    tell({EventType::quorum_lost,
+          "most voters are down or cut off, so no leader or ISR can change until they are back"});
   }
 
   void on_signal() {
@@ -272,6 +283,8 @@ class Supervisor {
   std::set<NodeId> killed_;        // By us, so that their end is no news.
   std::set<NodeId> losing_power_;  // Killed, and to be rolled back once they are gone.
   std::int32_t last_failure_ = 0;
+  NodeId last_told_of_{};
+  bool had_quorum_ = true;
 };
 
 }  // namespace

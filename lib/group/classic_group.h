@@ -90,7 +90,7 @@ class ClassicGroup {
   void await_join(Turn& turn, const std::string& id, JoinAnswer answer, std::string words);
   // Says whether it has begun one. Otherwise one is under way.
   bool rebalance(Turn& turn);
-  void expel(Turn& turn, const std::string& id, std::string words);
+  Deed expel(Turn& turn, const std::string& id, std::string words);
   void finish_joining_if_due(Turn& turn);
   void begin_generation(Turn& turn);
   void become_empty(Turn& turn);

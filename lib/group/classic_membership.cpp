@@ -1,5 +1,8 @@
 // Who is in a classic group: joining, staying and leaving.
 #include <algorithm>
+#include <ranges>
+
+#include <fmt/ranges.h>
 
 #include "base/strings.h"
 #include "group/classic_group.h"
@@ -102,7 +105,9 @@ Result<ClassicGroup::Member*> ClassicGroup::identify(const std::string& id,
 Status ClassicGroup::check_join(const Turn& turn, const protocol::JoinGroupRequest& request) const {
   const Duration session = std::chrono::milliseconds{request.session_timeout_ms};
   if (session < turn.config.min_session_timeout || session > turn.config.max_session_timeout) {
-    return fail(ErrorCode::invalid_session_timeout);
+    return fail(ErrorCode::invalid_session_timeout,
+                fmt::format("its session.timeout.ms is {}, and the broker allows {} to {}", request.session_timeout_ms,
+                            to_millis(turn.config.min_session_timeout), to_millis(turn.config.max_session_timeout)));
   }
   const auto exceeds = [&request](std::int64_t room) {
     return std::ranges::any_of(request.protocols,
@@ -115,7 +120,11 @@ Status ClassicGroup::check_join(const Turn& turn, const protocol::JoinGroupReque
   };
   if (request.protocol_type.empty() || (!members_.empty() && request.protocol_type != protocol_type_) ||
       std::ranges::none_of(request.protocols, all_have)) {
-    return fail(ErrorCode::inconsistent_group_protocol);
+    const auto offered = std::views::transform(request.protocols, &protocol::JoinGroupRequest::Protocol::name);
+    return fail(ErrorCode::inconsistent_group_protocol,
+                fmt::format("it offers {} as a {}, and the group uses {} as a {}",
+                            quote(fmt::format("{}", fmt::join(offered, ","))), quote(request.protocol_type),
+                            quote(protocol_.value_or("")), quote(protocol_type_)));
   }
   const auto instance = request.group_instance_id ? instances_.find(*request.group_instance_id) : instances_.end();
   const auto place = members_.find(instance != instances_.end() ? instance->second : request.member_id);
@@ -285,10 +294,19 @@ Status ClassicGroup::leave(Turn& turn, const protocol::LeaveGroupRequest::Member
     const std::string id =
         leaver.member_id.empty() && instance != instances_.end() ? instance->second : leaver.member_id;
     const Member* member = KLOG_TRY(identify(id, leaver.group_instance_id));
-    const Deed deed =
-        deed_of(id, words_for_leaving(leaver.reason, turn.now - member->since, member->rebalance_timeout));
-    remove(id);
-    rebalance(turn) ? tell_of_rebalance(turn, deed) : tell_of_departure(turn, EventType::member_left, deed);
+    if (leaver.member_id.empty()) {
+      const Deed deed = expel(turn, id, "was removed by an admin client");
+      if (rebalance(turn)) tell_of_rebalance(turn, deed);
+    } else {
+      const Deed deed =
+          deed_of(id, words_for_leaving(leaver.reason, turn.now - member->since, member->rebalance_timeout));
+      remove(id);
+      if (rebalance(turn)) {
+        tell_of_rebalance(turn, deed);
+      } else {
+        tell_of_departure(turn, EventType::member_left, deed);
+      }
+    }
   }
   finish_joining_if_due(turn);
   return {};

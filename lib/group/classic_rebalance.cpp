@@ -31,11 +31,11 @@ bool ClassicGroup::rebalance(Turn& turn) {
   return true;
 }
 
-void ClassicGroup::expel(Turn& turn, const std::string& id, std::string words) {
-  const Deed deed = deed_of(id, std::move(words));
+Deed ClassicGroup::expel(Turn& turn, const std::string& id, std::string words) {
+  Deed deed = deed_of(id, std::move(words));
   tell_of_departure(turn, EventType::member_expelled, deed);
   remove(id);
-  if (rebalance(turn)) tell_of_rebalance(turn, deed);
+  return deed;
 }
 
 void ClassicGroup::finish_joining_if_due(Turn& turn) {
@@ -145,7 +145,9 @@ void ClassicGroup::tick(Turn& turn) {
       turn.wake_at(member.synced ? member.expires : std::min(member.expires, phase_deadline_));
     }
   }
-  for (const auto& [id, why] : lost) expel(turn, id, why);
+  std::optional<Deed> last;  // All go first, so that none of them sets the rebalance's deadline.
+  for (const auto& [id, why] : lost) last = expel(turn, id, why);
+  if (last && rebalance(turn)) tell_of_rebalance(turn, *last);
   if (unsaved_) unsaved_ = !save(turn);
   if (unsaved_) turn.wake_at(turn.now + write_retry_pause);
   finish_joining_if_due(turn);

@@ -11,13 +11,13 @@ Event happening(const Turn& turn, EventType type, std::string_view what, std::st
   return Event{.type = type, .message = words, .group = turn.group}.with("cause", cause);
 }
 
-Event happening(const Turn& turn, EventType type, std::string_view what, const Deed& deed) {
+void tell_of_deed(const Turn& turn, EventType type, std::string_view what, const Deed& deed) {
   std::string_view host = deed.client_host;
   if (host.starts_with('/')) host.remove_prefix(1);
-  return happening(turn, type, what, fmt::format("client {} {}", quote(deed.client_id), deed.words))
-      .with("client_id", deed.client_id)
-      .with("member_id", deed.member_id)
-      .with("host", host);
+  Event event = happening(turn, type, what, fmt::format("client {} {}", quote(deed.client_id), deed.words));
+  turn.logger.info("{} (member {} on {})", event.message, quote(deed.member_id), printable(host));
+  turn.logger.tell(
+      std::move(event).with("client_id", deed.client_id).with("member_id", deed.member_id).with("host", host));
 }
 
 }  // namespace
@@ -35,7 +35,7 @@ std::string words_for_leaving(const std::optional<std::string>& reason, Duration
 }
 
 void tell_of_rebalance(const Turn& turn, const Deed& cause) {
-  turn.logger.tell(LogLevel::info, happening(turn, EventType::rebalance, "rebalances", cause));
+  tell_of_deed(turn, EventType::rebalance, "rebalances", cause);
 }
 
 void tell_of_rebalance(const Turn& turn, std::string_view cause) {
@@ -44,7 +44,7 @@ void tell_of_rebalance(const Turn& turn, std::string_view cause) {
 
 void tell_of_departure(const Turn& turn, EventType type, const Deed& deed) {
   const std::string_view what = type == EventType::member_expelled ? "expels a member" : "loses a member";
-  turn.logger.tell(LogLevel::info, happening(turn, type, what, deed));
+  tell_of_deed(turn, type, what, deed);
 }
 
 void tell_of_stability(const Turn& turn, Generation generation, std::size_t members) {

@@ -1,5 +1,6 @@
 #include "http/exchange.h"
 
+#include <fmt/format.h>
 #include <httplib.h>
 #include <poll.h>
 

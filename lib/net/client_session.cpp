@@ -130,12 +130,12 @@ void ClientSession::close(const Error& why) {
   if (why.code != ErrorCode::network_exception &&
       (!strangers_deadline_.pending() || server_.may_complain_of_stranger())) {
     const Address& remote = connection_->remote_address();
-    server_.runtime_.logger.tell(LogLevel::warn,
-                                 Event{.type = EventType::connection_closed,
-                                       .message = fmt::format("closing the connection from {}: {}", remote, why),
-                                       .repeat_key = why.message()}
-                                     .with("host", remote.host)
-                                     .with("cause", why.message()));
+    const bool names_remote = why.code == ErrorCode::tls_failed && why.cause.starts_with(remote.to_string());
+    const std::string cause = names_remote ? tls_fault_of(why) : why.message();
+    Event event{.type = EventType::connection_closed,
+                .message = fmt::format("closing the connection from {}: {}", remote, cause),
+                .repeat_key = cause};
+    server_.runtime_.logger.tell(LogLevel::warn, std::move(event).with("host", remote.host).with("cause", cause));
   }
   server_.sessions_.erase(std::uint64_t{id_});  // Destroys this.
 }

@@ -30,7 +30,7 @@ void PeerServer::admit(std::unique_ptr<Connection> connection) {
   const auto on_close = [this, ticket](const Error& error) {
     if (error.code == ErrorCode::message_too_large) return dismiss(ticket, "it is not a klog node");
     // Without the address that the cause starts with, so that its repeats are known.
-    if (error.code == ErrorCode::tls_failed) return dismiss(ticket, "it" + error.cause.substr(error.cause.find(' ')));
+    if (error.code == ErrorCode::tls_failed) return dismiss(ticket, tls_fault_of(error));
     visitors_.erase(ticket);
   };
   Visitor& visitor = visitors_[ticket];

@@ -12,6 +12,11 @@
 
 namespace klog {
 
+// The cause of a connection's `tls_failed` starts with the peer's address. This says "it" in its place.
+inline std::string tls_fault_of(const Error& error) {
+  return "it" + error.cause.substr(std::min(error.cause.find(' '), error.cause.size()));
+}
+
 class TlsContext;
 
 // Destroying it closes it at once and drops what has not reached the kernel.

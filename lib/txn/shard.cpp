@@ -9,18 +9,37 @@ namespace {
 
 constexpr Duration longest_wait_for_markers = 1s;
 constexpr Duration pause_after_failed_write = 250ms;
+constexpr Duration long_transaction = 5s;
 
 // Wall time can jump, but cannot make the wait longer than the whole span.
 Duration left_of(Duration span, Timestamp since, Timestamp now) {
   return span - std::min(span, from_millis(raw(now) - raw(since)));
 }
 
+std::string cause_of_abort(const Transaction& aborted, const Request& request) {
+  if (std::holds_alternative<End>(request)) return "its producer has asked for that";
+  if (const auto* start = std::get_if<Initialize>(&request)) {
+    return start->claimed ? "its producer has asked for a new epoch"
+                          : "a producer has started anew with that transactional.id, which fences the one before";
+  }
+  return fmt::format("it was open for longer than its transaction.timeout.ms of {}", to_millis(aborted.timeout));
+}
+
+Event open_event(const std::string& id, const Transaction& open) {
+  const std::string others = open.partitions.size() > 1 ? fmt::format(" and {} more", open.partitions.size() - 1) : "";
+  const TopicPartition first = open.partitions.empty() ? TopicPartition{} : *open.partitions.begin();
+  const std::string words =
+      fmt::format("the transaction of {} has been open for over {} s, and holds back the committed records of {}{}",
+                  quote(id), long_transaction / 1s, first, others);
+  return Event{.type = EventType::transaction_open, .message = words, .repeat_key = id}
+      .about(first)
+      .with("transactional_id", id)
+      .with("producer_id", open.producer.id)
+      .with("partition_count", open.partitions.size());
+}
+
 Event abort_event(const std::string& id, const Transaction& aborted, const Request& request) {
-  const std::string cause =
-      std::holds_alternative<End>(request) ? "its producer has asked for that"
-      : std::holds_alternative<Initialize>(request)
-          ? "a producer has started anew with that transactional.id, which fences the one before"
-          : fmt::format("it was open for longer than its transaction.timeout.ms of {}", to_millis(aborted.timeout));
+  const std::string cause = cause_of_abort(aborted, request);
   const std::string words = fmt::format("the transaction of {} is aborted, because {}", quote(id), cause);
   return Event{.type = EventType::transaction_aborted, .message = words, .repeat_key = words}
       .with("transactional_id", id)
@@ -66,7 +85,8 @@ void Shard::handle(const std::string& id, Request request, Done done, std::optio
     return handle_with_fresh_id(id, std::move(request), std::move(done));
 
   Result<Transaction> next = decide(current, request, {runtime_.clock.wall_time(), fresh_id});
-  const bool aborts = next && next->phase == Phase::prepare_abort && current->phase == Phase::ongoing;
+  const bool aborts =
+      current != nullptr && next && next->phase == Phase::prepare_abort && current->phase == Phase::ongoing;
   if (!next || (current != nullptr && *next == *current)) {
     journal_.confirm_leadership();
   } else if (const Status written = write(id, &*next); !written) {
@@ -81,6 +101,7 @@ void Shard::handle(const std::string& id, Request request, Done done, std::optio
 
 void Shard::tell_of_abort(const std::string& id, const Transaction& aborted, const Request& request) {
   const LogLevel level = std::holds_alternative<End>(request) ? LogLevel::debug : LogLevel::info;
+  if (level == LogLevel::debug && runtime_.logger.event_sink() == nullptr) return;
   journal_.when_committed(
       [&logger = runtime_.logger, level, event = abort_event(id, aborted, request)](ErrorCode error) {
         if (error == ErrorCode::none) logger.tell(level, event);
@@ -143,8 +164,7 @@ void Shard::tend(const std::string& id, Slot& slot) {
     slot.timer.after(left_of(surroundings_.config.id_expiry, transaction.update_time, now),
                      [this, &id, &slot] { forget(id, slot); });
   } else if (transaction.phase == Phase::ongoing) {
-    slot.timer.after(left_of(transaction.timeout, transaction.start_time, now),
-                     [this, &id, &slot] { time_out(id, slot); });
+    watch_open(id, slot, runtime_.logger.event_sink() != nullptr && transaction.timeout > long_transaction);
   } else {
     slot.timer.cancel();
     // No marker may leave before the decision is safe: the next coordinator could decide otherwise.
@@ -153,6 +173,16 @@ void Shard::tend(const std::string& id, Slot& slot) {
       tend(id, slot);
     }));
   }
+}
+
+void Shard::watch_open(const std::string& id, Slot& slot, bool tells_if_long) {
+  const Duration span = tells_if_long ? long_transaction : slot.transaction.timeout;
+  slot.timer.after(left_of(span, slot.transaction.start_time, runtime_.clock.wall_time()),
+                   [this, &id, &slot, tells_if_long] {
+                     if (!tells_if_long) return time_out(id, slot);
+                     runtime_.logger.tell(open_event(id, slot.transaction));
+                     watch_open(id, slot, false);
+                   });
 }
 
 void Shard::deliver(const std::string& id, Slot& slot) {

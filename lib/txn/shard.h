@@ -68,6 +68,7 @@ class Shard final : public coordinator::Machine {
 
   Status write(const std::string& id, const Transaction* transaction);
   void tend(const std::string& id, Slot& slot);
+  void watch_open(const std::string& id, Slot& slot, bool tells_if_long);
   void deliver(const std::string& id, Slot& slot);
   void finish(const std::string& id, Slot& slot);
   void time_out(const std::string& id, Slot& slot);

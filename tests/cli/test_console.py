@@ -140,6 +140,18 @@ def test_pages_leave_nothing_out_and_filters_and_times_narrow_them(console, shar
     assert values({"text": "<17>"}) == ["<17>"]
 
 
+def test_an_open_transaction_is_named_wherever_it_hides_records(dev_cluster):
+    cluster = dev_cluster(1, "--topic", "orders")
+    console = Console(cluster)
+    cluster.klog("produce", "orders", input="seen\n")
+    cluster.klog("consume", "orders", "-g", "g", "-e")
+    cluster.klog.spawn("produce", "orders", "--transactional-id", "hung").stdin.write(b"hidden\n")
+    assert cluster.await_event("transaction_open", "'hung'")["topic"] == "orders"
+    wait_until(lambda: [log["held_at"] for log in console("topic", {"name": "orders"})["logs"]] == [1], "it is held")
+    for route, parameters in [("records", {"topic": "orders"}), ("group", {"name": "g"})]:
+        assert "holds back orders-0 from offset 1 on" in console(route, parameters)["warnings"][0]
+
+
 def test_it_runs_only_once_it_is_opened_and_outlasts_every_broker(dev_cluster):
     cluster = dev_cluster(3, "--topic", "orders")
     supervisor, console = cluster.status()["pid"], Console(cluster)

@@ -51,7 +51,7 @@ def cluster(binary):
 def test_a_produced_record_appears_with_its_json_laid_out_and_one_can_be_sent(cluster, visit):
     topic = cluster.create_topic(3)
     page = visit(cluster, f"records?topic={topic}")
-    expect(page.get_by_text("There is no record yet")).to_be_visible()
+    expect(page.get_by_text("There is no committed record yet")).to_be_visible()
     cluster.klog("produce", topic, "-k", "c42", input='{"id":12345678901234567890,"tags":[],"to":{"a":"b,}"}}\n')
     page.locator(".record summary", has_text="c42").click()
     laid_out = '{\n  "id": 12345678901234567890,\n  "tags": [],\n  "to": {\n    "a": "b,}"\n  }\n}'
@@ -63,6 +63,11 @@ def test_a_produced_record_appears_with_its_json_laid_out_and_one_can_be_sent(cl
     expect(page.locator(".record").first).to_contain_text("from the page")
     expect(page.locator(".record[open]")).to_have_count(1)
     assert "from the page" in cluster.values(topic)
+
+    shown_time = page.locator(".record time").first.text_content()
+    page.get_by_label("From").fill(page.locator(".record time").first.get_attribute("datetime"))
+    page.get_by_role("button", name="Show").click()
+    expect(page.locator(".record time")).to_have_text([shown_time])
 
 
 def test_markup_in_records_and_names_is_only_text(cluster, visit):

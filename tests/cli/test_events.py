@@ -32,6 +32,21 @@ def test_a_new_controller_says_what_became_of_the_last(dev_cluster):
     [former] = cluster.control("kill", "--controller").lines
     event = cluster.await_event("controller_elected", f"because node {former} is gone (its process has ended)")
     assert event["details"] == {"previous_controller": int(former)}
+    assert cluster.events("--type", "quorum_lost") == []
+    cluster.control("kill", "--controller")
+    cluster.await_event("quorum_lost", "most voters are down")
+
+
+def test_a_healthy_cluster_refuses_nothing_and_a_refusal_gives_its_figures(dev_cluster):
+    cluster = dev_cluster(1)
+    cluster.klog("produce", cluster.create_topic(), input="x\n")
+    cluster.klog("topics", "create", "orders")
+    cluster.klog("consume", "orders", "-g", "g", "-e")
+    assert cluster.events("--type", "request_refused,connection_closed") == []
+    cluster.klog("consume", "orders", "-g", "g", "-Xsession.timeout.ms=1000", status=1)
+    cluster.await_event(
+        "request_refused", "its session.timeout.ms is 1000, and the broker allows 6000 to", "--group", "g"
+    )
 
 
 def test_a_silent_member_is_expelled_by_name(dev_cluster):

@@ -11,7 +11,8 @@ void handle(Broker& broker, const DescribeActivityRequest& /*request*/, Reply<De
       .records_in = traffic.records_in, .bytes_in = traffic.bytes_in, .bytes_out = traffic.bytes_out};
   for (const auto& [key, partition] : broker.replicas()->hosted()) {
     const log::Log& log = partition->log();
-    response.replicas.push_back({key.topic, key.partition, log.start_offset(), log.high_watermark(), log.end_offset(),
+    response.replicas.push_back({key.topic, key.partition, log.start_offset(), log.last_stable_offset(),
+                                 log.high_watermark(), log.end_offset(),
                                  static_cast<std::int64_t>(log.size_in_bytes())});
   }
   for (const group::Shard* shard : broker.groups()->shards()) {

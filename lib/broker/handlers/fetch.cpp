@@ -138,6 +138,7 @@ class LongPoll {
   }
 
   ErrorCode read_failure(const log::Log& log, const Error& error) const {
+    reply_.explain(error);
     if (error.code == ErrorCode::offset_out_of_range) return error.code;
     // These two were logged when they were found.
     if (error.code != ErrorCode::corrupt_message && error.code != ErrorCode::store_unavailable)

@@ -9,6 +9,7 @@ void handle(Broker& broker, const JoinGroupRequest& request, Reply<JoinGroupResp
     shard.join(request, client, std::move(answer));
   };
   auto done = [id = request.member_id, reply = std::move(reply)](const Result<JoinGroupResponse>& joined) mutable {
+    if (!joined) reply.explain(joined.error());
     reply.send(joined ? *joined : JoinGroupResponse{.error = group_error(joined.error()), .member_id = id});
   };
   broker.groups()->begin<JoinGroupResponse>(request.group_id, std::move(start), std::move(done));

@@ -15,11 +15,12 @@ async function call(method, route, parameters = {}, body = undefined) {
   });
   if (response.ok) return response.json();
   const isJson = response.headers.get('Content-Type') === 'application/json';
-  throw new Error(isJson ? (await response.json()).message : (await response.text()) || response.statusText);
+  throw new Error(isJson ? (await response.json()).message : (await response.text()).trim() || response.statusText);
 }
 
 export const get = (route, parameters) => call('GET', route, parameters);
 export const post = (route, parameters, object) => call('POST', route, parameters, JSON.stringify(object));
+export const newestEvents = async (parameters) => (await get('events', parameters)).reverse();
 
 // The address of a view.
 export const to = (view, parameters = {}) => `#/${view}?${query(parameters)}`.replace(/\?$/, '');

@@ -25,6 +25,7 @@ let visit = { number: 0 };
 
 function health() {
   if (!status) return null;
+  if (status.isOutdated) return badge('bad', 'no answer');
   const troubled = status.brokers.filter(trouble);
   if (troubled.length === 0) return badge('good', 'all brokers run');
   return badge('warn', troubled.length > 1 ? `${troubled.length} brokers have faults or are down`
@@ -44,6 +45,7 @@ function draw() {
       h('span.cluster', status?.name, health())),
     h('main', { key: visit.number, class: visit.problem && 'outdated' },
       visit.problem && notice('bad', visit.problem),
+      status?.controller === null && notice('warn', 'no broker is the controller, so leaders and ISRs cannot change'),
       visit.isLoaded && visit.view.draw(status))));
   document.title = `${visit.view.title} · klog`;
 }
@@ -57,6 +59,7 @@ async function load(mine = visit) {
   const outcomes = await Promise.allSettled([get('status').then((fresh) => (status = fresh)), mine.view.load()]);
   mine.isLoading = false;
   if (mine !== visit) return;
+  if (status && outcomes[0].reason) status.isOutdated = true;
   mine.problem = outcomes.find((outcome) => outcome.reason)?.reason.message;
   const isFirst = !mine.isLoaded && !mine.problem;
   mine.isLoaded ||= isFirst;

@@ -1,9 +1,9 @@
-import { get } from './api.js';
+import { get, newestEvents } from './api.js';
 import { Brokers } from './brokers.js';
 import { chart } from './chart.js';
 import { h } from './dom.js';
 import { short, size } from './format.js';
-import { Pager, checkbox, eventList, heading, notice, panel } from './parts.js';
+import { Pager, checkbox, eventList, heading, panel } from './parts.js';
 
 const isInternal = ({ topic }) => topic === '__consumer_offsets' || topic === '__transaction_state';
 
@@ -14,26 +14,25 @@ export class ClusterView {
   #showsInternal = false;
 
   async load() {
-    [this.activity, this.events] = await Promise.all([get('activity'), get('events', { limit: 1000 })]);
+    const events = newestEvents({ text: this.#pager.text, limit: 1000 });
+    [this.activity, this.events] = await Promise.all([get('activity'), events]);
   }
 
   draw(status) {
     const { traffic } = this.activity;
-    const events = this.events.filter((event) => this.#showsInternal || !isInternal(event)).reverse();
+    const events = this.events.filter((event) => this.#showsInternal || !isInternal(event));
     const tools = [
       checkbox('Internal topics', this.#showsInternal, (checked) => (this.#showsInternal = checked)),
       this.#pager.filter('Filter events'),
     ];
     return [
       heading('Cluster', h('code.quiet', status.bootstrap)),
-      status.controller == null && notice('warn', 'no broker is the controller, so no leader can be elected'),
       this.#brokers.draw(status, this.activity),
       h('div.cards', { key: 'charts' },
         chart('Records written', traffic, 'records_in', (number) => `${short(number)}/s`),
         chart('Bytes written', traffic, 'bytes_in', (number) => `${size(number)}/s`, 1024),
         chart('Bytes read', traffic, 'bytes_out', (number) => `${size(number)}/s`, 1024)),
-      panel('Events', tools,
-        this.#pager.show(events, (page) => eventList(page.toReversed()), (event) => `${event.type} ${event.message}`)),
+      panel('Events', tools, this.#pager.show(events, eventList, (event) => `${event.type} ${event.message}`)),
     ];
   }
 }

@@ -50,6 +50,7 @@ function patch(shown, wanted) {
     if (name === 'style') shown.style.cssText = value;
     else shown.setAttribute(name, value);
   }
+  if (shown.type === 'checkbox' && 'onchange' in wanted.handlers) shown.checked = wanted.checked;
   for (const name of Object.keys({ ...shown.handlers, ...wanted.handlers })) shown[name] = wanted.handlers[name];
   shown.handlers = wanted.handlers;
   patchChildren(shown, wanted);

@@ -1,16 +1,16 @@
-import { get, to } from './api.js';
+import { get, newestEvents, to } from './api.js';
 import { chart } from './chart.js';
 import { h } from './dom.js';
 import { age, count, sentence, time } from './format.js';
 import { groupState } from './lists.js';
-import { Pager, empty, eventList, heading, panel, table } from './parts.js';
+import { Pager, empty, eventList, heading, panel, table, warnings } from './parts.js';
 
 const topicLink = (name) => h('a', { href: to('topic', { name }) }, name);
 
 function memberRow(member) {
   const shares = [...Map.groupBy(member.assignment, (each) => each.topic)].map(([topic, partitions]) =>
     h('div', topicLink(topic), ` ${partitions.map((each) => each.partition).join(', ')}`));
-  return [member.id, member.client_id, member.host.replace(/^\//, ''), shares.length > 0 ? shares : '–',
+  return [member.id, h('code', member.client_id), member.host.replace(/^\//, ''), shares.length > 0 ? shares : '–',
     h('code.quiet', member.id)];
 }
 
@@ -19,7 +19,7 @@ function offsetRow(members, { topic, partition, committed, end_offset: end, lag,
     isExact ? '' : '~', count(lag));
   return [`${topic} ${partition}`, topicLink(topic), partition, count(committed), count(end),
     lag > 0 ? waiting : count(lag), lag > 0 && row.lag_ms != null ? age(row.lag_ms) : '–',
-    members.find(({ id }) => id === row.member)?.client_id ?? '–'];
+    h('code', members.find(({ id }) => id === row.member)?.client_id ?? '–')];
 }
 
 export class GroupView {
@@ -34,8 +34,8 @@ export class GroupView {
   async load() {
     [this.group, this.events, [this.rebalance]] = await Promise.all([
       get('group', { name: this.title }),
-      get('events', { group: this.title, limit: 50 }),
-      get('events', { group: this.title, type: 'rebalance', limit: 1 }),
+      newestEvents({ group: this.title, limit: 50 }),
+      newestEvents({ group: this.title, type: 'rebalance', limit: 1 }),
     ]);
   }
 
@@ -53,10 +53,11 @@ export class GroupView {
       page.map((row) => offsetRow(members, row)));
     return [
       heading(group, groupState(state), h('span.quiet', facts.join(' · '))),
+      warnings(this.group.warnings),
       h('div.cards', { key: 'summary' },
         chart('Offsets behind', history, 'offset_lag', count),
         panel('Why it last rebalanced', null, this.#lastRebalance())),
-      panel('Members', null, members.length > 0 ? this.#members.show(members, memberTable) : empty('It has none.')),
+      panel('Members', null, members.length > 0 ? this.#members.show(members, memberTable) : empty('None is known.')),
       panel('Offsets', h('span.quiet', 'Lag ', h('strong.lag', count(lag))),
         offsets.length > 0 ? this.#offsets.show(offsets, offsetTable) : empty('It has committed none.')),
       panel('Events', null, eventList(this.events)),

@@ -22,9 +22,13 @@ function topicRow(topic) {
   ];
 }
 
+// They outlast their views, so that going back finds the list as it was.
+const topicsPager = new Pager(50);
+const groupsPager = new Pager(50);
+
 export class TopicsView {
   title = 'Topics';
-  #pager = new Pager(50);
+  #pager = topicsPager;
   #showsInternal = false;
 
   async load() {
@@ -52,7 +56,7 @@ const groupRow = ({ group, state, protocol, coordinator, offset_lag: lag }) =>
 
 export class GroupsView {
   title = 'Groups';
-  #pager = new Pager(50);
+  #pager = groupsPager;
 
   async load() {
     this.groups = await get('groups');

@@ -1,11 +1,12 @@
 // What several views are made of.
-import { h, redraw } from './dom.js';
+import { h, redraw, reload } from './dom.js';
 import { count, sentence, time } from './format.js';
 
 export const badge = (tone, ...words) => h('span.badge', { class: tone }, words);
 export const empty = (...words) => h('p.empty', words);
 export const notice = (tone, words) => h('p.notice', { class: tone, role: 'alert' }, sentence(words));
 export const heading = (title, ...beside) => h('div.heading', h('h1', { tabindex: -1 }, title), beside);
+export const warnings = (all) => all.slice(0, 3).map((words) => notice('warn', words));
 export const panel = (title, tools, ...content) =>
   h('section.panel', { key: title, 'aria-label': title }, h('header', h('h2', title), tools), content);
 
@@ -28,7 +29,7 @@ export function table(headings, rows) {
 
 // Shows a long list a page at a time, narrowed by what is typed.
 export class Pager {
-  #text = '';
+  text = '';
   #page = 0;
 
   constructor(size) {
@@ -37,16 +38,17 @@ export class Pager {
 
   filter(label) {
     const oninput = (event) => {
-      this.#text = event.target.value.trim().toLowerCase();
+      this.text = event.target.value.trim().toLowerCase();
       this.#page = 0;
       redraw();
+      reload();
     };
-    return h('input', { type: 'search', placeholder: `${label}  /`, 'aria-label': label, oninput });
+    return h('input', { type: 'search', value: this.text, placeholder: `${label}  /`, 'aria-label': label, oninput });
   }
 
   // `draw` gets the items of the page.
   show(all, draw, nameOf = () => '') {
-    const items = all.filter((item) => nameOf(item).toLowerCase().includes(this.#text));
+    const items = all.filter((item) => nameOf(item).toLowerCase().includes(this.text));
     if (items.length === 0) return empty('Nothing matches.');
     const last = Math.ceil(items.length / this.size) - 1;
     const first = (this.#page = Math.max(0, Math.min(this.#page, last))) * this.size;
@@ -68,13 +70,13 @@ export class Pager {
 }
 
 const TONES = {
-  bad: ['broker_fenced', 'leader_lost', 'request_refused', 'producer_fenced', 'member_expelled', 'connection_closed'],
-  warn: ['isr_shrunk', 'truncated', 'rebalance', 'member_left', 'transaction_aborted'],
+  bad: ['quorum_lost', 'broker_fenced', 'leader_lost', 'request_refused', 'producer_fenced', 'member_expelled'],
+  warn: ['isr_shrunk', 'truncated', 'rebalance', 'member_left', 'transaction_open', 'transaction_aborted',
+    'connection_closed'],
   good: ['isr_expanded', 'broker_serving', 'group_stable'],
   accent: ['leader_elected', 'controller_elected'],
 };
 
-// The newest first.
 export function eventList(events) {
   if (events.length === 0) return empty('Nothing has happened yet.');
   const row = ({ timestamp, type, broker, message }) =>
@@ -82,5 +84,5 @@ export function eventList(events) {
       time(timestamp),
       h('span', badge(Object.keys(TONES).find((tone) => TONES[tone].includes(type)), type.replaceAll('_', ' '))),
       h('span', message));
-  return h('ol.events', { tabindex: 0, 'aria-label': 'Events, newest first' }, events.toReversed().map(row));
+  return h('ol.events', { tabindex: 0, 'aria-label': 'Events, newest first' }, events.map(row));
 }

@@ -2,11 +2,12 @@
 import { get, post, to } from './api.js';
 import { h, redraw, reload } from './dom.js';
 import { bytes, count, counted, time } from './format.js';
-import { checkbox, empty, notice, panel } from './parts.js';
+import { checkbox, empty, notice, panel, warnings } from './parts.js';
 import { topicHeading } from './topic.js';
 
 const PAGE_SIZE = 50;
 const TAIL_LENGTH = 100;
+const LARGEST_RECORD = 2 * 1024 * 1024;
 
 const field = (label, control) => h('label.field', h('span', label), control);
 const input = (name, value, placeholder, more = {}) =>
@@ -19,24 +20,41 @@ function submitted(act) {
   };
 }
 
-// People leave out the '@' that `klog consume -o` wants before a time.
-const asRange = (from) => (/^(\d{4}-\d\d-\d\d|-[\d.]+[a-z]|now$)/.test(from) ? `@${from}` : from);
+// What `klog consume -o` takes, from an offset or a time as the list shows it.
+function asRange(from) {
+  if (/^\d\d:\d\d(:[\d.]+)?$/.test(from)) return `@${new Date().toJSON().slice(0, 11)}${from}`;
+  if (/^(\d{4}-\d\d-\d\d|-[\d.]+[a-z]|now$)/.test(from)) return `@${from.replace(' ', 'T')}`;
+  return from.replaceAll(',', '');
+}
+
+function recordOf({ key, value, headers, partition, tombstone }) {
+  const pairs = headers.split(',').filter((pair) => pair.trim() !== '').map((pair) => pair.trim().split('='));
+  return {
+    key: key || null,
+    value: tombstone ? null : value,
+    headers: pairs.map(([name, ...rest]) => ({ key: name, value: rest.join('=') })),
+    partition: partition === '' ? undefined : Number(partition),
+  };
+}
 
 class Sender {
   #outcome = null;
 
-  constructor(topic) {
+  constructor(topic, onSent) {
     this.topic = topic;
+    this.onSent = onSent;
   }
 
-  async #send({ key, value, partition }) {
-    this.#outcome = ['quiet', 'Sending…'];
+  async #send(record) {
+    const isTooLarge = new Blob([JSON.stringify(record)]).size > LARGEST_RECORD;
+    this.#outcome = isTooLarge ? ['bad', 'The console sends records of up to 2 MiB.'] : ['quiet', 'Sending…'];
     redraw();
-    const record = { key: key || null, value, partition: partition === '' ? undefined : Number(partition) };
+    if (isTooLarge) return;
     this.#outcome = await post('records', { topic: this.topic }, record).then(
       (sent) => ['good', `Written to partition ${sent.partition} at offset ${count(sent.offset)}.`],
-      (error) => ['bad', `Not written: ${error.message}.`],
+      (error) => ['bad', `Not confirmed: ${error.message}.`],
     );
+    this.onSent();
     reload();
   }
 
@@ -46,10 +64,12 @@ class Sender {
     };
     const [tone, words] = this.#outcome ?? [];
     return panel('Send a test record', h('output', { class: tone }, words),
-      h('form.send', { onsubmit: submitted((values) => this.#send(values)) },
+      h('form.send', { onsubmit: submitted((values) => this.#send(recordOf(values))) },
         field('Key', input('key', '', 'none')),
         field('Value', h('textarea', { name: 'value', rows: 1, placeholder: '{"id": 42}', onkeydown })),
+        field('Headers', input('headers', '', 'a=1, b=2')),
         field('Partition', input('partition', '', 'by key', { type: 'number', min: 0 })),
+        h('label.check', h('input', { type: 'checkbox', name: 'tombstone' }), 'Tombstone'),
         h('button.primary', { title: 'Ctrl+Enter' }, 'Send')));
   }
 }
@@ -65,12 +85,13 @@ export class RecordsView {
   constructor({ topic, ...search }) {
     this.title = topic;
     this.search = search;
-    this.sender = new Sender(topic);
+    this.sender = new Sender(topic, () => (this.#follows = true));
   }
 
   // A search that has yet to fill its page goes on at once.
   get interval() {
-    return this.search.from && this.#answer?.remaining > 0 && this.#answer.warnings.length === 0 ? 50 : 500;
+    const isSearching = this.search.from && this.#records.length < PAGE_SIZE && this.#answer?.remaining > 0;
+    return isSearching && !this.#problem ? 50 : 500;
   }
 
   // Says whether this view can show that address too, which keeps the focus and what was typed.
@@ -111,7 +132,7 @@ export class RecordsView {
       location.hash = to('records', { topic: this.title, ...this.submittedSearch });
     });
     return h('form.search', { onsubmit },
-      field('From', input('from', from, 'newest; or start, 1200, -5m, 2027-01-15T08:00')),
+      field('From', input('from', from, 'newest; or start, 1200, -5m, 08:30')),
       field('Key is', input('key', key, 'any')),
       field('Contains', input('text', text, 'any text  /', { type: 'search' })),
       field('Partition', input('partition', partition, 'all', { type: 'number', min: 0 })),
@@ -122,6 +143,7 @@ export class RecordsView {
     const key = `${record.partition} ${record.offset}`;
     const ontoggle = (event) => {
       this.#opened[event.target.open ? 'add' : 'delete'](key);
+      if (event.target.open) this.#follows = false;  // Or newer records would push it away.
       redraw();
     };
     const part = (name, content) => [h('dt', name), h('dd', h('pre', content))];
@@ -151,7 +173,7 @@ export class RecordsView {
     if (this.#problem) return null;
     if (!this.#answer || this.#answer.remaining > 0) return empty('Searching…');
     if (from) return empty('No record from there on matches.');
-    if (!key && !text) return empty('There is no record yet. New ones appear here.');
+    if (!key && !text) return empty('There is no committed record yet. New ones appear here.');
     return empty('None of the newest records matches. ',
       h('a', { href: to('records', { topic: this.title, ...this.search, from: 'start' }) }, 'Search from the start'));
   }
@@ -166,7 +188,7 @@ export class RecordsView {
       panel('Records', this.#tools(),
         this.#searchForm(),
         this.#problem && notice('bad', this.#problem),
-        this.#answer?.warnings.slice(0, 3).map((words) => notice('warn', words)),
+        warnings(this.#answer?.warnings ?? []),
         records.length === 0 ? this.#nothing() : h('div.records', headings, records.map((record) => this.#row(record)))),
     ];
   }

@@ -1,5 +1,5 @@
 // A topic: each partition as the logs of its replicas, along one axis of offsets.
-import { get, to } from './api.js';
+import { get, newestEvents, to } from './api.js';
 import { Brokers, trouble } from './brokers.js';
 import { h } from './dom.js';
 import { count, counted } from './format.js';
@@ -56,10 +56,12 @@ function drawPartition(status, partition, logs = [], positions = [], isZoomed) {
   const watermark = partition.end_offset ?? Math.max(0, ...logs.map((log) => log.high_watermark));
   const { isr, replicas } = partition;
   const logOf = (id) => logs.find((log) => log.broker === id);
+  const heldAt = logOf(partition.leader)?.held_at;
   return h('div.partition', { key: partition.partition, 'data-partition': partition.partition },
     h('div.summary',
       h('h3', `Partition ${partition.partition}`),
-      partition.leader == null && badge('bad', 'no leader'),
+      (partition.leader == null || logOf(partition.leader)?.stale) && badge('bad', 'offline'),
+      heldAt != null && badge('warn', `an open transaction holds back offset ${count(heldAt)} and later`),
       h('span.isr', badge(isr.length < replicas.length && 'warn', `ISR ${isr.length} of ${replicas.length}`)),
       h('span.quiet', `epoch ${partition.leader_epoch ?? '–'} · high watermark ${count(watermark)}`)),
     replicas.toSorted((one, other) => one - other)
@@ -82,7 +84,7 @@ export class TopicView {
   async load() {
     [this.topic, this.events] = await Promise.all([
       get('topic', { name: this.title }),
-      get('events', { topic: this.title, limit: 50 }),
+      newestEvents({ topic: this.title, limit: 50 }),
     ]);
   }
 
@@ -94,12 +96,13 @@ export class TopicView {
     const tools = [
       h('span.legend', h('i.committed'), 'committed', h('i.held'), 'not yet', h('i.watermark'), 'high watermark'),
       checkbox('Zoom to the end', this.#isZoomed, (checked) => (this.#isZoomed = checked)),
+      partitions.length > this.#pager.size && this.#pager.filter('Partition number'),
     ];
     return [
       topicHeading(name, 'Partitions', h('span.quiet', counted(partitions.length, 'partition')),
         Object.entries(configs).map(([setting, value]) => badge(null, `${setting}=${value}`))),
       this.#brokers.draw(status),
-      panel('Partitions', tools, this.#pager.show(partitions, (page) => page.map(draw))),
+      panel('Partitions', tools, this.#pager.show(partitions, (page) => page.map(draw), (each) => `${each.partition}`)),
       panel('Events', null, eventList(this.events)),
     ];
   }

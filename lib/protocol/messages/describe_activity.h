@@ -20,13 +20,14 @@ struct DescribeActivityResponse {
   struct Replica {
     TopicId topic_id;
     PartitionId partition_index{};
-    Offset start_offset{}, high_watermark{}, end_offset{};
+    Offset start_offset{}, last_stable_offset{}, high_watermark{}, end_offset{};
     std::int64_t bytes = 0;
 
     static void fields(auto& self, auto& visit) {
       visit("topic_id", self.topic_id);
       visit("partition_index", self.partition_index);
       visit("start_offset", self.start_offset);
+      visit("last_stable_offset", self.last_stable_offset);
       visit("high_watermark", self.high_watermark);
       visit("end_offset", self.end_offset);
       visit("bytes", self.bytes);

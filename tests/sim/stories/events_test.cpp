@@ -61,7 +61,7 @@ TEST_CASE_METHOD(ToldStory, "requests that succeed are no events, and a refused 
   CHECK(told.empty());
   CHECK(outcome(fetch(a, Offset{7})) == ErrorCode::offset_out_of_range);
   CHECK(only(EventType::request_refused)
-            .contains("partition 0 is refused with OFFSET_OUT_OF_RANGE: the log does not hold"));
+            .contains("partition 0 is refused with OFFSET_OUT_OF_RANGE: orders-0 holds offsets 0 to 1, and not 7"));
 }
 
 }  // namespace klog::sim

@@ -47,16 +47,20 @@ TEST_CASE("repeats become one count for each period in which they go on") {
   CHECK(folder.admit(refusal_by("a")));
 }
 
-TEST_CASE("a flood of one type is counted, and crowds out no other type") {
+TEST_CASE("a flood is counted, and crowds out no other topic or type") {
   EventFolder folder;
-  int admitted = 0;
-  for (int i = 0; i < 1000; ++i) admitted += folder.admit(refusal_by(std::to_string(i))) ? 1 : 0;
-  CHECK(admitted == EventFolder::most_of_a_type);
-  CHECK(folder.admit({EventType::isr_shrunk, "the same"}));
-  CHECK(folder.admit({EventType::isr_shrunk, "the same"}));
+  const auto admitted = [&](int count, auto topic_of) {
+    int passed = 0;
+    for (int i = 0; i < count; ++i) passed += folder.admit({EventType::isr_shrunk, "the same", topic_of(i)}) ? 1 : 0;
+    return passed;
+  };
+  CHECK(admitted(3000, [](int) { return "wide"; }) == 50);
+  CHECK(admitted(3000, [](int i) { return std::to_string(i); }) == 1950);
+  CHECK(folder.admit(refusal_by("a")));
   const std::vector<Event> counts = folder.end_period();
-  REQUIRE(counts.size() == 1);
-  CHECK(counts[0].details == R"(,"omitted":800)");
+  REQUIRE(counts.size() == 2);
+  CHECK(counts[0].details == R"(,"omitted":1050)");
+  CHECK(counts[1].message == "left out in the last 5s: 2950 more events of this type about 'wide'");
 }
 
 TEST_CASE_METHOD(Accounts, "accounts are merged by time, and a torn line costs only itself") {
@@ -74,7 +78,8 @@ TEST_CASE_METHOD(Accounts, "an account stays small, and a follower misses nothin
   EventReader follower{layout};
   std::int64_t written = 0, read = 0;
   for (int round = 0; round < 20; ++round) {
-    for (int i = 0; i < 25; ++i) writer.write(Timestamp{written++}, NodeId{1}, {.message = std::string(10'000, 'x')});
+    for (int i = 0; i < (round % 3 == 0 ? 380 : 50); ++i)
+      writer.write(Timestamp{written++}, NodeId{1}, {.message = std::string(10'000, 'x')});
     for (const StoredEvent& event : follower.read_new()) REQUIRE(event.time == Timestamp{read++});
   }
   CHECK(read == written);

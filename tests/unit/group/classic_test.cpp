@@ -79,6 +79,20 @@ TEST_CASE_METHOD(Classic, "a rebalance does not wait for a member that was turne
   CHECK(answered(joining).generation_id == Generation{1});
 }
 
+TEST_CASE_METHOD(Classic, "members that are lost together do not set the deadline of the rebalance that follows") {
+  const std::string survivor = found_group();
+  const auto join_patiently = [&] {
+    shard->join({"g", 10'000, 3'600'000, new_id(), {}, "consumer", {{"range", {}}}}, client, [](auto) {});
+  };
+  join_patiently();
+  join_patiently();
+  answered(join(survivor));
+  answered(sync(survivor, 2));
+  fail_over();
+  for (int second = 0; second < 40 && beat(survivor, 2) != ErrorCode::unknown_member_id; ++second) pass(1s);
+  CHECK(beat(survivor, 2) == ErrorCode::unknown_member_id);
+}
+
 TEST_CASE_METHOD(Classic, "a member too large to store is refused, and leaves the group in peace") {
   found_group();
   ErrorCode error{};
