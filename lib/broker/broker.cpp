@@ -67,12 +67,15 @@ Status Broker::listen() {
     std::shared_ptr<net::Certificates> certificates;
     if (const auto& tls = listener.security.tls)
       certificates = KLOG_TRY(net::Certificates::load(runtime_, TlsContext::Role::server, *tls));
-    Result<Address> address = clients_->listen(listener.name, listener.bind, std::move(certificates));
+    Result<Address> address = clients_->listen(listener.name, listener.bind, certificates);
     if (!address && address.error().code == ErrorCode::in_use) {
       address.error().fix = "stop what listens there, or choose another port with --port or listeners";
     }
     const Address bound = KLOG_TRY(std::move(address));
     bound_.push_back({.listener = listener.name, .address = bound});
+    // On most machines "localhost" is ::1 first, and librdkafka's tools give up when that refuses.
+    if (bound.host == "127.0.0.1" && (saboteur() != nullptr || !config_.given.contains("listeners")))
+      std::ignore = clients_->listen(listener.name, {"::1", bound.port}, certificates);
     if (config::is_loopback(listener.bind.host)) continue;
     if (!listener.security.authenticates()) {
       runtime_.logger.warn(

@@ -43,7 +43,8 @@ constexpr Setting node_table[] = {
      .type = list,
      .default_value = "PLAINTEXT://127.0.0.1:9092",
      .target = Setting::Combined{},
-     .description = "Where the node listens, as NAME://HOST:PORT. An empty host means every interface."},
+     .description = "Where the node listens, as NAME://HOST:PORT. An empty host means every interface. The default "
+                    "also takes ::1, where it can."},
     {.name = "advertised.listeners",
      .type = list,
      .target = Setting::Combined{},

@@ -19,12 +19,20 @@ struct Route {
   std::string_view method, path;
   Answer (*answer)(Cluster&, const http::Request&);
 };
+// clang-format off
 constexpr Route routes[] = {
-    {"GET", "/api/status", get_status},  //
-    {"GET", "/api/activity", get_activity}, {"GET", "/api/events", get_events},   {"POST", "/api/faults", post_fault},
-    {"GET", "/api/topics", get_topics},     {"GET", "/api/topic", get_topic},     {"GET", "/api/groups", get_groups},
-    {"GET", "/api/group", get_group},       {"GET", "/api/records", get_records}, {"POST", "/api/records", post_record},
+    {"GET",  "/api/status",   get_status},
+    {"GET",  "/api/activity", get_activity},
+    {"GET",  "/api/events",   get_events},
+    {"POST", "/api/faults",   post_fault},
+    {"GET",  "/api/topics",   get_topics},
+    {"GET",  "/api/topic",    get_topic},
+    {"GET",  "/api/groups",   get_groups},
+    {"GET",  "/api/group",    get_group},
+    {"GET",  "/api/records",  get_records},
+    {"POST", "/api/records",  post_record},
 };
+// clang-format on
 
 struct PageFile {
   std::string_view path, type, content;

@@ -3,6 +3,7 @@
 import json
 import signal
 import socket
+import struct
 import subprocess
 import sys
 
@@ -28,6 +29,28 @@ def test_a_lone_broker_needs_no_setup_and_keeps_its_records(klog, tmp_path, how)
 
     _, cluster = start(klog, "--dir", tmp_path / "new" / "data")
     assert cluster.values("orders") == ["one", "two"]
+
+
+def test_localhost_reaches_a_lone_broker_and_a_dev_cluster_by_either_address(klog, shared_cluster, tmp_path):
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+        hosts = ["127.0.0.1", "[::1]"]
+    except OSError:
+        hosts = ["127.0.0.1"]
+    for cluster in (start(klog, "--dir", tmp_path)[1], shared_cluster):
+        port = cluster.bootstrap.rpartition(":")[2]
+        for host in hosts:
+            assert f"127.0.0.1:{port}" in klog("cluster", "describe", "-b", f"{host}:{port}").text
+
+
+@pytest.mark.parametrize(("super_user", "error"), [("User:ANONYMOUS", 0), ("User:admin", 31)])
+def test_what_the_console_asks_is_refused_without_an_acl(klog, tmp_path, super_user, error):
+    authorizer = "--set=authorizer.class.name=org.apache.kafka.metadata.authorizer.StandardAuthorizer"
+    _, cluster = start(klog, "--dir", tmp_path, authorizer, f"--set=super.users={super_user}")
+    host, port = cluster.bootstrap.split(":")
+    with socket.create_connection((host, int(port)), PATIENCE) as connection, connection.makefile("rb") as stream:
+        connection.sendall(struct.pack(">ihhihbb", 12, 27502, 0, 7, 0, 0, 0))  # DescribeActivity, which has no fields.
+        assert struct.unpack(">4xixh", stream.read(11)) == (7, error)
 
 
 def test_a_properties_file_from_windows_starts_it_with_a_warning_for_what_does_nothing(klog, tmp_path):
