@@ -14,6 +14,18 @@ say() { echo "klog: $*" >&2; }
 have() { command -v "$1" >/dev/null; }
 is_debian_12() { grep -qsx ID=debian /etc/os-release && grep -qsx 'VERSION_ID="12"' /etc/os-release; }
 
+# clang 22 is only in the security archive, which a tree from debootstrap does not list. This writes a list that has it
+# beside the system's mirror, and fails if there is no need.
+list_security_archive() {
+  local sources mirror
+  # shellcheck disable=SC2016  # These are apt's variables.
+  sources=$(apt-get indextargets --format '$(CODENAME) $(REPO_URI)')
+  mirror=$(awk '$1 == "bookworm" { print $2; exit }' <<<"$sources")
+  [[ -n $mirror && $sources != *bookworm-security* ]] && mkdir -p "$cache" || return
+  { cat /etc/apt/sources.list 2>/dev/null || true; } >"$cache/sources.list"
+  printf '\ndeb %s-security bookworm-security main\n' "${mirror%/}" >>"$cache/sources.list"
+}
+
 # install PACKAGE...: fails on other systems.
 install() {
   (($#)) || return 0
@@ -29,6 +41,11 @@ install() {
   say "installing with apt-get: $*"
   # One broken source fails the update, though Debian's own lists have arrived.
   "${apt[@]}" update </dev/null >&2 || true
+  if ! apt-get -qq install --simulate "$@" &>/dev/null && list_security_archive; then
+    say "also looking in Debian's security archive, for this once"
+    apt+=(-o "Dir::Etc::SourceList=$cache/sources.list")
+    "${apt[@]}" update </dev/null >&2 || true
+  fi
   "${apt[@]}" install --yes --no-install-recommends "$@" </dev/null >&2
 }
 
