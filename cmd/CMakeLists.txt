@@ -17,4 +17,5 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64 AND NOT KLOG_SANITIZE)
   enable_language(ASM)
   target_sources(klog PRIVATE delayed_stubs.S delayed_imports.inc)
   target_include_directories(klog PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+  set_target_properties(klog PROPERTIES EXPORT_COMPILE_COMMANDS OFF)  # clang-tidy would take the stubs for C++.
 endif()
