@@ -12,10 +12,8 @@ Rights::Rights(Broker& broker, const Caller& caller)
 
 bool Rights::allow(Operation operation, Resource resource, std::string_view name) const {
   if (unlimited_) return true;
-  const security::Ruling ruling =
-      broker_.image().acls().rule({caller_.principal, caller_.host}, operation, resource, name);
-  return ruling == security::Ruling::unguarded ? broker_.config().allows_unguarded
-                                               : ruling == security::Ruling::allowed;
+  const security::Asker asker{caller_.principal, caller_.host, broker_.config().allows_unguarded};
+  return broker_.image().acls().allows(asker, operation, resource, name);
 }
 
 bool Rights::allow_on_topic(Operation operation, std::string_view name, TopicId id) const {

@@ -100,7 +100,7 @@ bool passes(Screen<ConsumerGroupHeartbeatRequest> screen) {
   for (const std::string& topic : screen.request.subscribed_topic_names.value_or(std::vector<std::string>{})) {
     if (!screen.whole(Operation::describe, Resource::topic, topic)) return false;
   }
-  // A pattern is matched against all topics, so the member does not hear of those that are hidden from it.
+  // The member may hold a topic from before it was hidden.
   return screen.amend([](const Rights& rights, ConsumerGroupHeartbeatResponse& response) {
     if (!response.assignment) return;
     std::erase_if(response.assignment->topic_partitions,

@@ -59,11 +59,16 @@ class ConsumerGroup {
 
   // consumer_rebalance.cpp
   void search_topics(Turn& turn);
+  void note_viewer(const std::string& id, const std::optional<Viewer>& viewer);
+  bool awaits_viewers(const Turn& turn) const;
   Status update_targets(Turn& turn);
   Names topics_of(const MemberProfile& profile) const;
   static Status reconcile(Turn& turn, const std::string& id, const std::optional<Partitions>& owned);
 
   ByName<Deadlines> deadlines_;
+  // Of the members with a pattern that this coordinator has heard. The log does not say who they are, so another is
+  // taken to see everything until its first heartbeat.
+  ByName<std::optional<Viewer>> viewers_;
   ByName<TopicSearch> searches_;  // By pattern.
   bool profiles_changed_ = true;  // `searches_` may not fit them.
   // The version of the topics for which the stored hash is known to be right.

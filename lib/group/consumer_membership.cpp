@@ -121,6 +121,7 @@ Result<ConsumerGroup::Response> ConsumerGroup::heartbeat(Turn& turn, const Reque
   }
   keep_alive(turn, id);
   KLOG_TRY(update_profile(turn, id, request, client));
+  if (turn.stored.profiles.at(id).pattern) note_viewer(id, client.viewer);
   KLOG_TRY(update_targets(turn));
   const std::size_t had = turn.stored.holdings.at(id).assigned.size();
   KLOG_TRY(reconcile(turn, id, owned));
@@ -185,6 +186,7 @@ Status ConsumerGroup::replace(Turn& turn, const std::string& old_id, const std::
   draft.put(id, Holding{.assigned = stored.holdings.at(old_id).assigned});
   KLOG_TRY(turn.write(draft));
   deadlines_.erase(old_id);
+  viewers_.erase(old_id);
   return {};
 }
 
@@ -258,6 +260,7 @@ Status ConsumerGroup::remove(Turn& turn, const std::string& id, EventType depart
   tell_of_rebalance(turn, deed);
   profiles_changed_ = true;
   deadlines_.erase(id);
+  viewers_.erase(id);
   return {};
 }
 

@@ -1,6 +1,7 @@
 // How a KIP-848 group's partitions move: targets for all, then each member's way to its own.
 #include <algorithm>
 
+#include "base/crc32c.h"
 #include "base/strings.h"
 #include "group/assignors.h"
 #include "group/consumer_group.h"
@@ -8,14 +9,22 @@
 namespace klog::group {
 namespace {
 
-// Changes when a subscribed topic appears, grows or goes.
-std::int64_t hash_topics(const PartitionCounts& counts) {
+// A topic that a subscriber's pattern matches, and that it may not describe.
+struct Hidden {
+  std::uint32_t subscriber;  // A hash of its name.
+  TopicId topic;
+};
+
+// Changes when a subscribed topic appears, grows or goes, and when it is hidden from a subscriber or shown to it.
+std::int64_t hash_topics(const PartitionCounts& counts, const std::vector<Hidden>& hidden) {
   std::uint64_t hash = 0;
   for (const auto& [topic, count] : counts) {
     for (const std::uint64_t word : {topic.high, topic.low, static_cast<std::uint64_t>(count)}) {
       hash = Random{hash ^ word}.next();
     }
   }
+  for (const auto& [subscriber, topic] : hidden)
+    if (counts.contains(topic)) hash += Random{topic.low ^ Random{topic.high ^ subscriber}.next()}.next();
   return static_cast<std::int64_t>(hash);
 }
 
@@ -78,6 +87,19 @@ void ConsumerGroup::search_topics(Turn& turn) {
   }
 }
 
+void ConsumerGroup::note_viewer(const std::string& id, const std::optional<Viewer>& viewer) {
+  std::optional<Viewer>& known = viewers_[id];
+  if (known == viewer) return;
+  known = viewer;
+  hashed_version_.reset();
+}
+
+// A wrong guess at what a member sees would move partitions only to move them back.
+bool ConsumerGroup::awaits_viewers(const Turn& turn) const {
+  const auto is_unheard = [&](const auto& entry) { return entry.second.pattern && !viewers_.contains(entry.first); };
+  return !turn.image.acls().all().empty() && std::ranges::any_of(turn.stored.profiles, is_unheard);
+}
+
 Names ConsumerGroup::topics_of(const MemberProfile& profile) const {
   const auto search = profile.pattern ? searches_.find(*profile.pattern) : searches_.end();
   Names topics = search != searches_.end() ? search->second.found().value_or(Names{}) : Names{};
@@ -100,25 +122,33 @@ Status ConsumerGroup::update_targets(Turn& turn) {
   search_topics(turn);
   const Stored& stored = turn.stored;
   const bool due = !stored.target_epoch || stored.target_epoch->epoch < stored.epoch->epoch;
-  if (!due && hashed_version_ == turn.topics_version) return {};
+  if (!due && (hashed_version_ == turn.topics_version || awaits_viewers(turn))) return {};
   // To take a pattern for matching nothing would revoke all that it gave before a change of coordinator.
   if (std::ranges::any_of(searches_, [](const auto& entry) { return !entry.second.found(); })) return {};
 
   PartitionCounts counts;
   std::vector<Subscriber> subscribers;
+  std::vector<Hidden> hidden;
   for (const auto& [id, profile] : stored.profiles) {
-    Subscriber& subscriber = subscribers.emplace_back(profile.instance_id ? *profile.instance_id : id);
+    const std::string& known_as = profile.instance_id ? *profile.instance_id : id;
+    Subscriber& subscriber = subscribers.emplace_back(known_as);
     if (const auto target = stored.targets.find(id); target != stored.targets.end())
       subscriber.previous = target->second;
+    const auto heard = viewers_.find(id);
+    const Viewer* viewer = heard != viewers_.end() && heard->second ? &*heard->second : nullptr;
     for (const std::string& name : topics_of(profile)) {
       const metadata::Topic* topic = turn.image.topic(name);
       if (topic == nullptr) continue;
+      if (viewer != nullptr && !std::ranges::binary_search(profile.topics, name) && !viewer->sees(turn.image, name)) {
+        hidden.push_back({crc32c(known_as), topic->id});
+        continue;
+      }
       subscriber.topics.insert(topic->id);
       counts[topic->id] = static_cast<std::int32_t>(topic->partitions.size());
     }
   }
 
-  if (const std::int64_t hash = hash_topics(counts); due || hash != stored.epoch->topics_hash) {
+  if (const std::int64_t hash = hash_topics(counts, hidden); due || hash != stored.epoch->topics_hash) {
     const Generation epoch = due ? stored.epoch->epoch : successor(stored.epoch->epoch);
     const auto assign = elect_assignor(stored, turn.config) == "range" ? assign_ranges : assign_uniformly;
     const std::vector<Partitions> targets = assign(subscribers, counts);

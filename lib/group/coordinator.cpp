@@ -22,7 +22,7 @@ Coordinator::Coordinator(Runtime runtime, const config::GroupConfig& config, con
       expiry_{runtime.clock} {}
 
 void Coordinator::follow(const metadata::Changes& changes) {
-  if (changes.everything || !changes.topics.empty()) ++surroundings_.topics_version;
+  if (changes.everything || changes.acls || !changes.topics.empty()) ++surroundings_.topics_version;
   host_.follow(changes);
   const auto is_deleted = [this](TopicId topic) { return surroundings_.image().topic(topic) == nullptr; };
   if (changes.everything || std::ranges::any_of(changes.topics, is_deleted)) {

@@ -15,12 +15,25 @@
 
 namespace klog::group {
 
+// A client that ACLs bind.
+struct Viewer {
+  std::string principal, host;
+  bool sees_unguarded = false;
+
+  bool sees(const metadata::Image& image, std::string_view topic) const {
+    return image.acls().allows({principal, host, sees_unguarded}, protocol::AclOperation::describe,
+                               protocol::AclResource::topic, topic);
+  }
+  bool operator==(const Viewer&) const = default;
+};
+
 // Who sent a request.
 struct Client {
   std::string id;
   std::string host;
   protocol::Version version = 0;   // Of the request.
   record::ProducerStamp producer;  // Transactional if it commits offsets as part of a transaction.
+  std::optional<Viewer> viewer;    // For a KIP-848 heartbeat, unless the client may see every topic.
 };
 
 // How long after a failed write, that no client will repeat, it is tried again.
@@ -32,7 +45,7 @@ struct Turn {
   const Stored& stored;  // Each write shows here at once.
   const config::GroupConfig& config;
   const metadata::Image& image;
-  std::uint64_t topics_version;  // Rises when a topic is created, grown or deleted.
+  std::uint64_t topics_version;  // Rises when a topic is created, grown or deleted, and when the ACLs change.
   Instant now;
   Timestamp wall_time;
   Random& random;

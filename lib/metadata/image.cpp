@@ -244,7 +244,8 @@ Status Image::apply(const BrokerRemoved& record, Changes& changes) {
   return {};
 }
 
-Status Image::apply(const AclsChanged& record, Changes& /*changes*/) {
+Status Image::apply(const AclsChanged& record, Changes& changes) {
+  changes.acls = true;
   for (const security::Acl& acl : record.removed) acls_.remove(acl);
   for (const security::Acl& acl : record.added) acls_.add(acl);
   return {};

@@ -17,8 +17,9 @@ struct Changes {
   std::set<TopicId> topics;           // Created, grown or removed. A removed one is no longer in the image.
   std::set<PartitionKey> partitions;  // Created, changed, under new settings, or removed with their topic.
   std::set<PartitionKey> littered;    // Those of them that may have left objects that no tier names.
+  bool acls = false;
 
-  bool empty() const { return !everything && brokers.empty() && topics.empty() && partitions.empty(); }
+  bool empty() const { return !everything && !acls && brokers.empty() && topics.empty() && partitions.empty(); }
 };
 
 // The cluster's metadata at one point of the log. Lookups give null for what does not exist, and their pointers last

@@ -18,6 +18,7 @@ inline constexpr std::string_view anonymous_principal = "User:ANONYMOUS";
 
 struct Asker {
   std::string_view principal, host;
+  bool may_use_unguarded = false;
 };
 
 enum class Ruling : std::uint8_t {
@@ -38,6 +39,10 @@ class Acls {
 
   // A denial beats any permission.
   Ruling rule(Asker asker, AclOperation operation, AclResource resource, std::string_view name) const;
+  bool allows(Asker asker, AclOperation operation, AclResource resource, std::string_view name) const {
+    const Ruling ruling = rule(asker, operation, resource, name);
+    return ruling == Ruling::unguarded ? asker.may_use_unguarded : ruling == Ruling::allowed;
+  }
   // Whether some ACL allows it on a resource of that kind, and no denial covers all of that ACL.
   bool allows_any(Asker asker, AclOperation operation, AclResource resource) const;
 

@@ -4,7 +4,10 @@ The drivers take OTHER_TOPIC, and then pairs of TOPIC and a FILE of settings. Fo
 read it in a group of that name, and print it, with whether a write to OTHER_TOPIC is "allowed" or "refused".
 """
 
+import contextlib
+
 import pytest
+from confluent_kafka import Consumer
 
 import apache_kafka
 from drivers import go_program, java_program, python_program, run
@@ -71,6 +74,28 @@ def test_klog_says_what_does_not_fit(server, listener, change, said, tmp_path):
         said
         in server.klog("topics", "list", "--command-config", file, "-b", server.addresses[listener], status=None).stderr
     )
+
+
+def test_a_pattern_is_matched_only_against_what_its_member_may_describe(server, secured_klog):
+    mark = unique()
+    hers, hidden = f"alice-{mark}", f"wages-{mark}"
+    server.klog("topics", "create", hers)
+    server.klog("topics", "create", hidden)
+    settings = server.settings("SCRAM-SHA-512") | {"group.id": hers, "group.protocol": "consumer"}
+
+    def assigned():
+        consumer.poll(0.05)
+        return {partition.topic for partition in consumer.assignment()}
+
+    with contextlib.closing(Consumer(settings)) as consumer:
+        consumer.subscribe([f"^.*-{mark}"])
+        assert wait_until(assigned, "an assignment") == {hers}
+        assert hidden not in server.klog("groups", "describe", hers, "--json").text
+        if server is secured_klog:  # Kafka looks again only after ten minutes.
+            server.klog("acls", "add", "--allow=alice", "--operation=read", f"--topic={hidden}")
+            wait_until(lambda: assigned() == {hers, hidden}, "the grant to count")
+            server.klog("acls", "remove", f"--topic={hidden}", "--yes")
+            wait_until(lambda: assigned() == {hers}, "its removal to count")
 
 
 @pytest.mark.usefixtures("kafka_jars")

@@ -1,11 +1,15 @@
 // ConsumerGroupHeartbeat: joining, staying, moving partitions and leaving under KIP-848.
 #include "broker/groups.h"
 #include "broker/handlers.h"
+#include "broker/rights.h"
 
 namespace klog::broker {
 
 void handle(Broker& broker, const ConsumerGroupHeartbeatRequest& request, Reply<ConsumerGroupHeartbeatResponse> reply) {
-  auto decide = [request, client = client_of(reply)](group::Shard& shard) { return shard.heartbeat(request, client); };
+  group::Client client = client_of(reply);
+  if (const Caller& caller = reply.caller(); !Rights{broker, caller}.are_unlimited())
+    client.viewer = group::Viewer{caller.principal, caller.host, broker.config().allows_unguarded};
+  auto decide = [request, client = std::move(client)](group::Shard& shard) { return shard.heartbeat(request, client); };
   auto done = [reply = std::move(reply)](const Result<ConsumerGroupHeartbeatResponse>& heard) mutable {
     if (heard) return reply.send(*heard);
     ConsumerGroupHeartbeatResponse refusal;

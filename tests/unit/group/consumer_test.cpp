@@ -77,6 +77,46 @@ TEST_CASE_METHOD(Modern, "a pattern picks up new topics") {
   CHECK(share(beat("a", 2)).size() == 3);
 }
 
+TEST_CASE_METHOD(Modern, "a pattern gives a member only what it may describe") {
+  const auto right_of = [](const std::string& user) {
+    return Acl{.resource = AclResource::topic,
+               .name = "orders",
+               .pattern = AclPattern::literal,
+               .principal = "User:" + user,
+               .host = "*",
+               .operation = AclOperation::read,
+               .permission = AclPermission::allow};
+  };
+  const auto beat_as = [&](const std::string& user, int epoch, const Indexes& owned = {}) {
+    client.viewer = Viewer{.principal = "User:" + user};
+    return beat(user, epoch, owned);
+  };
+  usual.subscribed_topic_names.reset();
+  usual.subscribed_topic_regex = ".*";
+  change(metadata::AclsChanged{.added = {right_of("a")}});
+  const Indexes all = share(beat_as("a", 0));
+  CHECK(share(beat_as("b", 0)).empty());
+  CHECK(share(beat_as("a", 2, all)).size() == 4);
+
+  SECTION("neither a new coordinator nor a topic that nobody sees starts a rebalance") {
+    fail_over();
+    create_topic("wages", {2, 2}, 3);
+    for (int i = 0; i < 2; ++i) {
+      CHECK(share(beat_as("a", 3, all)) == all);
+      CHECK(must(beat_as("b", 3)).member_epoch == Generation{3});
+    }
+  }
+  SECTION("a grant shares the topic") {
+    change(metadata::AclsChanged{.added = {right_of("b")}});
+    must(beat_as("a", 3, share(beat_as("a", 3, all))));
+    CHECK(share(beat_as("b", 3)).size() == 2);
+  }
+  SECTION("its removal takes the topic away") {
+    change(metadata::AclsChanged{.removed = {right_of("a")}});
+    CHECK(share(beat_as("a", 3, all)).empty());
+  }
+}
+
 TEST_CASE_METHOD(Modern, "only an empty group changes protocol, and it keeps its offsets") {
   const auto join_classic = [&] {
     const auto error = std::make_shared<ErrorCode>();
