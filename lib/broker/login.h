@@ -30,7 +30,8 @@ class Login {
   // `done` may run inside the call, and may destroy this. A failure comes late, and has the same words whether the user
   // or the password is wrong.
   void take(std::string_view token, Callback<Result<Round>> done);
-  // For the log.
+  // For the log. Both are empty until the client has named them.
+  const std::string& mechanism() const { return mechanism_; }
   const std::string& claimed_user() const { return user_; }
 
  private:

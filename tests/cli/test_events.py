@@ -49,6 +49,13 @@ def test_a_healthy_cluster_refuses_nothing_and_a_refusal_gives_its_figures(dev_c
     )
 
 
+def test_a_failed_login_names_its_user_and_mechanism(dev_cluster):
+    cluster = dev_cluster(1, "--sasl")
+    keys = ["security.protocol=SASL_PLAINTEXT", "sasl.mechanism=SCRAM-SHA-256", "sasl.username=eve", "sasl.password=no"]
+    cluster.klog("topics", "list", *(f"-X{key}" for key in keys), status=1)
+    cluster.await_event("connection_closed", "its SCRAM-SHA-256 login as 'eve' failed")
+
+
 def test_a_silent_member_is_expelled_by_name(dev_cluster):
     cluster = dev_cluster(1, "--topic", "orders", "--set", "group.min.session.timeout.ms=500")
     member = cluster.klog.spawn("consume", "orders", "-g", "g", "-Xclient.id=sleepy", "-Xsession.timeout.ms=1000")

@@ -7,7 +7,9 @@ namespace klog::broker {
 namespace {
 
 std::string failure_words(const Caller& caller, const Error& error) {
-  return fmt::format("its login as {} failed: {}", quote(caller.login->claimed_user()), error);
+  const Login& login = *caller.login;
+  return fmt::format("its {} login as {} failed: {}", login.mechanism().empty() ? "SASL" : login.mechanism(),
+                     quote(login.claimed_user()), error);
 }
 
 void admit_if_done(Caller& caller, const Login::Round& round, net::Responder& responder) {
