@@ -164,6 +164,10 @@ def test_the_keyboard_finds_one_record_in_a_million_and_one_topic_in_a_thousand(
     expect(page.locator(".record").last).to_contain_text("<500049>")
     page.get_by_role("button", name="Next").press("Enter")
     expect(page.locator(".record").first).to_contain_text("<500050>")
+    page.reload()
+    expect(page.locator(".record").first).to_contain_text("<500050>")
+    page.get_by_role("button", name="Previous").press("Enter")
+    expect(page.locator(".record").first).to_contain_text("<500000>")
 
 
 def test_without_the_token_the_page_says_where_to_find_it(cluster, visit):

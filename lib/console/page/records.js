@@ -13,6 +13,9 @@ const field = (label, control) => h('label.field', h('span', label), control);
 const input = (name, value, placeholder, more = {}) =>
   h('input', { name, value, placeholder, autocomplete: 'off', spellcheck: 'false', ...more });
 
+// The browser keeps them with the address, so that a reload or Back returns to the same page.
+const savedPageStarts = () => history.state?.pageStarts ?? [''];
+
 function submitted(act) {
   return (event) => {
     event.preventDefault();
@@ -78,8 +81,8 @@ export class RecordsView {
   #records = [];
   #opened = new Set();
   #follows = true;
-  #pageStarts = [''];  // The cursor of each page up to this one.
-  #answer = null;      // The last one for this page.
+  #pageStarts = savedPageStarts();  // The cursor of each page up to this one.
+  #answer = null;                   // The last one for this page.
   #problem = null;
 
   constructor({ topic, ...search }) {
@@ -98,11 +101,12 @@ export class RecordsView {
   adopt({ topic, ...search }) {
     if (topic !== this.title || JSON.stringify(search) !== JSON.stringify(this.submittedSearch)) return false;
     this.search = search;
-    this.#turnTo(['']);
+    this.#turnTo(savedPageStarts());
     return true;
   }
 
   #turnTo(pageStarts) {
+    history.replaceState({ pageStarts }, '');
     this.#pageStarts = pageStarts;
     this.#records = [];
     this.#answer = this.#problem = null;
