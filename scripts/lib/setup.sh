@@ -9,6 +9,8 @@ venv=$cache/venv
 libraries=(libcli11-dev catch2 libfmt-dev libisal-dev liblz4-dev libzstd-dev libsnappy-dev zlib1g-dev
   libcurl4-openssl-dev libssl-dev libcpp-httplib-dev)
 go_version=1.26.8
+biome_version=2.6.12
+biome=$cache/biome-$biome_version/node_modules/.bin/biome
 
 say() { echo "klog: $*" >&2; }
 have() { command -v "$1" >/dev/null; }
@@ -132,6 +134,13 @@ need_venv() (
   python3 -m venv "$venv" && "$venv/bin/pip" install --quiet --requirement "$root/tests/requirements.txt" >&2 &&
     cp "$root/tests/requirements.txt" "$venv/requirements.txt"
 )
+
+need_biome() {
+  need node=nodejs npm || return
+  [[ -x $biome ]] && return
+  say "installing Biome $biome_version into $cache"
+  npm install --silent --ignore-scripts --prefix "${biome%/node_modules/*}" "@biomejs/biome@$biome_version" </dev/null >&2
+}
 
 # MinIO, for the tests and the benchmark of tiered storage. Debian has no S3 server that checks signatures.
 need_s3_server() {
