@@ -72,3 +72,10 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.instance }} is not getting {{ $value }} partitions into object storage."
+
+      - alert: KlogCertificateExpiring
+        expr: klog_certificate_expiry_timestamp_seconds - time() < 14 * 86400
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} needs a new certificate for {{ $labels.listener }}."

@@ -53,6 +53,7 @@ Status Broker::open_object_store() {
 
 Status Broker::load_secrets() {
   identity_.credentials = KLOG_TRY(load_peer_credentials(runtime_, config_));
+  if (config_.peer_tls) certificates_[config_.peer_listener_name] = identity_.credentials.as_server;
   Gatekeeper gatekeeper = KLOG_TRY(Gatekeeper::make(runtime_, config_));
   gatekeeper_.emplace(std::move(gatekeeper));
   return {};
@@ -65,8 +66,11 @@ Status Broker::listen() {
                    });
   for (const config::ClientListener& listener : config_.listeners) {
     std::shared_ptr<net::Certificates> certificates;
-    if (const auto& tls = listener.security.tls)
-      certificates = KLOG_TRY(net::Certificates::load(runtime_, TlsContext::Role::server, *tls));
+    if (const auto& tls = listener.security.tls) {
+      certificates =
+          KLOG_TRY(net::Certificates::load(runtime_, TlsContext::Role::server, *tls, listener.advertised.host));
+      certificates_[listener.name] = certificates;
+    }
     Result<Address> address = clients_->listen(listener.name, listener.bind, certificates);
     if (!address && address.error().code == ErrorCode::in_use) {
       address.error().fix = "stop what listens there, or choose another port with --port or listeners";

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -76,6 +77,8 @@ class Broker {
   txn::Coordinator* transactions() const { return transactions_.get(); }
   ProducerIds& producer_ids() { return *producer_ids_; }
   Gatekeeper& gatekeeper() { return *gatekeeper_; }
+  // Of each listener that speaks TLS, by its name.
+  const std::map<std::string, std::shared_ptr<net::Certificates>>& certificates() const { return certificates_; }
   Traffic& traffic() { return traffic_; }
   std::size_t connection_count() const { return clients_ ? clients_->connection_count() : 0; }
   // Guards callbacks that use the broker to answer a request.
@@ -105,6 +108,7 @@ class Broker {
   // Each may use those above it.
   net::Identity identity_;
   std::optional<Gatekeeper> gatekeeper_;
+  std::map<std::string, std::shared_ptr<net::Certificates>> certificates_;
   Traffic traffic_;
   std::optional<DataDirectory> directory_;
   std::optional<BrokerEpoch> clean_epoch_;

@@ -28,6 +28,13 @@ Result<std::vector<std::string>> read_secrets(Disk& disk, const std::string& pat
   return secrets;
 }
 
+// The name that other nodes will look for in this one's certificate, if it is known and they do look.
+std::string checked_host(const config::BrokerConfig& config) {
+  if (!config.peer_tls->verifies_host) return {};
+  if (const auto self = config.voters.find(config.node_id); self != config.voters.end()) return self->second.host;
+  return config.advertised_peer.value_or(Address{}).host;
+}
+
 }  // namespace
 
 Result<net::PeerCredentials> load_peer_credentials(Runtime runtime, const config::BrokerConfig& config) {
@@ -35,7 +42,8 @@ Result<net::PeerCredentials> load_peer_credentials(Runtime runtime, const config
   if (!config.peer_secret_file.empty())
     credentials.secrets = KLOG_TRY(read_secrets(runtime.disk, config.peer_secret_file));
   if (!config.peer_tls) return credentials;
-  credentials.as_server = KLOG_TRY(net::Certificates::load(runtime, TlsContext::Role::server, *config.peer_tls));
+  credentials.as_server =
+      KLOG_TRY(net::Certificates::load(runtime, TlsContext::Role::server, *config.peer_tls, checked_host(config)));
   credentials.as_dialer = KLOG_TRY(net::Certificates::load(runtime, TlsContext::Role::client, *config.peer_tls));
   return credentials;
 }

@@ -61,6 +61,7 @@ struct BrokerConfig {
   std::optional<Address> http_listener;
 
   std::vector<ClientListener> listeners;
+  std::string peer_listener_name;
   Address peer_listener;  // Port 0 takes a free one.
   std::optional<Address> advertised_peer;
   // Holds this node if and only if it is a controller. A lone voter's port may be 0, since nobody dials it.

@@ -78,6 +78,7 @@ Status resolve_listeners(BrokerConfig& config) {
   }
   KLOG_TRY(check_listener_names(config, names));
   KLOG_TRY(resolve_peer_security(config, peer_name));
+  config.peer_listener_name = peer_name;
   for (const auto& [name, address] : advertised) {
     if (name == peer_name && !is_wildcard(address.host)) config.advertised_peer = address;
     if (is_peer(name)) continue;

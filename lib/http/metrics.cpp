@@ -18,6 +18,9 @@ void describe_node(Exposition& out, const Broker& node, const Result<Disk::Space
       .sample(1, {{"node", fmt::format("{}", node.id())},
                   {"cluster", node.control().cluster_id().to_string()},
                   {"version", KLOG_VERSION}});
+  out.gauge("certificate_expiry_timestamp_seconds", "When a listener's certificate ends, or an intermediate of it.");
+  for (const auto& [listener, certificates] : node.certificates())
+    out.sample(std::to_underlying(certificates->current()->expiry()) / 1000, {{"listener", listener}});
   if (!space) return;
   out.gauge("disk_size_bytes", "The size of the file system that holds the data directory.").sample(space->total);
   out.gauge("disk_free_bytes", "What is free on it.").sample(space->usable);

@@ -1,10 +1,12 @@
 #include "runtime/tls.h"
 
+#include <ctime>
 #include <vector>
 
 #include <openssl/err.h>
 #include <openssl/pem.h>
 #include <openssl/ssl.h>
+#include <openssl/x509v3.h>
 
 #include "base/strings.h"
 #include "runtime/pem.h"
@@ -84,6 +86,12 @@ Status use_authorities(SSL_CTX* context, TlsContext::Role role, const TlsSetting
   return {};
 }
 
+Timestamp end_of(const X509* certificate) {
+  std::tm time{};
+  ASN1_TIME_to_tm(X509_get0_notAfter(certificate), &time);
+  return Timestamp{std::int64_t{timegm(&time)} * 1000};
+}
+
 int verify_mode(TlsContext::Role role, const TlsSettings& settings) {
   using enum TlsSettings::ClientAuth;
   if (role == TlsContext::Role::client) return settings.verifies_server ? SSL_VERIFY_PEER : SSL_VERIFY_NONE;
@@ -129,6 +137,21 @@ Result<TlsContext::Shared> TlsContext::make(Role role, const TlsSettings& settin
     KLOG_TRY(use_identity(context, settings));
   if (mode != SSL_VERIFY_NONE) KLOG_TRY(use_authorities(context, role, settings.authorities));
   return made;
+}
+
+Timestamp TlsContext::expiry() const {
+  Timestamp first = end_of(SSL_CTX_get0_certificate(native()));
+  STACK_OF(X509)* issuers = nullptr;
+  SSL_CTX_get0_chain_certs(native(), &issuers);
+  for (int i = 0; i < sk_X509_num(issuers); ++i) first = std::min(first, end_of(sk_X509_value(issuers, i)));
+  return first;
+}
+
+bool TlsContext::is_for(const std::string& host) const {
+  constexpr int is_no_address = -2;
+  X509* const own = SSL_CTX_get0_certificate(native());
+  const int as_address = X509_check_ip_asc(own, host.c_str(), 0);
+  return (as_address == is_no_address ? X509_check_host(own, host.data(), host.size(), 0, nullptr) : as_address) == 1;
 }
 
 std::string take_openssl_error() {

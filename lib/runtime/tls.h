@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "base/ids.h"
 #include "base/tls_settings.h"
 #include "runtime/disk.h"
 
@@ -24,6 +25,9 @@ class TlsContext {
 
   Role role() const { return role_; }
   bool verifies_host() const { return verifies_host_; }
+  // These two need a certificate. The first is when it, or one of the intermediates that go with it, ends.
+  Timestamp expiry() const;
+  bool is_for(const std::string& host) const;
   ssl_ctx_st* native() const { return native_.get(); }
 
  private:

@@ -15,6 +15,7 @@ import urllib.request
 
 import pytest
 
+from certificates import Authority
 from harness import PATIENCE, read_line, wait_until
 from toolbox import CACHE, ROOT
 
@@ -99,6 +100,28 @@ def test_prometheus_scrapes_a_cluster_and_a_killed_broker_fires_its_alerts(dev_c
         assert firing()["KlogBrokerDown"]["broker"] == "2"
         cluster.control("start", 2)
         wait_until(lambda: not expected & set(firing()), "them to end")
+
+
+def test_a_certificate_that_ends_soon_fires_an_alert_until_it_is_replaced(klog, tmp_path):
+    authority = Authority(tmp_path / "authority")
+    store = authority.issue("broker", "IP:127.0.0.1")
+    (secret := tmp_path / "secret").write_text("0123456789abcdef")
+    settings = [
+        f"peer.secret.file={secret}",
+        "listeners=SSL://127.0.0.1:0,CONTROLLER://127.0.0.1:0",
+        "listener.security.protocol.map=SSL:SSL,CONTROLLER:SSL",
+        f"ssl.keystore.location={store}",
+        f"ssl.truststore.location={authority.certificate}",
+        "http.listener=127.0.0.1:0",
+    ]
+    process = klog.spawn("broker", "--json", "--dir", tmp_path / "node", *(f"--set={each}" for each in settings))
+    with prometheus([json.loads(read_line(process.stdout))["http"]], tmp_path) as query:
+        alerts = 'ALERTS{alertstate="firing", alertname="KlogCertificateExpiring"}'
+        fired = wait_until(lambda: query(alerts), "the alerts")
+        assert {alert["metric"]["listener"] for alert in fired} == {"SSL", "CONTROLLER"}
+        assert query("ceil((klog_certificate_expiry_timestamp_seconds - time()) / 86400) == 2")
+        authority.issue("broker", "IP:127.0.0.1", days=90)
+        wait_until(lambda: query(alerts) == [], "them to end")
 
 
 def test_a_node_without_its_cluster_is_healthy_and_not_ready(dev_cluster):

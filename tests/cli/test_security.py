@@ -119,6 +119,29 @@ def test_a_new_certificate_is_used_without_a_restart_and_a_broken_one_is_not(klo
     wait_until(lambda: cluster.klog("topics", "list", *trusting(successor), status=None).status == 0, "the reload")
 
 
+def test_a_node_warns_of_a_certificate_that_others_would_refuse(klog, authority, tmp_path):
+    def warnings(store, host):
+        settings = [
+            f"ssl.keystore.location={store}",
+            "listeners=SSL://127.0.0.1:0",
+            f"advertised.listeners=SSL://{host}:1",
+        ]
+        process = klog.spawn("broker", "--json", "--dir", tmp_path / "data", *(f"--set={each}" for each in settings))
+        read_line(process.stdout)
+        process.terminate()
+        return [line for line in process.communicate(timeout=PATIENCE)[1].decode().splitlines() if str(store) in line]
+
+    store = authority.issue("broker", "DNS:*.shop.example", "IP:::1")
+    assert warnings(store, "a.shop.example") == warnings(store, "[::1]") == []
+    for host in ("a.other.example", "127.0.0.1"):
+        [warning] = warnings(store, host)
+        assert f"is not for '{host}'" in warning
+    with store.open("ab") as file:
+        file.write(authority.expired_copy())
+    [warning] = warnings(store, "a.shop.example")
+    assert "expired at 20" in warning
+
+
 def test_a_managed_clusters_file_works_as_downloaded_with_the_systems_authorities(klog, authority, tmp_path):
     store = f"ssl.keystore.location={authority.issue('broker', 'IP:127.0.0.1')}"
     cluster = start(klog, tmp_path, "SASL_SSL", store, first_user(klog))
