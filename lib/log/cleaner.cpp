@@ -54,7 +54,8 @@ void Cleaner::begin(Log& log, Offset end, std::optional<Cleaning::Order> order) 
 }
 
 void Cleaner::proceed(Status (Cleaner::*step)()) {
-  if (context_.failure || pass_->loads != pass_->log.loads_) return end(fail(ErrorCode::cancelled));
+  const bool is_void = pass_->loads != pass_->log.loads_ || !pass_->log.config().compacted;
+  if (context_.failure || is_void) return end(fail(ErrorCode::cancelled));
   pass_->next = std::max(pass_->next, pass_->log.first_held_offset());
   if (const Status taken = (this->*step)(); !taken) end(taken);
 }

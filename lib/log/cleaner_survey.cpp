@@ -69,7 +69,7 @@ std::optional<Cleaner::Prospect> Cleaner::assess(Log& log, bool ordered) {
     if (log.segment_end(number) > log.firm_end()) break;
     if (log.segment_end(number) > cleaning.cleaned.end) {
       const Duration lag = config.min_compaction_lag;
-      if (lag > Duration{} && !is_older(segment.index().max_timestamp(), lag)) break;
+      if (lag > Duration{} && !is_older(log.latest_in(segment), lag)) break;
       dirty += segment.size();
       pressing |= is_overdue(segment);
     }

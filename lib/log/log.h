@@ -209,6 +209,7 @@ class Log {
 
   // log_segments.cpp
   Offset segment_end(std::size_t number) const;
+  Timestamp latest_in(const Segment& segment) const;
   // Segments that end by this may be dropped or replaced: they are synced and committed, and all in them is decided.
   Offset firm_end() const { return std::min({synced_, last_stable_, tail_.settled_end()}); }
   bool seal_active();

@@ -25,6 +25,12 @@ Offset Log::segment_end(std::size_t number) const {
   return number + 1 < segments_.size() ? segments_[number + 1]->base() : end_offset();
 }
 
+// Without timestamps, all that is known is when its first batch came, and that the others came within `segment.ms`.
+Timestamp Log::latest_in(const Segment& segment) const {
+  if (const auto latest = if_set(segment.index().max_timestamp())) return *latest;
+  return Timestamp{raw(segment.index().summary().first_timestamp) + to_millis(config_.segment_time)};
+}
+
 // Starts a segment ahead of need, and syncs the last. False if that cannot be done now.
 bool Log::seal_active() {
   if (active().size() == 0) return true;

@@ -62,16 +62,10 @@ Offset Retention::first_to_keep(const config::Limits& limits, Offset from, Offse
     const Offset end = log_.segment_end(number);
     remaining -= segment.size();
     if (end <= from) continue;
-    if (end > bound || !limits.let_go(latest_in(segment), remaining, log_.wall_time())) break;
+    if (end > bound || !limits.let_go(log_.latest_in(segment), remaining, log_.wall_time())) break;
     from = end;
   }
   return from;
-}
-
-// Without timestamps, all that is known is when its first batch came, and that the others came within `segment.ms`.
-Timestamp Retention::latest_in(const Segment& segment) const {
-  if (const auto latest = if_set(segment.index().max_timestamp())) return *latest;
-  return Timestamp{raw(segment.index().summary().first_timestamp) + to_millis(log_.config().segment_time)};
 }
 
 }  // namespace klog::log

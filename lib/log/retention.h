@@ -22,7 +22,6 @@ class Retention {
  private:
   Offset first_to_keep(const config::Limits& limits, Offset from, Offset bound) const;
   bool has_work_soon() const;
-  Timestamp latest_in(const Segment& segment) const;
 
   Log& log_;
 };

@@ -14,8 +14,8 @@ struct Bounds;
 struct HighWatermarks;
 
 // The partitions of one data directory, each in `TOPIC-PARTITION/`. It also keeps `high-watermarks` there, and for a
-// moment `*.deleted` and `salvaging/`. It moves damaged partitions to `*.damaged` and `*.original`. All other
-// names are left alone. The caller holds the directory's lock.
+// moment `*.deleted` and `salvaging/`. It moves damaged partitions to `*.damaged` and `*.original`, and those of
+// no known topic to `*.stray`. All other names are left alone. The caller holds the directory's lock.
 // Destroying it without close() is like a crash: nothing is lost but the proof of it.
 // Threads: the loop only.
 class Store {

@@ -93,6 +93,8 @@ Status Replicas::apply_everything() {
 Status Replicas::reconcile(metadata::PartitionKey key) {
   const metadata::Image& image = parts_.control.image();
   const metadata::Partition* state = image.partition(key);
+  const bool lacked_room = !put_off_.empty();
+  put_off_.erase(key);
   if (state == nullptr || !metadata::contains(state->replicas, context_.self)) return drop(key);
 
   if (healer_.holds_down(key)) return {};
@@ -106,7 +108,8 @@ Status Replicas::reconcile(metadata::PartitionKey key) {
   const Result<Partition*> hosted = host(*image.topic(key.topic), key.partition);
   if (!hosted && hosted.error().code != ErrorCode::no_space) return fail(hosted.error());
   if (!hosted) {
-    put_off(key, hosted.error());
+    if (!lacked_room) context_.logger.warn("a partition waits for room: {}", hosted.error());
+    put_off(key);
     return {};
   }
   Partition& partition = **hosted;
@@ -124,7 +127,7 @@ Result<Partition*> Replicas::host(const metadata::Topic& topic, PartitionId inde
   const config::TopicConfig config = KLOG_TRY(config_of(topic));
   log::Log* log = parts_.store.find(topic.id, index);
   if (log != nullptr) {
-    if (log->config() != config) log->configure(config);
+    log->configure(config);  // Even if they are the defaults, since a log that was just opened waits to be told.
   } else {
     log = KLOG_TRY(parts_.store.create(topic.id, {topic.name, index}, config));
   }
@@ -155,11 +158,9 @@ void Replicas::take_down(metadata::PartitionKey key) {
 // As if its metadata had changed, so that all who use the partition take note.
 void Replicas::bring_up(metadata::PartitionKey key) { parts_.on_return({.partitions = {key}}); }
 
-void Replicas::put_off(metadata::PartitionKey key, const Error& why) {
-  if (put_off_.empty() && !retry_.pending()) context_.logger.warn("a partition waits for room: {}", why);
+void Replicas::put_off(metadata::PartitionKey key) {
   put_off_.insert(key);
-  if (!retry_.pending())
-    retry_.after(pause_for_room, [this] { parts_.on_return({.partitions = std::exchange(put_off_, {})}); });
+  if (!retry_.pending()) retry_.after(pause_for_room, [this] { parts_.on_return({.partitions = put_off_}); });
 }
 
 void Replicas::follow(Partition& partition) {

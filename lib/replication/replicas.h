@@ -52,7 +52,7 @@ class Replicas {
   Status drop(metadata::PartitionKey key);
   void take_down(metadata::PartitionKey key);
   void bring_up(metadata::PartitionKey key);
-  void put_off(metadata::PartitionKey key, const Error& why);
+  void put_off(metadata::PartitionKey key);
   void follow(Partition& partition);
   void unfollow(const Partition& partition);
   void accept_follower(std::unique_ptr<net::Link> link);

@@ -1,10 +1,11 @@
 """Retention, `topics trim` and `topics compact`, on real brokers."""
 
+import json
 import shutil
 
 import pytest
 
-from harness import Cluster, unique, wait_until
+from harness import PATIENCE, Cluster, read_line, unique, wait_until
 from segments import dump, log_bytes, of_type, replica_directory
 
 BROKERS = (1, 2, 3)
@@ -69,6 +70,20 @@ def test_retention_frees_the_disk_of_every_replica(dev_cluster, limit):
     for broker in BROKERS:
         directory = replica_directory(cluster, broker, topic)
         wait_until(lambda at=directory: [file.name for file in at.glob("*.log")] == [f"{100:020}.log"], "files to go")
+
+
+def test_retention_goes_on_after_a_restart_though_every_setting_is_the_default(klog, tmp_path):
+    def start():
+        process = klog.spawn("broker", "--json", "--port", 0, "--dir", tmp_path, *PROMPT)
+        return process, Cluster(klog, json.loads(read_line(process.stdout))["addresses"][0])
+
+    process, cluster = start()
+    topic = cluster.create_topic()
+    process.terminate()
+    process.wait(PATIENCE)
+    _, cluster = start()
+    cluster.klog("produce", topic, "--json", input='{"value":"old","timestamp":1000}\n')
+    wait_until(lambda: cluster.partition(topic)["start_offset"] == 1, "the record to expire")
 
 
 def test_a_trim_survives_a_crash_and_reaches_a_replica_built_from_nothing(dev_cluster):

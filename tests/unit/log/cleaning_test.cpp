@@ -354,6 +354,37 @@ TEST_CASE("the dirty ratio and the two lags decide when a log is compacted") {
   CHECK(f.offsets() == Offsets{19});
 }
 
+TEST_CASE("min.compaction.lag.ms also spares records without timestamps") {
+  Cleanable f{true};
+  f.config.min_compaction_lag = 1h;
+  f.config.segment_time = 1min;
+  f.log->configure(f.config);
+  record::BatchBuilder builder;
+  for (const char* value : {"old", "new"}) builder.append(none_of<Timestamp>, "a", value);
+  f.replicate(builder.finish(record::Codec::none));
+  f.commit();
+  f.compact();
+  CHECK(f.offsets() == Offsets{0, 1});
+  f.host.shift_wall_clock(2h);
+  f.compact();
+  CHECK(f.offsets() == Offsets{1});
+}
+
+TEST_CASE("a pass deletes nothing more once its topic is no longer compacted") {
+  for (int delay = 0; delay < 40; ++delay) {
+    Cleanable f{true};
+    for (int i = 0; i < 30; ++i) f.put({{"a", "x"}});
+    bool has_ended = false;
+    f.log->order_compaction({.end = Offset{30}, .done = [&](const Status&) { has_ended = true; }});
+    f.world.run_for(delay * 1ms);
+    f.config.compacted = false;
+    f.log->configure(f.config);
+    const Offsets left = f.offsets();
+    REQUIRE(f.world.run_until([&] { return has_ended; }));
+    CHECK(f.offsets() == left);
+  }
+}
+
 TEST_CASE("a reader keeps the bytes of a segment that is replaced") {
   Cleanable f{true};
   f.append(10);
