@@ -133,7 +133,7 @@ Status alter_broker_settings(const View& view, const AlterSettings::Resource& re
                 "log.cleaner.min.compaction.lag.ms would be above log.cleaner.max.compaction.lag.ms",
                 "lower the first or raise the second");
   }
-  if (!id) KLOG_TRY(check_none_tiered_inherits_compaction(view, next));
+  if (!id) KLOG_TRY(check_none_tiered_inherits_compaction(view, next, records));
   if (next != last) records.emplace_back(metadata::BrokerConfigured{id, std::move(next)});
   return {};
 }
@@ -187,13 +187,17 @@ Decision<AlterSettings::Response> decide(const View& view, const AlterSettings& 
   for (const AlterSettings::Resource& resource : request.resources) ++mentions[key_of(resource)];
 
   Decision<AlterSettings::Response> decision;
-  for (const AlterSettings::Resource& resource : request.resources) {
-    const auto alter = resource.scope == Scope::topic ? alter_topic_settings : alter_broker_settings;
-    Status status = mentions[key_of(resource)] == 1
-                        ? alter(view, resource, request.replace, decision.records)
-                        : fail(ErrorCode::invalid_request, "the request names this topic or broker more than once");
-    auto& outcome = decision.reply.resources.emplace_back();
-    if (!status) outcome.error = std::move(status).error();
+  decision.reply.resources.resize(request.resources.size());
+  // Topics go first, so that the cluster's new defaults are checked against their new settings.
+  for (const auto alter : {alter_topic_settings, alter_broker_settings}) {
+    for (std::size_t i = 0; i < request.resources.size(); ++i) {
+      const AlterSettings::Resource& resource = request.resources[i];
+      if ((resource.scope == Scope::topic) != (alter == alter_topic_settings)) continue;
+      Status status = mentions[key_of(resource)] == 1
+                          ? alter(view, resource, request.replace, decision.records)
+                          : fail(ErrorCode::invalid_request, "the request names this topic or broker more than once");
+      if (!status) decision.reply.resources[i].error = std::move(status).error();
+    }
   }
   if (request.validate_only) decision.records.clear();
   if (!decision.records.empty()) revisit_partitions(view, decision.records);

@@ -4,22 +4,10 @@
 
 #include "base/strings.h"
 #include "controller/partition_change.h"
+#include "controller/placement.h"
 
 namespace klog::controller {
 namespace {
-
-Status check_target(const metadata::Image& image, const TopicPartition& name, const metadata::Nodes& target) {
-  const auto refuse = [&](std::string_view fault, std::string fix) {
-    return fail(ErrorCode::invalid_replica_assignment, fmt::format("the target of {} {}", name, fault), std::move(fix));
-  };
-  if (target.empty()) return refuse("is empty", "name at least one broker");
-  for (const NodeId node : target) {
-    if (!image.broker(node))
-      return refuse(fmt::format("names broker {}, which is not registered", node), "start it, or name another");
-    if (std::ranges::count(target, node) > 1) return refuse(fmt::format("repeats broker {}", node), "name each once");
-  }
-  return {};
-}
 
 class Moves {
  public:
@@ -36,9 +24,8 @@ class Moves {
                               : fail(ErrorCode::no_reassignment_in_progress, fmt::format("{} is not moving", name));
     }
     const metadata::Nodes& target = move.target ? *move.target : partition->origin;
-    KLOG_TRY(check_target(view_.image, name, target));
-    if (move.target && !request_.may_resize &&
-        target.size() != partition->replicas.size() - partition->removing.size()) {
+    KLOG_TRY(check_replicas(view_.image, name, target));
+    if (move.target && !request_.may_resize && target.size() != partition->target_size()) {
       return fail(ErrorCode::invalid_replication_factor,
                   fmt::format("the target would change the number of replicas of {}", name));
     }

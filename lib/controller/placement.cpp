@@ -11,6 +11,11 @@ NodeId cheapest(const metadata::Image& image, auto cost) {
   return std::ranges::min_element(image.brokers(), {}, [&](const auto& entry) { return cost(entry.second); })->first;
 }
 
+std::unexpected<Error> bad_assignment(const TopicPartition& name, std::string_view fault, std::string fix) {
+  return fail(ErrorCode::invalid_replica_assignment, fmt::format("the assignment of {} {}", name, fault),
+              std::move(fix));
+}
+
 }  // namespace
 
 Placement::Placement(const metadata::Image& image) : image_{image} {
@@ -88,24 +93,27 @@ Status Placement::check_limits(std::string_view topic, std::size_t count, std::s
   return {};
 }
 
-Status Placement::check_list(const TopicPartition& name, const metadata::Nodes& list, std::size_t replicas) const {
-  const auto refuse = [&](std::string_view fault, std::string fix) {
-    return fail(ErrorCode::invalid_replica_assignment, fmt::format("the assignment of {} {}", name, fault),
-                std::move(fix));
-  };
-  if (list.empty()) return refuse("is empty", "name at least one broker");
-  if (list.size() != replicas) {
-    return refuse(fmt::format("has {} replicas where other partitions have {}", list.size(), replicas),
-                  "give all the same number");
-  }
+Status check_replicas(const metadata::Image& image, const TopicPartition& name, const metadata::Nodes& list) {
+  if (list.empty()) return bad_assignment(name, "is empty", "name at least one broker");
   for (const NodeId node : list) {
-    if (!image_.broker(node)) {
-      return refuse(fmt::format("names broker {}, which has never registered", node), "start it, or name another");
+    if (!image.broker(node)) {
+      return bad_assignment(name, fmt::format("names broker {}, which is not registered", node),
+                            "start it, or name another");
     }
-    if (std::ranges::count(list, node) > 1) return refuse(fmt::format("repeats broker {}", node), "name each once");
+    if (std::ranges::count(list, node) > 1)
+      return bad_assignment(name, fmt::format("repeats broker {}", node), "name each once");
+  }
+  return {};
+}
+
+Status Placement::check_list(const TopicPartition& name, const metadata::Nodes& list, std::size_t replicas) const {
+  KLOG_TRY(check_replicas(image_, name, list));
+  if (list.size() != replicas) {
+    return bad_assignment(name, fmt::format("has {} replicas where other partitions have {}", list.size(), replicas),
+                          "give all the same number");
   }
   if (std::ranges::none_of(list, [&](NodeId node) { return image_.broker(node)->active(); })) {
-    return refuse("names no live broker", "start one of them");
+    return bad_assignment(name, "names no live broker", "start one of them");
   }
   return {};
 }

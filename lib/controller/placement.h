@@ -8,6 +8,9 @@
 
 namespace klog::controller {
 
+// Of a list that somebody else has picked: it names at least one broker, each once, and all are registered.
+Status check_replicas(const metadata::Image& image, const TopicPartition& name, const metadata::Nodes& list);
+
 // Makes the new partitions of one request. It counts what it has made, so that the topics of a request spread as if
 // they had come one by one, and share the request's limits. A failed call counts nothing.
 class Placement {

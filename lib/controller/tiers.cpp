@@ -95,13 +95,19 @@ Status forsake_tiers(const View& view, const metadata::Topic& topic, const metad
   return {};
 }
 
-Status check_none_tiered_inherits_compaction(const View& view, const metadata::Configs& cluster_settings) {
+Status check_none_tiered_inherits_compaction(const View& view, const metadata::Configs& cluster_settings,
+                                             const metadata::Records& pending) {
   const auto set = cluster_settings.find("log.cleanup.policy");
   const std::string_view policy =
       set != cluster_settings.end() ? set->second : view.config.text_of("log.cleanup.policy");
+  std::map<TopicId, const metadata::Configs*> changed;
+  for (const metadata::Record& record : pending) {
+    if (const auto* change = std::get_if<metadata::TopicConfigured>(&record)) changed[change->id] = &change->configs;
+  }
   for (const auto& [id, topic] : view.image.topics()) {
-    if (!topic.configs.contains("remote.storage.enable")) continue;
-    metadata::Configs own = topic.configs;
+    const metadata::Configs& next = changed.contains(id) ? *changed[id] : topic.configs;
+    if (!next.contains("remote.storage.enable")) continue;
+    metadata::Configs own = next;
     own.emplace("cleanup.policy", policy);
     const config::TopicConfig config = KLOG_TRY(config::TopicConfig{}.with(own));
     if (config.compacted) KLOG_TRY(check_tier_settings(view, topic.name, config));

@@ -9,6 +9,8 @@ Status check_tier_settings(const View& view, std::string_view topic, const confi
 // If the topic's `next` settings turn tiering off, refuses them or adds the records that empty its tiers.
 Status forsake_tiers(const View& view, const metadata::Topic& topic, const metadata::Configs& next,
                      metadata::Records& records);
-Status check_none_tiered_inherits_compaction(const View& view, const metadata::Configs& cluster_settings);
+// With the changes to topics that are `pending` in the same request.
+Status check_none_tiered_inherits_compaction(const View& view, const metadata::Configs& cluster_settings,
+                                             const metadata::Records& pending);
 
 }  // namespace klog::controller

@@ -30,7 +30,7 @@ TopicOutcome outcome_of(const metadata::Topic& topic, std::size_t added = 0) {
   return {.name = topic.name,
           .id = topic.id,
           .partitions = static_cast<std::int32_t>(topic.partitions.size() + added),
-          .replication_factor = static_cast<std::int16_t>(topic.partitions.front().replicas.size())};
+          .replication_factor = static_cast<std::int16_t>(topic.partitions.front().target_size())};
 }
 
 TopicOutcome outcome_or_error(std::string name, TopicId id, Result<TopicOutcome> outcome) {
@@ -147,7 +147,7 @@ Result<TopicOutcome> grow_topic(const metadata::Image& image, Placement& placeme
                             wanted.assignments->size()),
                 "assign each new partition, and none of the old");
   }
-  const std::size_t replicas = topic->partitions.front().replicas.size();
+  const std::size_t replicas = topic->partitions.front().target_size();
   auto added = KLOG_TRY(wanted.assignments ? placement.assign(*topic, *wanted.assignments, replicas)
                                            : placement.place(*topic, count, replicas));
   records.emplace_back(metadata::TopicGrown{.id = topic->id, .added = std::move(added)});

@@ -91,6 +91,8 @@ struct Partition {
   bool is_moving() const { return !origin.empty(); }
   // Replicas that are being added do not count, so that a move never takes a partition below its min.insync.replicas.
   std::ptrdiff_t replication_factor() const { return std::ssize(replicas) - std::ssize(adding); }
+  // How many there will be when the move, if any, is done.
+  std::size_t target_size() const { return replicas.size() - removing.size(); }
 
   bool operator==(const Partition&) const = default;
   static void fields(auto& self, auto& visit) {

@@ -94,4 +94,19 @@ TEST_CASE_METHOD(TierRules, "a tiered topic cannot become compacted, by its own 
   }
 }
 
+TEST_CASE("one request cannot tier a topic and compact the cluster") {
+  using enum AlterSettings::Scope;
+  Rules rules{3};
+  rules.config.tiering.url = "s3://bucket";
+  rules.create_orders({1, 2, 3});
+  const auto outcomes =
+      rules
+          .ask(AlterSettings{
+              {{.scope = cluster, .edits = {{.name = "log.cleanup.policy", .value = "compact"}}},
+               {.scope = topic, .topic = "orders", .edits = {{.name = "remote.storage.enable", .value = "true"}}}}})
+          .resources;
+  CHECK(code_in(outcomes.at(0)) == ErrorCode::invalid_config);
+  CHECK(code_in(outcomes.at(1)) == ErrorCode::none);
+}
+
 }  // namespace klog::controller

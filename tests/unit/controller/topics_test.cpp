@@ -182,6 +182,15 @@ TEST_CASE("a topic grows and never shrinks") {
   CHECK(partitions.at(2).replicas == nodes({2, 3}));
 }
 
+TEST_CASE("a topic that grows during a move gets as many replicas as the move leaves") {
+  Rules rules{3};
+  rules.create_orders({1, 2});
+  rules.ask(MoveReplicas{.moves = {{{"orders", PartitionId{0}}, nodes({1, 3})}}});
+  REQUIRE(rules.orders().replicas.size() == 3);
+  CHECK(grow(rules, {"orders", 2}).replication_factor == 2);
+  CHECK(rules.image.topic("orders")->partitions.at(1).replicas.size() == 2);
+}
+
 TEST_CASE("a topic is deleted by name or by id") {
   Rules rules{1};
   const TopicId a = rules.create({.name = "a"}).id, b = rules.create({.name = "b"}).id;
