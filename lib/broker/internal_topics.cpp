@@ -1,5 +1,7 @@
 #include "broker/internal_topics.h"
 
+#include <algorithm>
+
 #include "broker/admin.h"
 #include "metadata/topic_name.h"
 
@@ -26,12 +28,14 @@ InternalTopic internal_topic_of(const config::BrokerConfig& config, protocol::Co
 }
 
 // With fewer replicas than asked for, a cluster that is still starting would keep the topic unsafe for good. Only a
-// node that is a whole cluster by itself, and was told nothing, makes do with one.
+// node that is its own quorum, and was told nothing, makes do with the brokers that it has.
 std::int16_t replicas_of(const Broker& broker, const InternalTopic& topic) {
   const config::BrokerConfig& config = broker.config();
-  const bool alone =
-      config.voters.size() == 1 && config.voters.contains(broker.id()) && broker.image().brokers().size() == 1;
-  return alone && !config.given.contains(topic.replicas_setting) ? std::int16_t{1} : topic.replicas;
+  const bool is_own_quorum = config.voters.size() == 1 && config.voters.contains(broker.id());
+  if (!is_own_quorum || config.given.contains(topic.replicas_setting)) return topic.replicas;
+  const auto live =
+      std::ranges::count_if(broker.image().brokers(), [](const auto& each) { return each.second.active(); });
+  return static_cast<std::int16_t>(std::clamp<std::ptrdiff_t>(live, 1, topic.replicas));
 }
 
 controller::CreateTopics::Topic plan_internal_topic(const Broker& broker, const InternalTopic& topic) {

@@ -1,6 +1,7 @@
 #include "broker/peer_credentials.h"
 
 #include "base/strings.h"
+#include "config/endpoints.h"
 #include "net/certificates.h"
 
 namespace klog::broker {
@@ -31,8 +32,10 @@ Result<std::vector<std::string>> read_secrets(Disk& disk, const std::string& pat
 // The name that other nodes will look for in this one's certificate, if it is known and they do look.
 std::string checked_host(const config::BrokerConfig& config) {
   if (!config.peer_tls->verifies_host) return {};
-  if (const auto self = config.voters.find(config.node_id); self != config.voters.end()) return self->second.host;
-  return config.advertised_peer.value_or(Address{}).host;
+  const auto self = config.voters.find(config.node_id);
+  const Address told =
+      self != config.voters.end() ? self->second : config.advertised_peer.value_or(config.peer_listener);
+  return config::is_wildcard(told.host) ? "" : told.host;
 }
 
 }  // namespace

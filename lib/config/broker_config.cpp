@@ -117,10 +117,6 @@ Result<BrokerConfig> BrokerConfig::parse(const Properties& properties) {
   KLOG_TRY(resolve_endpoints(config));
   KLOG_TRY(resolve_authorizer(config));
   KLOG_TRY(check_groups(config.groups));
-  if (config.is_controller && config.voters.size() == 1) {
-    if (!config.given.contains("offsets.topic.replication.factor")) config.groups.topic_replicas = 1;
-    if (!config.given.contains("transaction.state.log.replication.factor")) config.transactions.topic_replicas = 1;
-  }
   return config;
 }
 

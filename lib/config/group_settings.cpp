@@ -23,7 +23,8 @@ constexpr Setting group_table[] = {
      .min = 1,
      .max = 32767,
      .target = into<&GroupConfig::topic_replicas>,
-     .description = "Of __consumer_offsets, when it is created. On a node that is its own quorum the default is 1."},
+     .description = "Of __consumer_offsets, when it is created. Unless it is set, a node that is its own quorum takes "
+                    "no more than there are live brokers."},
     {.name = "offsets.topic.segment.bytes",
      .type = int32,
      .default_value = "104857600",

@@ -16,7 +16,7 @@ inline constexpr std::size_t max_properties_size = std::size_t{1} << 20;
 
 // Follows java.util.Properties: `=`, `:` or blanks after the key, `#` and `!` comments, backslash escapes and continued
 // lines, and the last value of a repeated key. Beyond Java, it drops a byte order mark and the blanks after a value,
-// and reads UTF-8. An error names the line.
+// reads UTF-8, and adds up the values of a repeated sasl.static.users. An error names the line.
 Result<Properties> parse_properties(std::string_view text);
 
 // Text that parse_properties() reads back as it was.

@@ -1,6 +1,7 @@
 // The parts of the settings table, each in the file of its name.
 #pragma once
 
+#include "base/strings.h"
 #include "config/broker_config.h"
 #include "config/settings.h"
 
@@ -32,7 +33,7 @@ void into(decltype(owner_of(member))& config, const Value& value) {
   } else if constexpr (std::is_same_v<Field, Duration>) {
     config.*member = from_millis(value.number);
   } else if constexpr (std::is_same_v<Field, double>) {
-    config.*member = std::stod(value.text);
+    config.*member = parse_number<double>(value.text).value();
   } else {
     config.*member = static_cast<Field>(value.number);
   }

@@ -43,7 +43,8 @@ constexpr Setting transaction_table[] = {
      .min = 1,
      .max = 32767,
      .target = into<&TransactionConfig::topic_replicas>,
-     .description = "Of __transaction_state, when it is created. On a node that is its own quorum the default is 1."},
+     .description = "Of __transaction_state, when it is created. Unless it is set, a node that is its own quorum takes "
+                    "no more than there are live brokers."},
     {.name = "transaction.state.log.min.isr",
      .type = int32,
      .default_value = "2",

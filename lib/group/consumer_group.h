@@ -59,7 +59,7 @@ class ConsumerGroup {
 
   // consumer_rebalance.cpp
   void search_topics(Turn& turn);
-  void note_viewer(const std::string& id, const std::optional<Viewer>& viewer);
+  void note_viewer(const Turn& turn, const std::string& id, const std::optional<Viewer>& viewer);
   bool awaits_viewers(const Turn& turn) const;
   Status update_targets(Turn& turn);
   Names topics_of(const MemberProfile& profile) const;

@@ -121,7 +121,7 @@ Result<ConsumerGroup::Response> ConsumerGroup::heartbeat(Turn& turn, const Reque
   }
   keep_alive(turn, id);
   KLOG_TRY(update_profile(turn, id, request, client));
-  if (turn.stored.profiles.at(id).pattern) note_viewer(id, client.viewer);
+  if (turn.stored.profiles.at(id).pattern) note_viewer(turn, id, client.viewer);
   KLOG_TRY(update_targets(turn));
   const std::size_t had = turn.stored.holdings.at(id).assigned.size();
   KLOG_TRY(reconcile(turn, id, owned));

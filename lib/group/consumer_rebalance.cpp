@@ -87,11 +87,11 @@ void ConsumerGroup::search_topics(Turn& turn) {
   }
 }
 
-void ConsumerGroup::note_viewer(const std::string& id, const std::optional<Viewer>& viewer) {
-  std::optional<Viewer>& known = viewers_[id];
-  if (known == viewer) return;
-  known = viewer;
-  hashed_version_.reset();
+void ConsumerGroup::note_viewer(const Turn& turn, const std::string& id, const std::optional<Viewer>& viewer) {
+  const auto known = viewers_.find(id);
+  if (known != viewers_.end() && known->second == viewer) return;
+  viewers_[id] = viewer;
+  if (viewer || !turn.image.acls().all().empty()) hashed_version_.reset();
 }
 
 // A wrong guess at what a member sees would move partitions only to move them back.

@@ -59,7 +59,7 @@ class Shard final : public coordinator::Machine {
   void expire();
   void forget_deleted_topics();
 
-  // For audits. Null if there is no such group.
+  // Null if there is no such group.
   const Stored* stored(std::string_view id) const;
 
  private:

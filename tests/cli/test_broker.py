@@ -104,3 +104,16 @@ def test_junk_costs_only_its_own_connection(shared_cluster, junk):
 def test_the_settings_page_matches_the_table(binary):
     page = subprocess.run([sys.executable, ROOT / "scripts" / "settings-page"], capture_output=True, check=True)
     assert page.stdout.decode() == (ROOT / "docs" / "settings.md").read_text(), "run scripts/settings-page"
+
+
+def test_a_lone_voter_gives_the_groups_as_many_replicas_as_it_has_brokers(klog, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        voter = f"127.0.0.1:{free.getsockname()[1]}"
+    clusters = []
+    for node, roles, peer in ((1, "broker,controller", voter), (2, "broker", "127.0.0.1:0")):
+        settings = [f"node.id={node}", f"process.roles={roles}", f"controller.quorum.voters=1@{voter}"]
+        settings.append(f"listeners=PLAINTEXT://127.0.0.1:0,CONTROLLER://{peer}")
+        clusters.append(start(klog, "--dir", tmp_path / str(node), *(f"--set={each}" for each in settings))[1])
+    first = clusters[0]
+    first.klog("groups", "reset", "g", "--topic", first.create_topic(), "--to", 0, "--execute")
+    assert len(first.partition("__consumer_offsets")["replicas"]) == 2

@@ -11,9 +11,10 @@ void handle(Broker& broker, const CreatePartitionsRequest& request, Reply<Create
   for (const CreatePartitionsRequest::Topic& wanted : request.topics) {
     response.results.push_back({.name = wanted.name});
     if (metadata::is_internal_topic(wanted.name)) {
-      set_error(response.results.back(),
-                {.code = ErrorCode::invalid_request,
-                 .cause = fmt::format("more partitions of {} would move groups away from their offsets", wanted.name)});
+      set_error(
+          response.results.back(),
+          {.code = ErrorCode::invalid_request,
+           .cause = fmt::format("more partitions of {} would move its keys away from their records", wanted.name)});
       continue;
     }
     growth.topics.push_back({.name = wanted.name, .count = wanted.count});

@@ -20,6 +20,7 @@ bool passes_filter(const group::Names& filter, std::string_view word) {
 }  // namespace
 
 void handle(Broker& broker, const ListGroupsRequest& request, Reply<ListGroupsResponse> reply) {
+  if (broker.replicas()->is_cut_off()) return reply.send({.error = ErrorCode::coordinator_not_available});
   if (broker.groups()->is_loading()) return reply.send({.error = ErrorCode::coordinator_load_in_progress});
   const group::Names states = fold_filter(request.states_filter), types = fold_filter(request.types_filter);
   const auto all = gather(broker, std::move(reply));
