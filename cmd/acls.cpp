@@ -57,14 +57,9 @@ std::vector<NamedResource> named_resources(const Arguments& args) {
 
 // Kafka's tool spells them DescribeConfigs or DESCRIBE_CONFIGS.
 Result<AclOperation> parse_acl_operation(std::string_view text) {
-  const auto fold = [](std::string_view word) {
-    std::string folded = to_lower(word);
-    std::erase_if(folded, [](char c) { return c == '-' || c == '_'; });
-    return folded;
-  };
   const auto words = security::words_of(AclOperation{});
   const auto usable = words.subspan(static_cast<std::size_t>(AclOperation::all));
-  const auto found = std::ranges::find(usable, fold(text), fold);
+  const auto found = std::ranges::find(usable, fold_word(text), fold_word);
   if (found != usable.end()) return static_cast<AclOperation>(&*found - words.data());
   return usage_error(fmt::format("--operation: {} is no operation", quote(text)),
                      fmt::format("use one of {}", fmt::join(usable, ", ")));
@@ -74,6 +69,7 @@ Result<std::set<AclOperation>> operations_on(const Arguments& args, AclResource 
   using enum AclOperation;
   std::set<AclOperation> operations;
   for (const std::string& list : args.all("--operation")) {
+    if (split_list(list).empty()) KLOG_TRY(parse_acl_operation(list));  // Or it would match every operation.
     for (const std::string_view word : split_list(list)) {
       const AclOperation operation = KLOG_TRY(parse_acl_operation(word));
       operations.insert(operation);

@@ -8,6 +8,7 @@
 #include "base/strings.h"
 #include "base/units.h"
 #include "cmd/suggest.h"
+#include "runtime/posix/process.h"
 
 namespace klog::cmd {
 
@@ -78,8 +79,8 @@ std::unexpected<Error> Arguments::bad_value(std::string_view name, const Error& 
 }
 
 std::optional<std::string> environment(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr && *value != '\0' ? std::optional<std::string>{value} : std::nullopt;
+  std::string value = posix::environment_variable(name);
+  return value.empty() ? std::nullopt : std::optional{std::move(value)};
 }
 
 }  // namespace klog::cmd

@@ -8,9 +8,9 @@
 #include "cmd/client_flags.h"
 #include "cmd/cluster.h"
 #include "cmd/output.h"
+#include "runtime/posix/process.h"
 #include "tools/admin_session.h"
 #include "tools/cluster_report.h"
-#include "tools/wall_time.h"
 
 namespace klog::cmd {
 namespace {
@@ -125,15 +125,14 @@ void print_quorum_json(const QuorumInfo& quorum) {
 }
 
 void print_quorum_text(const QuorumInfo& quorum) {
-  const auto cell = [](const auto& value) { return value ? fmt::format("{}", *value) : "-"; };
-  const auto ago = [now = tools::wall_time()](Timestamp time) {
+  const auto ago = [now = posix::wall_time()](Timestamp time) {
     return format_duration(std::max<Duration>(from_millis(raw(now) - raw(time)), 1ms)) + " ago";
   };
-  print(fmt::format("Leader          {}\nEpoch           {}\nHigh watermark  {}\n\n", cell(quorum.leader), quorum.epoch,
-                    quorum.high_watermark));
+  print(fmt::format("Leader          {}\nEpoch           {}\nHigh watermark  {}\n\n", or_dash(quorum.leader),
+                    quorum.epoch, quorum.high_watermark));
   Table table{{"NODE", "ROLE", "END", "LAG", "HEARD"}};
   const auto add = [&](const QuorumInfo::Member& member, std::string_view role) {
-    table.add(member.id, role, cell(member.end_offset), cell(quorum_lag(quorum, member)),
+    table.add(member.id, role, or_dash(member.end_offset), or_dash(quorum_lag(quorum, member)),
               member.last_heard ? ago(*member.last_heard) : "-");
   };
   for (const QuorumInfo::Member& voter : quorum.voters) add(voter, voter.id == quorum.leader ? "leader" : "voter");

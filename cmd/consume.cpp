@@ -6,9 +6,9 @@
 #include "cmd/output.h"
 #include "cmd/progress_bar.h"
 #include "cmd/stop_watcher.h"
+#include "runtime/posix/process.h"
 #include "text/escapes.h"
 #include "tools/consume_run.h"
-#include "tools/wall_time.h"
 
 namespace klog::cmd {
 namespace {
@@ -19,9 +19,9 @@ constexpr Duration consume_stop_grace = 3s;
 constexpr std::size_t max_tail = 1'000'000;
 constexpr std::size_t max_workers = 256;
 
-std::string literal_in_format(std::string_view text) {
+std::string literal_in_format(std::string_view flag) {
   std::string literal;
-  for (const char byte : text) literal.append(byte == '%' ? 2 : 1, byte);
+  for (const char byte : text::unescape(flag)) literal.append(byte == '%' || byte == '\\' ? 2 : 1, byte);
   return literal;
 }
 
@@ -65,21 +65,10 @@ Result<std::vector<PartitionId>> partitions_of(const Arguments& args) {
 
 Result<text::OffsetRange> range_of(const Arguments& args) {
   KLOG_TRY(args.at_most_one_of({"--offset", "--from-beginning"}));
-  Result<text::OffsetRange> range = text::parse_offset_range(args.all("--offset"), tools::wall_time());
+  Result<text::OffsetRange> range = text::parse_offset_range(args.all("--offset"), posix::wall_time());
   if (!range) return usage_error("--offset: " + range.error().cause, range.error().fix);
   if (args.has("--exit") && !range->end) range->end = text::log_end;
   return range;
-}
-
-bool brackets_non_ascii(std::string_view expression) {
-  bool inside = false;
-  for (std::size_t i = 0; i < expression.size(); ++i) {
-    const char byte = expression[i];
-    if (inside && static_cast<unsigned char>(byte) > 0x7f) return true;
-    if (!inside && byte == '\\') ++i;
-    inside = inside ? byte != ']' : byte == '[';
-  }
-  return false;
 }
 
 Result<tools::ConsumeJob> consume_job(const Arguments& args) {
@@ -99,7 +88,7 @@ Result<tools::ConsumeJob> consume_job(const Arguments& args) {
   job.range = KLOG_TRY(range_of(args));
   job.filter.headers = KLOG_TRY(args.pairs("--header"));
   job.filter.value = KLOG_TRY(args.parsed("--grep", tools::Pattern::compile));
-  if (const auto grep = args.text("--grep"); grep && brackets_non_ascii(*grep)) {
+  if (const auto grep = args.text("--grep"); grep && tools::Pattern::brackets_non_ascii(*grep)) {
     warn("--grep matches bytes, so [...] cannot hold a character that is not ASCII; write (a|é) for [aé]");
   }
   job.count = KLOG_TRY(args.integer<std::int64_t>("--count"));

@@ -7,7 +7,7 @@
 #include "cmd/output.h"
 #include "cmd/stop_watcher.h"
 #include "devcluster/event_files.h"
-#include "tools/wall_time.h"
+#include "runtime/posix/process.h"
 
 namespace klog::cmd {
 namespace {
@@ -18,7 +18,7 @@ Result<devcluster::EventFilter> dev_event_filter(const Arguments& args) {
   devcluster::EventFilter filter{.topic = args.text("--topic"), .group = args.text("--group")};
   for (const std::string& list : args.all("--type")) KLOG_TRY(filter.add_types(list));
   filter.since =
-      KLOG_TRY(args.parsed("--since", [](std::string_view text) { return parse_time(text, tools::wall_time()); }));
+      KLOG_TRY(args.parsed("--since", [](std::string_view text) { return parse_time(text, posix::wall_time()); }));
   return filter;
 }
 

@@ -22,22 +22,16 @@ Status confirm_loss(const Arguments& args, const client::Settings& settings, std
 }
 
 // Kafka spells a state "PreparingRebalance" in its answers, and takes "preparing_rebalance" too.
-std::string plain_state(std::string_view state) {
-  std::string plain = to_lower(state);
-  std::erase_if(plain, [](char c) { return c == '_' || c == '-'; });
-  return plain;
-}
-
 Result<std::set<std::string>> parse_group_states(std::string_view list) {
   const std::vector<std::string_view> known{
       "Stable", "Empty", "PreparingRebalance", "CompletingRebalance", "Assigning", "Reconciling", "Dead"};
   std::set<std::string> states;
   for (const std::string_view state : split_list(list)) {
-    if (std::ranges::count(known, plain_state(state), plain_state) == 0) {
+    if (std::ranges::count(known, fold_word(state), fold_word) == 0) {
       return usage_error(fmt::format("{} is no state of a group", quote(state)),
                          fmt::format("give any of {}", fmt::join(known, ", ")));
     }
-    states.insert(plain_state(state));
+    states.insert(fold_word(state));
   }
   return states;
 }
@@ -50,7 +44,7 @@ Result<int> list_groups(const Arguments& args) {
   tools::AdminSession session{settings};
   std::vector<client::GroupListing> groups = KLOG_TRY(session.admin.list_groups());
   std::erase_if(groups, [&](const client::GroupListing& group) {
-    return (states && !states->contains(plain_state(group.state))) || (protocol && group.protocol != *protocol);
+    return (states && !states->contains(fold_word(group.state))) || (protocol && group.protocol != *protocol);
   });
   print_group_list(groups, args.json());
   return exit_done;

@@ -8,16 +8,11 @@
 #include "base/units.h"
 #include "cmd/groups.h"
 #include "cmd/output.h"
+#include "runtime/posix/process.h"
 #include "tools/report_json.h"
-#include "tools/wall_time.h"
 
 namespace klog::cmd {
 namespace {
-
-template <class T>
-std::string known_or_dash(const std::optional<T>& value) {
-  return value ? fmt::format("{}", *value) : "-";
-}
 
 std::map<std::string, std::vector<PartitionId>> share_by_topic(const client::GroupMemberInfo& member) {
   std::map<std::string, std::vector<PartitionId>> topics;
@@ -41,9 +36,9 @@ void print_progress_table(const tools::GroupReport& report, Timestamp now) {
   Table table{{"TOPIC", "PARTITION", "COMMITTED", "END", "LAG", "AGE", "MEMBER"}};
   for (const tools::PartitionProgress& row : report.partitions) {
     const std::optional<std::int64_t> age = row.lag_ms(now);
-    table.add(row.partition.topic, row.partition.partition, known_or_dash(row.committed), known_or_dash(row.end),
+    table.add(row.partition.topic, row.partition.partition, or_dash(row.committed), or_dash(row.end),
               row.backlog ? fmt::format("{}{}", row.backlog->exact ? "" : "~", row.backlog->records) : "-",
-              age && row.backlog->records > 0 ? format_duration(from_millis(*age)) : "-", known_or_dash(row.member));
+              age && row.backlog->records > 0 ? format_duration(from_millis(*age)) : "-", or_dash(row.member));
   }
   table.print();
 }
@@ -63,7 +58,7 @@ void print_group_list(std::span<const client::GroupListing> groups, bool json) {
 }
 
 void print_group_report(const tools::GroupReport& report, GroupSections sections, bool json) {
-  const Timestamp now = tools::wall_time();
+  const Timestamp now = posix::wall_time();
   if (json) {
     std::string line;
     JsonWriter object{line};
@@ -76,7 +71,7 @@ void print_group_report(const tools::GroupReport& report, GroupSections sections
   print_line(printable(fmt::format("Protocol     {}{}{}", group.protocol, report.info.assignor.empty() ? "" : ", ",
                                    report.info.assignor)));
   print_line(fmt::format("Coordinator  {}", group.coordinator));
-  print_line(fmt::format("Lag          {}", known_or_dash(report.lag())));
+  print_line(fmt::format("Lag          {}", or_dash(report.lag())));
   if (sections.members && !report.info.members.empty()) print_member_table(report.info);
   if (sections.offsets && !report.partitions.empty()) print_progress_table(report, now);
 }
@@ -85,7 +80,7 @@ void print_reset(const std::string& group, std::span<const tools::ResetMove> mov
   Table table{{"TOPIC", "PARTITION", "COMMITTED", "NEW"}};
   std::string lines;
   for (const tools::ResetMove& move : moves) {
-    table.add(move.partition.topic, move.partition.partition, known_or_dash(move.from), move.to);
+    table.add(move.partition.topic, move.partition.partition, or_dash(move.from), move.to);
     JsonWriter object{lines};
     object.begin_object()
         .field("group", group)

@@ -5,8 +5,8 @@
 #include "cmd/client_flags.h"
 #include "cmd/groups.h"
 #include "cmd/output.h"
+#include "runtime/posix/process.h"
 #include "tools/suggestions.h"
-#include "tools/wall_time.h"
 
 namespace klog::cmd {
 namespace {
@@ -14,7 +14,7 @@ namespace {
 using ResetTarget = decltype(tools::ResetOrder::target);
 
 Result<text::Bound> parse_moment(std::string_view word) {
-  const Timestamp time = KLOG_TRY(parse_time(word, tools::wall_time()));
+  const Timestamp time = KLOG_TRY(parse_time(word, posix::wall_time()));
   return text::Bound{text::Bound::Kind::time, raw(time)};
 }
 
@@ -22,7 +22,7 @@ Result<text::Bound> parse_age(std::string_view word) {
   std::optional<Duration> age = parse_iso_duration(word);
   if (const Result<Duration> plain = parse_duration(word)) age = *plain;
   if (!age) return usage_error(fmt::format("{} is not a duration", quote(word)), "give one such as 90m or PT1H30M");
-  return text::Bound{text::Bound::Kind::time, std::max<std::int64_t>(raw(tools::wall_time()) - to_millis(*age), 0)};
+  return text::Bound{text::Bound::Kind::time, std::max<std::int64_t>(raw(posix::wall_time()) - to_millis(*age), 0)};
 }
 
 Result<text::Bound> parse_place(std::string_view word) {
@@ -104,7 +104,10 @@ Status move_group(client::BlockingAdmin& admin, const Arguments& args, const std
 Result<int> reset_group(const Arguments& args) {
   const std::optional<ResetTarget> target = KLOG_TRY(reset_target(args));
   KLOG_TRY(check_reset_flags(args, target.has_value()));
-  const client::Settings settings = KLOG_TRY(client_settings(args));
+  // An offset that is named may lie past an open transaction. The end, and a time, are looked for before it.
+  const auto* place = target ? std::get_if<text::Bound>(&*target) : nullptr;
+  const bool is_looked_for = place != nullptr && place->kind != text::Bound::Kind::offset;
+  const client::Settings settings = KLOG_TRY(client_settings(args, {.read_committed = is_looked_for}));
   tools::AdminSession session{settings};
   const std::vector<TopicPartition> partitions = KLOG_TRY(tools::find_partitions(session.admin, args.all("--topic")));
   if (!target) {

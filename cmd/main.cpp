@@ -12,6 +12,7 @@
 #include "console/console.h"
 #include "devcluster/console_door.h"
 #include "runtime/event_loop.h"
+#include "runtime/posix/process.h"
 
 namespace klog::cmd {
 namespace {
@@ -36,7 +37,7 @@ bool mentions_json(const std::vector<std::string>& words) {
 }
 
 Result<int> serve_console(std::string_view socket) {
-  const auto home = devcluster::Home::at(devcluster::environment_variable(devcluster::supervisor_variable));
+  const auto home = devcluster::Home::at(posix::environment_variable(devcluster::supervisor_variable));
   KLOG_TRY(console::serve(home, posix::Descriptor{parse_integer<int>(socket).value_or(-1)}));
   return exit_done;
 }

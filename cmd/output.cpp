@@ -69,6 +69,11 @@ Status write_stdout(std::string_view bytes) {
 void print(std::string_view bytes) {
   const Status written = write_stdout(bytes);
   // Not exit(): other threads may still be running.
+  if (!written && written.error().code != ErrorCode::cancelled) ::_exit(report(written.error()));
+}
+
+void print_while_read(std::string_view bytes) {
+  const Status written = write_stdout(bytes);
   if (!written) ::_exit(written.error().code == ErrorCode::cancelled ? exit_done : report(written.error()));
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -23,8 +24,11 @@ void report_as_json(bool json);
 
 // Writes to stdout at once, so gather lines that come in their thousands. Fails with `cancelled` on a closed pipe.
 Status write_stdout(std::string_view bytes);
-// The same, but a failure ends the process: quietly if the pipe is closed, else with the error.
+// The same, but a closed pipe is ignored, since changes or a verdict may be still to come. Other failures end the
+// process.
 void print(std::string_view bytes);
+// For a command that does nothing but print. A closed pipe ends the process, quietly.
+void print_while_read(std::string_view bytes);
 // One line; for JSON Lines, what a JsonWriter wrote.
 void print_line(std::string_view line);
 
@@ -46,6 +50,12 @@ void show_status(std::string_view line);
 
 // Asks on the terminal, and fails unless the answer is yes. Succeeds without asking when stdin is not a terminal.
 Status confirm(std::string_view question);
+
+// A table's cell for what may be unknown.
+template <class T>
+std::string or_dash(const std::optional<T>& value) {
+  return value ? fmt::format("{}", *value) : "-";
+}
 
 // Text in aligned columns. Control characters in cells are always escaped. On a terminal, cells wrap to fit its width;
 // in a pipe, a row is a line.

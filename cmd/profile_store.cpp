@@ -1,7 +1,6 @@
 #include "cmd/profile_store.h"
 
 #include <algorithm>
-#include <cctype>
 #include <cstdlib>
 #include <filesystem>
 
@@ -31,18 +30,12 @@ Result<std::string> profile_folder() {
   return fail(ErrorCode::not_found, "there is no place for profiles, as HOME is not set", "set HOME or KLOG_HOME");
 }
 
-bool is_profile_name(std::string_view name) {
-  const auto is_alphanumeric = [](char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0; };
-  return !name.empty() && name.size() <= 64 && is_alphanumeric(name.front()) &&
-         std::ranges::all_of(name, [&](char c) { return is_alphanumeric(c) || c == '-' || c == '_' || c == '.'; });
-}
-
 Result<std::string> profile_path(std::string_view name) {
   if (name.starts_with(dev_profile_prefix)) {
     return usage_error(fmt::format("{} stands for a dev cluster", quote(name)),
                        "such a profile comes and goes with `klog dev-cluster up` and `down`");
   }
-  if (!is_profile_name(name)) {
+  if (!is_plain_name(name)) {
     return usage_error(fmt::format("{} cannot name a profile", quote(name)),
                        "use up to 64 letters, digits, '-', '_' and '.', starting with a letter or a digit");
   }
@@ -114,7 +107,7 @@ std::vector<std::string> profile_names() {
   for (std::filesystem::directory_iterator entry{profile_folder().value_or(""), error}, end; entry != end;
        entry.increment(error)) {
     std::string name = entry->path().stem();
-    if (entry->path().extension() == profile_extension && is_profile_name(name)) names.push_back(std::move(name));
+    if (entry->path().extension() == profile_extension && is_plain_name(name)) names.push_back(std::move(name));
   }
   std::ranges::sort(names);
   for (const std::string& name : devcluster::cluster_names()) {

@@ -7,8 +7,8 @@
 #include "base/units.h"
 #include "cmd/client_flags.h"
 #include "cmd/output.h"
+#include "runtime/posix/process.h"
 #include "tools/read_plan.h"
-#include "tools/wall_time.h"
 
 namespace klog::cmd {
 namespace {
@@ -16,7 +16,7 @@ namespace {
 Result<text::Bound> parse_trim_point(std::string_view word) {
   if (word == "end") return text::log_end;
   if (word.starts_with('@')) {
-    const Result<Timestamp> time = parse_time(word.substr(1), tools::wall_time());
+    const Result<Timestamp> time = parse_time(word.substr(1), posix::wall_time());
     if (!time) return usage_error(fmt::format("--before: {}", time.error().cause), time.error().fix);
     return text::Bound{text::Bound::Kind::time, raw(*time)};
   }

@@ -13,11 +13,6 @@
 namespace klog::cmd {
 namespace {
 
-template <class T>
-std::string cell_or_dash(const std::optional<T>& value) {
-  return value ? fmt::format("{}", *value) : "-";
-}
-
 std::string node_list(std::span<const NodeId> nodes) {
   return nodes.empty() ? "-" : fmt::format("{}", fmt::join(nodes, ","));
 }
@@ -25,7 +20,7 @@ std::string node_list(std::span<const NodeId> nodes) {
 void print_report_text(const client::TopicInfo& topic, const tools::TopicReport& report) {
   print_line(fmt::format("Topic    {}{}", printable(topic.name), topic.internal ? " (internal)" : ""));
   print_line(fmt::format("Id       {}", topic.id ? topic.id.to_string() : "-"));
-  for (const client::ConfigEntry& entry : report.configs) {
+  for (const client::SettingInfo& entry : report.configs) {
     print_line(printable(fmt::format("Setting  {}={}", entry.name, entry.value.value_or("(secret)"))));
   }
   const bool is_tiered = std::ranges::any_of(report.partitions, [](const auto& each) { return each.tier.has_value(); });
@@ -33,9 +28,13 @@ void print_report_text(const client::TopicInfo& topic, const tools::TopicReport&
   if (is_tiered) headings.insert(headings.end(), {"LOCAL-START", "LOCAL", "REMOTE"});
   Table table{headings};
   for (const auto& [info, start, end, tier] : report.partitions) {
-    std::vector<std::string> row{fmt::format("{}", info.id), cell_or_dash(info.leader), cell_or_dash(info.leader_epoch),
-                                 node_list(info.replicas),   node_list(info.isr),       cell_or_dash(start),
-                                 cell_or_dash(end)};
+    std::vector<std::string> row{fmt::format("{}", info.id),
+                                 or_dash(info.leader),
+                                 or_dash(info.leader_epoch),
+                                 node_list(info.replicas),
+                                 node_list(info.isr),
+                                 or_dash(start),
+                                 or_dash(end)};
     if (tier) {
       row.insert(row.end(), {fmt::format("{}", tier->local_start), format_size(tier->local_bytes),
                              format_size(tier->remote_bytes)});

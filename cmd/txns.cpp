@@ -8,8 +8,8 @@
 #include "cmd/client_flags.h"
 #include "cmd/commands.h"
 #include "cmd/output.h"
+#include "runtime/posix/process.h"
 #include "tools/transaction_report.h"
-#include "tools/wall_time.h"
 
 namespace klog::cmd {
 namespace {
@@ -49,7 +49,7 @@ std::string transaction_json(const TransactionReport& report, std::optional<bool
 
 std::string time_open(const TransactionInfo& info) {
   if (!info.started) return "-";
-  return format_duration(from_millis(std::max<std::int64_t>(raw(tools::wall_time()) - raw(*info.started), 0)));
+  return format_duration(from_millis(std::max<std::int64_t>(raw(posix::wall_time()) - raw(*info.started), 0)));
 }
 
 std::string partitions_or_dash(const auto& partitions) {

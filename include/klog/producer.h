@@ -27,6 +27,11 @@ struct Delivery {
 // throws.
 using OnDelivery = std::function<void(const Delivery&)>;
 
+// Chooses the partition, below `count`, of a record that names none. Any other number, or an exception, fails the
+// record. It runs on the producer's own thread, as an OnDelivery does.
+using Partitioner = std::function<std::int32_t(std::string_view topic, std::optional<std::string_view> key,
+                                               std::optional<std::string_view> value, std::int32_t count)>;
+
 // Writes records in batches, in the background. By default each is written once, in order within its partition, and
 // acknowledged by all in-sync replicas.
 // Threads: any number at once.
@@ -34,6 +39,7 @@ class KLOG_EXPORT Producer {
  public:
   // `brokers` is "HOST:PORT,...". Nothing is connected before the first record.
   explicit Producer(std::string_view brokers, const Settings& settings = {}, OnWarning on_warning = {});
+  Producer(std::string_view brokers, const Settings& settings, OnWarning on_warning, Partitioner partitioner);
   Producer(Producer&& other) noexcept;
   Producer& operator=(Producer&& other) noexcept;
   // Waits as flush() does, but can only warn of a failure.

@@ -69,7 +69,7 @@ void Admin::delete_topic(std::string_view topic) { or_throw(state_of(state_).adm
 
 Settings Admin::topic_settings(std::string_view topic) {
   Settings settings;
-  for (const client::ConfigEntry& entry : or_throw(state_of(state_).admin.describe_configs(std::string{topic}))) {
+  for (const client::SettingInfo& entry : or_throw(state_of(state_).admin.describe_settings(std::string{topic}))) {
     if (entry.value) settings.emplace(entry.name, *entry.value);
   }
   return settings;

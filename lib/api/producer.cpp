@@ -1,6 +1,19 @@
 #include "api/sending.h"
 
 namespace klog::v1 {
+namespace {
+
+client::CustomPartitioner guarded(Partitioner choose) {
+  return [choose = std::move(choose)](auto topic, auto key, auto value, std::size_t count) {
+    try {
+      return PartitionId{choose(topic, key, value, static_cast<std::int32_t>(count))};
+    } catch (...) {
+      return none_of<PartitionId>;
+    }
+  };
+}
+
+}  // namespace
 
 class Producer::State {
  public:
@@ -31,11 +44,15 @@ class Producer::State {
   Sending sending_;
 };
 
-Producer::Producer(std::string_view brokers, const Settings& settings, OnWarning on_warning) {
+Producer::Producer(std::string_view brokers, const Settings& settings, OnWarning on_warning)
+    : Producer{brokers, settings, std::move(on_warning), {}} {}
+
+Producer::Producer(std::string_view brokers, const Settings& settings, OnWarning on_warning, Partitioner partitioner) {
   Settings plain = settings;
   const bool had_id = plain.erase("transactional.id") > 0;
-  const client::Settings inner = inner_settings(brokers, plain, std::move(on_warning));
+  client::Settings inner = inner_settings(brokers, plain, std::move(on_warning));
   if (had_id) inner.on_warning("client setting 'transactional.id' is ignored, as only a TransactionalProducer has one");
+  if (partitioner) inner.partitioner = guarded(std::move(partitioner));
   state_ = std::make_unique<State>(inner);
 }
 

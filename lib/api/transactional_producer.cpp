@@ -37,8 +37,10 @@ class TransactionalProducer::State {
   void commit() {
     const auto turn = sending_.take_turn();
     sending_.flush();
-    or_throw(sending_.inner().commit());
-    begun_ = false;
+    const Status committed = sending_.inner().commit();
+    // A record that was turned away meanwhile would fail the next commit(), as if this one were known to have failed.
+    if (committed || committed.error().code == ErrorCode::commit_outcome_unknown) begun_ = false;
+    or_throw(committed);
   }
 
   void abort() {

@@ -44,6 +44,23 @@ std::string_view trim(std::string_view text) {
 std::string to_lower(std::string_view text) { return shift_case(text, 'A', 'a'); }
 std::string to_upper(std::string_view text) { return shift_case(text, 'a', 'A'); }
 
+std::string fold_word(std::string_view word) {
+  std::string folded = to_lower(word);
+  std::erase_if(folded, [](char c) { return c == '-' || c == '_'; });
+  return folded;
+}
+
+bool is_made_of(std::string_view text, std::string_view others) {
+  return std::ranges::all_of(text, [others](char c) {
+    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || others.contains(c);
+  });
+}
+
+bool is_plain_name(std::string_view name) {
+  return !name.empty() && name.size() <= longest_plain_name && is_made_of(name.substr(0, 1), "") &&
+         is_made_of(name, "-_.");
+}
+
 std::vector<std::string_view> split_list(std::string_view text, char separator) {
   std::vector<std::string_view> items;
   while (!text.empty()) {

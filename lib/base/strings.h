@@ -14,6 +14,13 @@ namespace klog {
 std::string_view trim(std::string_view text);
 std::string to_lower(std::string_view text);
 std::string to_upper(std::string_view text);
+// In lower case and without '-' and '_', so that DescribeConfigs, DESCRIBE_CONFIGS and describe-configs are one word.
+std::string fold_word(std::string_view word);
+// Whether all of `text` is ASCII letters, digits and characters of `others`.
+bool is_made_of(std::string_view text, std::string_view others);
+// Of a profile or a dev cluster: safe as a file's name, and never taken for a flag.
+inline constexpr std::size_t longest_plain_name = 64;
+bool is_plain_name(std::string_view name);
 // The trimmed items of a list such as "a, b,,c", without the empty ones.
 std::vector<std::string_view> split_list(std::string_view text, char separator = ',');
 

@@ -41,8 +41,7 @@ Result<config::Properties> read_note(Disk& disk, const std::string& path) {
 // The directory's own name must be durable too, and so must those of any parents that were created with it.
 Status create_durably(Disk& disk, const std::string& path) {
   if (disk.list(path)) return {};
-  const std::size_t slash = path.rfind('/');
-  const std::string parent = slash == std::string::npos ? "." : path.substr(0, std::max<std::size_t>(slash, 1));
+  const std::string parent = parent_directory(path);
   if (parent != path) KLOG_TRY(create_durably(disk, parent));
   KLOG_TRY(disk.create_directory(path));
   return disk.sync_directory(parent);

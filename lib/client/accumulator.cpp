@@ -59,7 +59,7 @@ void Accumulator::count_partitions(std::string_view name, Callback<Result<std::s
 void Accumulator::await_metadata(Topic& topic) {
   if (topic.waiting_since) return;
   topic.waiting_since = runtime_.clock.now();
-  cluster_.refresh();
+  cluster_.refresh_for(topic.state);
 }
 
 void Accumulator::park(Topic& topic, OutgoingRecord record, Timestamp wall_time) {
@@ -89,11 +89,13 @@ void Accumulator::use_metadata() {
   for (auto& [name, topic] : topics_) {
     plan_rotation(topic);
     if (!topic.waiting_since) continue;
-    const std::optional<Error> verdict = topic.state.known() ? std::nullopt : cluster_.verdict_on(topic.state);
-    if (topic.state.known() || verdict) {
+    // What was known before may lack the very partition that is waited for.
+    const bool is_described = topic.state.known() && cluster_.is_reachable();
+    const std::optional<Error> verdict = is_described ? std::nullopt : cluster_.verdict_on(topic.state);
+    if (is_described || verdict) {
       unpark(topic, verdict);
     } else {
-      cluster_.refresh();
+      cluster_.refresh_for(topic.state);
     }
   }
 }

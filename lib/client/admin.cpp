@@ -56,10 +56,6 @@ void Admin::describe_topic(std::string name, Done<TopicInfo> done) {
   engine_->start(std::move(done), steps::describe_topic, std::move(name));
 }
 
-void Admin::describe_configs(std::string topic, Done<std::vector<ConfigEntry>> done) {
-  engine_->start(std::move(done), steps::describe_configs, std::move(topic));
-}
-
 void Admin::list_offsets(std::vector<OffsetQuery> queries, Done<std::vector<std::optional<Offset>>> done) {
   engine_->start(std::move(done), steps::list_offsets, std::move(queries));
 }

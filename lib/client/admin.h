@@ -57,8 +57,6 @@ class Admin {
   void list_topics(Done<std::vector<TopicInfo>> done);
   // Never creates it: a missing topic is `unknown_topic_or_partition`.
   void describe_topic(std::string name, Done<TopicInfo> done);
-  // By name.
-  void describe_configs(std::string topic, Done<std::vector<ConfigEntry>> done);
   // An offset for each query, in order; nothing where no record is as new as the time asked for.
   // It waits for partitions that have no leader.
   void list_offsets(std::vector<OffsetQuery> queries, Done<std::vector<std::optional<Offset>>> done);

@@ -10,9 +10,6 @@
 namespace klog::client::steps {
 namespace {
 
-// How long a change that is made waits for the last brokers to hear of it.
-constexpr Duration spread_patience = 1s;
-
 // Whether a change to one topic is made. If not, the operation retries or fails. `done_already` is what the controller
 // says when it is asked twice, which means success if we may have been the first to ask.
 bool accepted(Operation& operation, const std::string& name, const auto& results, ErrorCode done_already) {
@@ -117,6 +114,7 @@ Terms creation_terms(const NewTopic& topic) {
 }  // namespace
 
 void check_topic(Operation& operation, const Finish<void>& finish, const NewTopic& topic) {
+  if (!settings_fit(operation, topic.configs)) return;
   protocol::CreateTopicsRequest request = creation_request(operation, topic);
   request.validate_only = true;
   operation.ask(std::move(request), creation_terms(topic),
@@ -126,6 +124,7 @@ void check_topic(Operation& operation, const Finish<void>& finish, const NewTopi
 }
 
 void create_topic(Operation& operation, const Finish<TopicInfo>& finish, const NewTopic& topic) {
+  if (!settings_fit(operation, topic.configs)) return;
   const protocol::CreateTopicsRequest request = creation_request(operation, topic);
   const Terms terms = creation_terms(topic);
   look_first(operation, topic.name, [=](Operation& same, bool existed) {

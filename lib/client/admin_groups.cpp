@@ -114,14 +114,6 @@ void describe_consumer_group(Operation& operation, const Finish<GroupInfo>& fini
       .call(protocol::ConsumerGroupDescribeRequest{.group_ids = {group}}, {}, operation.guard(std::move(on_answer)));
 }
 
-// The entry for a partition in a request's topics. Those of one topic must come in a row.
-template <class Topic>
-auto& add_partition_entry(std::vector<Topic>& topics, const TopicPartition& name) {
-  if (topics.empty() || topics.back().name != name.topic) topics.push_back({.name = name.topic});
-  topics.back().partitions.push_back({.partition_index = name.partition});
-  return topics.back().partitions.back();
-}
-
 }  // namespace
 
 void list_groups(Operation& operation, const Finish<std::vector<GroupListing>>& finish) {
@@ -129,7 +121,7 @@ void list_groups(Operation& operation, const Finish<std::vector<GroupListing>>& 
     // By name, since a group that is moving may be listed twice.
     const auto groups = std::make_shared<std::map<std::string, GroupListing>>();
     const auto pending = std::make_shared<std::size_t>(live.metadata.brokers.size());
-    operation.retry_if_silent_for(coordinator_patience);
+    operation.retry_if_silent();
     for (const auto& broker : live.metadata.brokers) {
       const NodeId node = broker.node_id;
       ask_node(operation, node, protocol::ListGroupsRequest{}, {},
@@ -150,7 +142,7 @@ void list_groups(Operation& operation, const Finish<std::vector<GroupListing>>& 
 
 void describe_group(Operation& operation, const Finish<GroupInfo>& finish, const std::string& group) {
   at_coordinator(operation, group, [=, &operation](NodeId node) {
-    operation.retry_if_silent_for(coordinator_patience);
+    operation.retry_if_silent();
     ask_node(operation, node, protocol::DescribeGroupsRequest{.groups = {group}}, {},
              [=, &operation](const protocol::DescribeGroupsResponse& response) {
                if (response.groups.empty()) return operation.retry(unanswered("group " + quote(group)));
@@ -166,7 +158,7 @@ void describe_group(Operation& operation, const Finish<GroupInfo>& finish, const
 }
 
 void group_positions(Operation& operation, const Finish<GroupPositions>& finish, const std::string& group) {
-  operation.retry_if_silent_for(coordinator_patience);
+  operation.retry_if_silent();
   ask_coordinator_of(
       operation, group, protocol::OffsetFetchRequest{.group_id = group}, {.min_version = 2, .max_version = 7},
       [=, &operation](const protocol::OffsetFetchResponse& response) {
@@ -187,7 +179,8 @@ void group_positions(Operation& operation, const Finish<GroupPositions>& finish,
 void set_group_positions(Operation& operation, const Finish<void>& finish, const std::string& group,
                          const GroupPositions& positions) {
   protocol::OffsetCommitRequest request{.group_id = group};
-  for (const auto& [name, offset] : positions) add_partition_entry(request.topics, name).committed_offset = offset;
+  for (const auto& [name, offset] : positions)
+    topic_entry(request.topics, name.topic).partitions.push_back({name.partition, offset});
   ask_coordinator_of(operation, group, std::move(request), {.max_version = 9},
                      [=, &operation](const protocol::OffsetCommitResponse& response) {
                        if (group_accepts_all(operation, response.topics, group)) finish({});
@@ -198,7 +191,7 @@ void delete_group_positions(Operation& operation, const Finish<void>& finish, co
                             const std::vector<TopicPartition>& partitions) {
   protocol::OffsetDeleteRequest request{.group_id = group};
   for (const TopicPartition& name : std::set<TopicPartition>{partitions.begin(), partitions.end()})
-    add_partition_entry(request.topics, name);
+    topic_entry(request.topics, name.topic).partitions.push_back({name.partition});
   ask_coordinator_of(
       operation, group, std::move(request), {}, [=, &operation](const protocol::OffsetDeleteResponse& response) {
         if (group_accepts(operation, response.error, group) && group_accepts_all(operation, response.topics, group))

@@ -19,7 +19,7 @@ void change_node(Operation& operation, const Finish<void>& finish, NodeId node, 
 }  // namespace
 
 void list_moves(Operation& operation, const Finish<Moves>& finish) {
-  operation.retry_if_silent_for(coordinator_patience);
+  operation.retry_if_silent();
   protocol::ListPartitionReassignmentsRequest request{.timeout_ms = controller_timeout(operation)};
   operation.ask(std::move(request), {}, [=, &operation](const protocol::ListPartitionReassignmentsResponse& response) {
     if (!went_well(operation, response, "the list of moves")) return;
@@ -35,8 +35,7 @@ void list_moves(Operation& operation, const Finish<Moves>& finish) {
 void move_replicas(Operation& operation, const Finish<void>& finish, const MoveTargets& targets) {
   protocol::AlterPartitionReassignmentsRequest request{.timeout_ms = controller_timeout(operation)};
   for (const auto& [name, replicas] : targets) {
-    if (request.topics.empty() || request.topics.back().name != name.topic) request.topics.push_back({name.topic});
-    request.topics.back().partitions.push_back({name.partition, replicas});
+    topic_entry(request.topics, name.topic).partitions.push_back({name.partition, replicas});
   }
   operation.ask(std::move(request), {}, [=, &operation](const protocol::AlterPartitionReassignmentsResponse& response) {
     if (!went_well(operation, response, "the move")) return;

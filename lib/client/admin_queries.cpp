@@ -5,14 +5,10 @@
 #include "client/errors.h"
 #include "client/offset_lookup.h"
 #include "client/topic_state.h"
-#include "protocol/messages/describe_configs.h"
 #include "protocol/messages/describe_quorum.h"
 
 namespace klog::client::steps {
 namespace {
-
-// After this, a silent broker has probably been replaced.
-constexpr Duration query_patience = 3s;
 
 // A topic that does not exist is an answer here, though elsewhere it is a reason to try again.
 void fail_or_retry(Operation& operation, const Error& error) {
@@ -55,7 +51,7 @@ void describe_quorum(Operation& operation, const Finish<QuorumInfo>& finish) {
   constexpr std::string_view subject = "the metadata quorum";
   DescribeQuorumRequest request;
   request.topics.push_back({std::string{DescribeQuorumRequest::metadata_topic}, {{PartitionId{0}}}});
-  operation.retry_if_silent_for(query_patience);
+  operation.retry_if_silent();
   operation.ask(std::move(request), {}, [&operation, finish, subject](const DescribeQuorumResponse& response) {
     if (response.error != ErrorCode::none)
       return operation.setback(refusal(response.error, subject, response.error_message));
@@ -80,25 +76,6 @@ void describe_topic(Operation& operation, const Finish<TopicInfo>& finish, const
   operation.fetch_metadata(std::vector{name}, [&operation, finish, name](const Brokers::Answer& answer) {
     Result<TopicInfo> topic = find_topic(answer.metadata, name);
     topic ? finish(std::move(topic)) : fail_or_retry(operation, topic.error());
-  });
-}
-
-void describe_configs(Operation& operation, const Finish<std::vector<ConfigEntry>>& finish, const std::string& topic) {
-  protocol::DescribeConfigsRequest request;
-  request.resources.push_back({protocol::ResourceType::topic, topic});
-  request.include_documentation = true;
-  operation.retry_if_silent_for(query_patience);
-  operation.ask(std::move(request), {}, [&operation, finish, topic](const protocol::DescribeConfigsResponse& response) {
-    if (response.results.empty()) return operation.retry(unanswered(topic_subject(topic)));
-    const auto& result = response.results[0];
-    if (result.error != ErrorCode::none) return fail_or_retry(operation, refusal(result.error, topic_subject(topic)));
-    std::vector<ConfigEntry> entries;
-    for (const auto& config : result.configs) {
-      entries.push_back({config.name, config.value, config.config_source == protocol::ConfigSource::dynamic_topic,
-                         config.documentation.value_or("")});
-    }
-    std::ranges::sort(entries, {}, &ConfigEntry::name);
-    finish(std::move(entries));
   });
 }
 
@@ -145,7 +122,7 @@ void ask_leaders(Operation& operation, const std::map<std::string, TopicInfo>& t
 
   const auto offsets = std::make_shared<OffsetList>(queries.size());
   const auto pending = std::make_shared<std::size_t>(shares.size());
-  operation.retry_if_silent_for(query_patience);
+  operation.retry_if_silent();
   for (auto& [key, share] : shares) {
     Callback<FoundOffsets> on_answer = [&operation, offsets, pending, then, places = share.places](FoundOffsets found) {
       for (std::size_t i = 0; i < found.size(); ++i) {

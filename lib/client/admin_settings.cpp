@@ -12,9 +12,6 @@ namespace {
 using protocol::ConfigSource, protocol::DescribeConfigsRequest, protocol::DescribeConfigsResponse;
 using ChangeResponse = protocol::IncrementalAlterConfigsResponse;
 
-// How long a change that is made waits for the last brokers to hear of it.
-constexpr Duration settings_spread_patience = 1s;
-
 struct ConfigResource {
   protocol::ResourceType type = protocol::ResourceType::broker;
   std::string name;
@@ -112,6 +109,7 @@ void await_settings(Operation& operation, const Finish<void>& finish, const Conf
 void describe_settings(Operation& operation, const Finish<std::vector<SettingInfo>>& finish,
                        const SettingOwner& owner) {
   const ConfigResource resource = resource_of(owner);
+  operation.retry_if_silent();
   DescribeConfigsRequest request{.include_documentation = true};
   request.resources.push_back({resource.type, resource.name});
   ask_about(operation, resource, request, &DescribeConfigsResponse::results,
@@ -128,6 +126,7 @@ void describe_settings(Operation& operation, const Finish<std::vector<SettingInf
 
 void check_settings(Operation& operation, const Finish<void>& finish, const SettingOwner& owner,
                     const std::vector<SettingChange>& changes) {
+  if (!settings_fit(operation, changes)) return;
   const ConfigResource resource = resource_of(owner);
   protocol::IncrementalAlterConfigsRequest request = change_request(resource, changes);
   request.validate_only = true;
@@ -137,10 +136,11 @@ void check_settings(Operation& operation, const Finish<void>& finish, const Sett
 
 void alter_settings(Operation& operation, const Finish<void>& finish, const SettingOwner& owner,
                     const std::vector<SettingChange>& changes) {
+  if (!settings_fit(operation, changes)) return;
   const ConfigResource resource = resource_of(owner);
   ask_about(operation, resource, change_request(resource, changes), &ChangeResponse::responses,
             [=, &operation](const ChangeResponse::Outcome& /*outcome*/) {
-              operation.settle_for(settings_spread_patience, [finish] { finish({}); });
+              operation.settle_for(spread_patience, [finish] { finish({}); });
               operation.run([=](Operation& same) { await_settings(same, finish, resource, changes); });
             });
 }

@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "base/strings.h"
 #include "client/admin.h"
 #include "client/errors.h"
 #include "client/operation.h"
@@ -18,7 +19,6 @@ void describe_cluster(Operation& operation, const Finish<ClusterInfo>& finish);
 void describe_quorum(Operation& operation, const Finish<QuorumInfo>& finish);
 void list_topics(Operation& operation, const Finish<std::vector<TopicInfo>>& finish);
 void describe_topic(Operation& operation, const Finish<TopicInfo>& finish, const std::string& name);
-void describe_configs(Operation& operation, const Finish<std::vector<ConfigEntry>>& finish, const std::string& topic);
 void list_offsets(Operation& operation, const Finish<OffsetList>& finish, const std::vector<OffsetQuery>& queries);
 
 // admin_disks.cpp
@@ -83,8 +83,8 @@ void add_voter(Operation& operation, const Finish<void>& finish, const QuorumInf
 void remove_voter(Operation& operation, const Finish<void>& finish, const QuorumInfo::Member& node);
 
 // What they share.
-// After this, a silent coordinator has probably been replaced.
-inline constexpr Duration coordinator_patience = 3s;
+// How long a change that is made waits for the last brokers to hear of it.
+inline constexpr Duration spread_patience = 1s;
 
 inline std::int32_t controller_timeout(const Operation& operation) {
   return wire_millis(std::min(operation.settings().timeout, operation.settings().request_timeout));
@@ -95,6 +95,16 @@ bool went_well(Operation& operation, const auto& part, std::string_view subject,
   if (part.error == ErrorCode::none || part.error == harmless) return true;
   operation.setback(refusal(part.error, subject, part.error_message));
   return false;
+}
+// Whether a request can carry the values of those settings whole. If not, the operation fails.
+bool settings_fit(Operation& operation, const auto& settings) {
+  for (const auto& [name, value] : settings) {
+    if (std::optional<std::string_view>{value}.value_or("").size() <= max_wire_name) continue;
+    operation.refuse({ErrorCode::invalid_config,
+                      fmt::format("the value of {} is above the limit of {} bytes", quote(name), max_wire_name)});
+    return false;
+  }
+  return true;
 }
 // What a second try is told, if there may have been a first.
 inline ErrorCode if_repeated(const Operation& operation, ErrorCode code) {

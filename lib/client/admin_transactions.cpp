@@ -72,7 +72,7 @@ void list_transactions(Operation& operation, const Finish<TransactionList>& fini
       for (auto& [id, info] : *by_id) all.push_back(std::move(info));
       finish(std::move(all));
     };
-    operation.retry_if_silent_for(coordinator_patience);
+    operation.retry_if_silent();
     for (const auto& broker : live.metadata.brokers) {
       const NodeId node = broker.node_id;
       ask_node(operation, node, protocol::ListTransactionsRequest{}, {},
@@ -90,7 +90,7 @@ void list_transactions(Operation& operation, const Finish<TransactionList>& fini
 void describe_transaction(Operation& operation, const Finish<TransactionInfo>& finish, const std::string& id) {
   const auto missing = fail(transaction_refusal(ErrorCode::transactional_id_not_found, id));
   const bool fits = !id.empty() && id.size() <= max_wire_name;
-  operation.retry_if_silent_for(coordinator_patience);
+  operation.retry_if_silent();
   operation.ask(protocol::FindCoordinatorRequest{fits ? id : "", protocol::CoordinatorType::transaction},
                 {.min_version = 1, .max_version = 3}, [=, &operation](const protocol::FindCoordinatorResponse& found) {
                   if (!fits) return finish(missing);
@@ -112,14 +112,13 @@ void list_open_writes(Operation& operation, const Finish<std::vector<OpenWrite>>
       for (const PartitionInfo& partition : topic.partitions) {
         if (!partition.leader || !operation.brokers().knows(*partition.leader)) continue;
         auto& topics = requests[*partition.leader].topics;
-        if (topics.empty() || topics.back().name != topic.name) topics.push_back({topic.name});
-        topics.back().partition_indexes.push_back(partition.id);
+        topic_entry(topics, topic.name).partition_indexes.push_back(partition.id);
       }
     }
     if (requests.empty()) return finish(std::vector<OpenWrite>{});
     const auto writes = std::make_shared<std::vector<OpenWrite>>();
     const auto pending = std::make_shared<std::size_t>(requests.size());
-    operation.retry_if_silent_for(coordinator_patience);
+    operation.retry_if_silent();
     for (auto& [leader, request] : requests) {
       ask_node(operation, leader, std::move(request), {},
                [=, &operation](const protocol::DescribeProducersResponse& response) {

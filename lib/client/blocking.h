@@ -64,7 +64,6 @@ class BlockingAdmin {
   Result<Tiers> describe_tiers(std::optional<std::string> topic);
   Result<std::vector<TopicInfo>> list_topics();
   Result<TopicInfo> describe_topic(std::string name);
-  Result<std::vector<ConfigEntry>> describe_configs(std::string topic);
   Result<std::vector<std::optional<Offset>>> list_offsets(std::vector<OffsetQuery> queries);
   Result<std::vector<SettingInfo>> describe_settings(SettingOwner owner);
   Status alter_settings(SettingOwner owner, std::vector<SettingChange> changes);

@@ -45,10 +45,6 @@ Result<TopicInfo> BlockingAdmin::describe_topic(std::string name) {
   return await_admin<TopicInfo>(thread_, *admin_, &Admin::describe_topic, std::move(name));
 }
 
-Result<std::vector<ConfigEntry>> BlockingAdmin::describe_configs(std::string topic) {
-  return await_admin<std::vector<ConfigEntry>>(thread_, *admin_, &Admin::describe_configs, std::move(topic));
-}
-
 Result<std::vector<std::optional<Offset>>> BlockingAdmin::list_offsets(std::vector<OffsetQuery> queries) {
   return await_admin<std::vector<std::optional<Offset>>>(thread_, *admin_, &Admin::list_offsets, std::move(queries));
 }

@@ -92,11 +92,12 @@ void Brokers::ask_next(const std::shared_ptr<Round>& round) {
   channel(address, Lane::questions).call(round->request, metadata_terms, on_answer);
 }
 
+Address Brokers::address_for(const std::string& host, std::int32_t port) const {
+  return {settings_.broker_host.empty() ? host : settings_.broker_host, static_cast<std::uint16_t>(port)};
+}
+
 void Brokers::accept(Round& round, const Address& from, protocol::MetadataResponse metadata) {
-  for (const auto& broker : metadata.brokers) {
-    addresses_[broker.node_id] = {settings_.broker_host.empty() ? broker.host : settings_.broker_host,
-                                  static_cast<std::uint16_t>(broker.port)};
-  }
+  for (const auto& broker : metadata.brokers) addresses_[broker.node_id] = address_for(broker.host, broker.port);
   const std::vector<Address> all = candidates();
   preferred_ = static_cast<std::size_t>(std::ranges::find(all, from) - all.begin());
   hopeless_ = false;

@@ -35,6 +35,8 @@ class Brokers {
   Error silence() const;
 
   bool knows(NodeId node) const { return addresses_.contains(node); }
+  // Where to connect to a broker that advertises that.
+  Address address_for(const std::string& host, std::int32_t port) const;
   // To a known node. Channels live as long as this.
   Channel& channel(NodeId node, Lane lane) { return channel(addresses_.at(node), lane); }
   void distrust(NodeId node);

@@ -19,6 +19,13 @@ struct Terms {
 // The longest string that every version can carry.
 inline constexpr std::size_t max_wire_name = 32767;
 
+// The entry of a topic in a request, which is added unless it is the last. So a topic's partitions must come in a row.
+template <class Topic>
+Topic& topic_entry(std::vector<Topic>& topics, const std::string& name) {
+  if (topics.empty() || topics.back().name != name) topics.push_back({.name = name});
+  return topics.back();
+}
+
 // Settings are wider than the wire's fields.
 std::int32_t wire_millis(Duration duration);
 std::int32_t wire_size(std::size_t size);

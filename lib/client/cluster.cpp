@@ -17,7 +17,7 @@ const TopicState& Cluster::watch(std::string_view topic) {
   if (added) {
     earliest_refresh_ = {};
     wanted_ = false;
-    refresh();
+    refresh_for(entry->second);
   }
   return entry->second;
 }
@@ -29,14 +29,22 @@ void Cluster::refresh() {
   timer_.at(std::max(now, earliest_refresh_), [this] { start_refresh(); });
 }
 
+void Cluster::refresh_for(const TopicState& topic) {
+  if (create_topics_ && (!topic.known() || topic.denied())) to_create_.insert(&topic);
+  refresh();
+}
+
+// A request may create all the topics that it names, so one that does leaves out those that have been deleted.
 void Cluster::start_refresh() {
   refreshing_ = true;
   wanted_ = false;
   std::vector<std::string> names;
+  const std::set<const TopicState*> to_create = std::exchange(to_create_, {});
   for (const auto& [name, topic] : topics_) {
+    if (!to_create.empty() && topic.denied() && !to_create.contains(&topic)) continue;
     if (name.size() <= max_wire_name) names.push_back(name);
   }
-  brokers_.fetch_metadata(names, create_topics_, [this](const auto& answer) { finish_refresh(answer); });
+  brokers_.fetch_metadata(names, !to_create.empty(), [this](const auto& answer) { finish_refresh(answer); });
 }
 
 void Cluster::finish_refresh(const Result<Brokers::Answer>& answer) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
 #include "client/brokers.h"
@@ -19,6 +20,10 @@ class Cluster {
   const TopicState& watch(std::string_view topic);
   // Asks for newer metadata. Call it freely: refreshes that bring no news are spaced ever further apart.
   void refresh();
+  // The same, for work that waits on that topic. Only this creates it.
+  void refresh_for(const TopicState& topic);
+  // Whether the last refresh was answered.
+  bool is_reachable() const { return !unreachable_; }
 
   std::optional<NodeId> leader_of(const TopicState& topic, PartitionId partition) const;
   Channel& channel(NodeId leader, Brokers::Lane lane) { return brokers_.channel(leader, lane); }
@@ -38,7 +43,8 @@ class Cluster {
   Callback<> on_update_;
   Brokers brokers_;
   std::map<std::string, TopicState, std::less<>> topics_;
-  std::optional<Error> unreachable_;  // From the last refresh.
+  std::set<const TopicState*> to_create_;  // With the next refresh.
+  std::optional<Error> unreachable_;       // From the last refresh.
 
   bool refreshing_ = false;
   bool wanted_ = false;

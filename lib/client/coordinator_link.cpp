@@ -65,7 +65,7 @@ void CoordinatorLink::look() {
   const auto on_answer = [this](const Result<FindCoordinatorResponse>& answer) {
     if (!answer) return finish_looking(fail(answer.error()));
     if (answer->error != ErrorCode::none) return finish_looking(fail(refused(answer->error)));
-    finish_looking(Address{answer->host, static_cast<std::uint16_t>(answer->port)});
+    finish_looking(brokers_.address_for(answer->host, answer->port));
   };
   brokers_.fetch_metadata(std::vector<std::string>{}, false, [this, on_answer](const Result<Brokers::Answer>& live) {
     if (!live) return finish_looking(fail(live.error()));

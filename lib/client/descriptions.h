@@ -39,13 +39,6 @@ struct TopicInfo {
   std::vector<PartitionInfo> partitions;  // By id, from 0.
 };
 
-struct ConfigEntry {
-  std::string name;
-  std::optional<std::string> value;  // Nothing for a secret.
-  bool set_on_topic = false;         // Else it comes from the broker's settings or a default.
-  std::string documentation;         // Empty where the broker gives none.
-};
-
 // A directory in which a broker keeps logs.
 struct LogDirInfo {
   std::string path;

@@ -78,8 +78,7 @@ void MemberOffsets::send_commit() {
                                         identity.instance_id};
   for (const auto& [name, offset] : commit.positions) {
     if (!holds_(name)) return finish_commit(fail(not_ours()));
-    if (request.topics.empty() || request.topics.back().name != name.topic) request.topics.push_back({name.topic});
-    request.topics.back().partitions.push_back({name.partition, offset, none_of<Epoch>, ""});
+    topic_entry(request.topics, name.topic).partitions.push_back({name.partition, offset, none_of<Epoch>, ""});
   }
   if (membership_.joining()) return commit.first_sent.reset();
 
@@ -127,8 +126,7 @@ void MemberOffsets::fetch(PartitionSet partitions, Callback<Result<Positions>> d
   question->request = {.group_id = settings_.group_id, .require_stable = true};
   auto& topics = question->request.topics.emplace();
   for (const TopicPartition& name : partitions) {
-    if (topics.empty() || topics.back().name != name.topic) topics.push_back({name.topic});
-    topics.back().partition_indexes.push_back(name.partition);
+    topic_entry(topics, name.topic).partition_indexes.push_back(name.partition);
   }
   question->done = std::move(done);
   ask(question);

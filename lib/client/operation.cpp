@@ -38,15 +38,24 @@ void Operation::retry(Error why) {
   pause_.after(backoff_.next(settings_, runtime_.random), [this] { attempt(); });
 }
 
-void Operation::retry_if_silent_for(Duration patience) {
-  pause_.after(patience, [this] { attempt(); });
+// A broker that is silent for 3 s has probably been replaced. It may also be slow, so each attempt gets twice as long.
+void Operation::retry_if_silent() {
+  pause_.after(patience_, [this] {
+    patience_ = std::min(2 * patience_, forever);
+    attempt();
+  });
 }
 
 void Operation::setback(Error error) {
   is_retriable(error.code) && !brokers_.hopeless() ? retry(std::move(error)) : fail(std::move(error));
 }
 
+void Operation::refuse(Error error) {
+  pause_.after({}, [this, error = std::move(error)] { fail(error); });
+}
+
 void Operation::fail(Error error) {
+  if (is_settling_) return retry(std::move(error));
   Callback<Error> on_failure = std::exchange(on_failure_, {});
   end();
   on_failure(std::move(error));
@@ -59,12 +68,14 @@ void Operation::end() {
   deadline_.cancel();
 }
 
-void Operation::settle_for(Duration patience, Callback<> finish) { deadline_.after(patience, std::move(finish)); }
+void Operation::settle_for(Duration patience, Callback<> finish) {
+  is_settling_ = true;
+  deadline_.after(patience, std::move(finish));
+}
 
 void Operation::fetch_metadata(const std::optional<std::vector<std::string>>& topics, Callback<Brokers::Answer> then) {
   for (const std::string& name : topics.value_or(std::vector<std::string>{})) {
-    if (name.size() <= max_wire_name) continue;
-    return pause_.after({}, [this, name] { fail(refusal(ErrorCode::invalid_topic_exception, topic_subject(name))); });
+    if (name.size() > max_wire_name) return refuse(refusal(ErrorCode::invalid_topic_exception, topic_subject(name)));
   }
   brokers_.fetch_metadata(topics, false, attempt_.guard([this, then = std::move(then)](auto answer) mutable {
     answer ? then(*std::move(answer)) : setback(answer.error());

@@ -24,11 +24,13 @@ class Operation {
   void run(Step step);
   // Runs the step again after a pause.
   void retry(Error why);
-  // Runs the step again if it has not ended by then. Only for steps that change nothing.
-  void retry_if_silent_for(Duration patience);
+  // Runs the step again if it does not end soon. Only for steps that change nothing.
+  void retry_if_silent();
   // Retries if that may help, and else fails.
   void setback(Error error);
   void fail(Error error);
+  // The same, from a step that has not waited for anything yet.
+  void refuse(Error error);
   // Stops all that is under way. The caller hands the result over by itself.
   void end();
   // From now on it cannot fail: after `patience` it ends with `finish` instead.
@@ -64,7 +66,8 @@ class Operation {
   Callback<Error> on_failure_;
   std::shared_ptr<Step> step_;
   std::optional<Error> last_error_;
-  bool may_have_acted_ = false;
+  bool may_have_acted_ = false, is_settling_ = false;
+  Duration patience_ = 3s;  // With silence.
   Backoff backoff_;
   Timer deadline_, pause_;
   Lifetime attempt_;

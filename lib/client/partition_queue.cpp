@@ -165,12 +165,13 @@ void PartitionQueue::start_over() {
   // A broker that has forgotten us takes any sequence. What a written batch has overtaken can no longer go in order.
   auto written_ahead = std::ranges::count(batches_, Batch::State::written, &Batch::state);
   for (Batch& batch : batches_) {
+    const bool is_too_large = batch.size > size_limit_ && batch.tokens.size() > 1;
     if (batch.state == Batch::State::written) {
       --written_ahead;
       kept.push_back(std::move(batch));
-    } else if (batch.numbered && (batch.outcome.maybe_written || written_ahead > 0)) {
+    } else if (batch.outcome.maybe_written ? batch.numbered || is_too_large : batch.numbered && written_ahead > 0) {
       report(batch, cause);
-    } else if (batch.size > size_limit_ && batch.tokens.size() > 1 && !batch.outcome.maybe_written) {
+    } else if (is_too_large) {
       split_into(kept, std::move(batch));
     } else {
       batch.numbered = false;

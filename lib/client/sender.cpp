@@ -85,7 +85,7 @@ Instant Sender::send(std::span<PartitionQueue* const> queues, Duration linger) {
     if (const std::optional<NodeId> leader = cluster_.leader_of(queue->topic(), queue->id())) {
       by_leader[*leader].push_back(queue);
     } else {
-      cluster_.refresh();
+      cluster_.refresh_for(queue->topic());
     }
   }
   if (id_error_ && !is_retriable(id_error_->code)) id_error_.reset();  // Later records may try again.
@@ -225,7 +225,7 @@ void Sender::settle(NodeId leader, std::span<const Parcel> parcels, const Result
       attempt = attempt_answered(*queue, by_id ? by_id : answers[{queue->topic().info().name, {}, queue->id()}]);
     }
     const ErrorCode code = attempt.error ? attempt.error->code : ErrorCode::none;
-    if (is_retriable(code) && code != ErrorCode::concurrent_transactions) cluster_.refresh();
+    if (is_retriable(code) && code != ErrorCode::concurrent_transactions) cluster_.refresh_for(queue->topic());
     queue->settle(serial, std::move(attempt), now);
   }
   on_progress_();

@@ -24,7 +24,9 @@ struct SettingInfo {
   std::optional<std::string> value;  // Nothing for a secret.
   protocol::ConfigSource source{};
   bool read_only = false;
-  std::string documentation;
+  std::string documentation;  // Empty where the broker gives none.
+
+  bool set_on_topic() const { return source == protocol::ConfigSource::dynamic_topic; }
 };
 
 }  // namespace klog::client

@@ -27,6 +27,7 @@ class TopicState {
 
   // Of the latest answer.
   ErrorCode error() const { return error_; }
+  bool denied() const { return denials_ > 0; }
   // Whether so many answers in a row denied it that lag is no longer the likely reason.
   bool missing() const { return denials_ >= 3; }
 

@@ -135,8 +135,7 @@ void TransactionLink::add_partitions(const PartitionSet& partitions, Callback<St
   protocol::AddPartitionsToTxnRequest request{{}, id_, writer_.id, writer_.epoch};
   auto& topics = request.v3_and_below_topics;
   for (const TopicPartition& name : partitions) {
-    if (topics.empty() || topics.back().name != name.topic) topics.push_back({name.topic});
-    topics.back().partitions.push_back(name.partition);
+    topic_entry(topics, name.topic).partitions.push_back(name.partition);
   }
   const auto judge = [this](const protocol::AddPartitionsToTxnResponse& answer) -> Status {
     using enum ErrorCode;
@@ -174,8 +173,7 @@ void TransactionLink::commit_offsets(const GroupIdentity& member, const Position
                                            member.member_id,
                                            member.instance_id};
   for (const auto& [name, offset] : positions) {
-    if (request.topics.empty() || request.topics.back().name != name.topic) request.topics.push_back({name.topic});
-    request.topics.back().partitions.push_back({name.partition, offset, none_of<Epoch>, ""});
+    topic_entry(request.topics, name.topic).partitions.push_back({name.partition, offset, none_of<Epoch>, ""});
   }
   Terms terms = ending_terms_for(writer_.version);
   if (member.generation) terms.min_version = std::max<protocol::Version>(terms.min_version, 3);

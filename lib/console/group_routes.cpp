@@ -1,6 +1,6 @@
 #include "console/routes.h"
+#include "runtime/posix/process.h"
 #include "tools/report_json.h"
-#include "tools/wall_time.h"
 
 namespace klog::console {
 namespace {
@@ -50,7 +50,7 @@ Answer get_group(Cluster& cluster, const http::Request& request) {
 
     std::string body;
     JsonWriter json{body};
-    tools::write_report(json.begin_object(), *report, tools::wall_time()).field("warnings", warnings);
+    tools::write_report(json.begin_object(), *report, posix::wall_time()).field("warnings", warnings);
     json.key("history").begin_array();
     for (const Lag& each : seen != picture.groups.end() ? seen->second.history : std::deque<Lag>{})
       json.begin_object().field("timestamp", each.time).field("offset_lag", each.offsets).end_object();

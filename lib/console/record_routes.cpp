@@ -2,11 +2,11 @@
 
 #include "console/browse.h"
 #include "console/routes.h"
+#include "runtime/posix/process.h"
 #include "text/json_scan.h"
 #include "text/record_json.h"
 #include "text/record_object.h"
 #include "tools/admin_session.h"
-#include "tools/wall_time.h"
 
 namespace klog::console {
 namespace {
@@ -95,7 +95,7 @@ Answer get_records(Cluster& cluster, const http::Request& request) {
   text::OffsetRange range{.start = {text::Bound::Kind::before_end, static_cast<std::int64_t>(wanted.limit)}};
   if (wanted.key || !wanted.text.empty()) range.start.number = tail_search_depth / std::ssize(partitions);
   if (!wanted.newest)
-    range = KLOG_TRY(text::parse_offset_range(std::array{*request.query["from"]}, tools::wall_time()));
+    range = KLOG_TRY(text::parse_offset_range(std::array{*request.query["from"]}, posix::wall_time()));
 
   const client::Settings settings = KLOG_TRY(cluster.reachable());
   tools::AdminSession session{settings};
@@ -118,7 +118,7 @@ Answer post_record(Cluster& cluster, const http::Request& request) {
     return fail(ErrorCode::invalid_input, "the body is no record object: " + scan.fault(object));
   text::RecordObjectReader reader;
   client::OutgoingRecord record = KLOG_TRY(reader.read(object));
-  record.timestamp = record.timestamp.value_or(tools::wall_time());
+  record.timestamp = record.timestamp.value_or(posix::wall_time());
 
   client::Settings settings = KLOG_TRY(cluster.reachable());
   settings.client_id = "klog-console";  // It is a client like any other, which faults hit and events name.

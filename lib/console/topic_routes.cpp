@@ -46,13 +46,13 @@ void write_positions(JsonWriter& json, const Picture& picture, const std::string
 }
 
 // None while no broker can tell, as the rest is worth seeing just then.
-std::vector<client::ConfigEntry> own_settings(const Cluster& cluster, const std::string& topic) {
+std::vector<client::SettingInfo> own_settings(const Cluster& cluster, const std::string& topic) {
   Result<client::Settings> settings = cluster.reachable();
   if (!settings) return {};
   settings->timeout = 300ms;
   auto configs =
-      tools::AdminSession{*settings}.admin.describe_configs(topic).value_or(std::vector<client::ConfigEntry>{});
-  std::erase_if(configs, [](const client::ConfigEntry& entry) { return !entry.set_on_topic; });
+      tools::AdminSession{*settings}.admin.describe_settings(topic).value_or(std::vector<client::SettingInfo>{});
+  std::erase_if(configs, [](const client::SettingInfo& entry) { return !entry.set_on_topic(); });
   return configs;
 }
 

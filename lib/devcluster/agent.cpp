@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "broker/witness.h"
+#include "runtime/posix/process.h"
 
 namespace klog::devcluster {
 namespace {
@@ -12,7 +13,7 @@ constexpr Duration write_back_delay = 5s;  // ext4 commits as often.
 }  // namespace
 
 Result<std::unique_ptr<Agent>> Agent::if_supervised() {
-  const std::string path = environment_variable(supervisor_variable);
+  const std::string path = posix::environment_variable(supervisor_variable);
   if (path.empty()) return nullptr;
   const Home home = Home::at(path);
   const ClusterStatus status = KLOG_TRY(home.send(Report{}));

@@ -5,6 +5,7 @@
 
 #include "devcluster/launch.h"
 #include "devcluster/secrets.h"
+#include "runtime/posix/process.h"
 
 namespace klog::devcluster {
 namespace {
@@ -21,11 +22,11 @@ Result<Layout> running_layout(std::string_view name) {
 }  // namespace
 
 Result<std::string> state_directory() {
-  if (const std::string own = environment_variable("KLOG_HOME"); !own.empty()) return absolute_path(own);
+  if (const std::string own = posix::environment_variable("KLOG_HOME"); !own.empty()) return absolute_path(own);
   // XDG has a relative path ignored.
-  if (const std::string state = environment_variable("XDG_STATE_HOME"); state.starts_with('/'))
+  if (const std::string state = posix::environment_variable("XDG_STATE_HOME"); state.starts_with('/'))
     return absolute_path(state + "/klog");
-  if (const std::string home = environment_variable("HOME"); !home.empty())
+  if (const std::string home = posix::environment_variable("HOME"); !home.empty())
     return absolute_path(home + "/.local/state/klog");
   return fail(ErrorCode::not_found, "there is no place for klog's state, as HOME is not set", "set HOME or KLOG_HOME");
 }

@@ -14,18 +14,12 @@ namespace {
 constexpr std::array named_errors{KLOG_ERROR_CODES(KLOG_CODE)};
 #undef KLOG_CODE
 
-std::string bare_name(std::string_view name) {
-  std::string bare = to_lower(name);
-  std::erase_if(bare, [](char c) { return c == '-' || c == '_'; });
-  return bare;
-}
-
 }  // namespace
 
 Result<protocol::Api> parse_request_name(std::string_view text) {
   std::vector<std::string_view> names;
   for (const protocol::Api& api : broker::served_apis()) {
-    if (bare_name(api.name) == bare_name(text)) return api;
+    if (fold_word(api.name) == fold_word(text)) return api;
     names.push_back(api.name);
   }
   std::ranges::sort(names);
@@ -46,7 +40,7 @@ Result<ErrorCode> parse_error_name(std::string_view text) {
   for (const ErrorCode code : named_errors) {
     if (code == ErrorCode::none || is_local(code)) continue;
     names.push_back(name_of(code));
-    if (bare_name(names.back()) == bare_name(text)) return code;
+    if (fold_word(names.back()) == fold_word(text)) return code;
   }
   const auto near = nearest(to_upper(text), std::vector<std::string_view>{names.begin(), names.end()});
   return fail(ErrorCode::invalid_usage, fmt::format("{} is not an error that klog knows", quote(text)),

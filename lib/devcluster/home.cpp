@@ -1,7 +1,6 @@
 #include "devcluster/home.h"
 
 #include <algorithm>
-#include <cctype>
 #include <cerrno>
 
 #include <sys/stat.h>
@@ -11,27 +10,21 @@
 #include "devcluster/discovery.h"
 #include "devcluster/sockets.h"
 #include "protocol/codec.h"
+#include "runtime/posix/process.h"
 #include "runtime/posix_disk.h"
 
 namespace klog::devcluster {
 namespace {
 
-constexpr std::size_t max_name_length = 64;
 constexpr Duration supervisor_patience = 10s;
-
-bool is_cluster_name(std::string_view name) {
-  const auto is_alphanumeric = [](char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0; };
-  return !name.empty() && name.size() <= max_name_length && is_alphanumeric(name.front()) &&
-         std::ranges::all_of(name, [&](char c) { return is_alphanumeric(c) || c == '-' || c == '_' || c == '.'; });
-}
 
 }  // namespace
 
 Result<Home> Home::of(std::string_view name) {
-  if (!is_cluster_name(name)) {
+  if (!is_plain_name(name)) {
     return fail(ErrorCode::invalid_usage, fmt::format("{} cannot name a dev cluster", quote(name)),
                 fmt::format("use up to {} letters, digits, '-', '_' and '.', starting with a letter or a digit",
-                            max_name_length));
+                            longest_plain_name));
   }
   const std::string state = KLOG_TRY(state_directory());
   Home home;
@@ -49,7 +42,7 @@ Home Home::at(const std::string& path) {
 }
 
 std::string Home::command(std::string_view verb) const {
-  const std::string assumed = environment_variable("KLOG_DEV_CLUSTER");
+  const std::string assumed = posix::environment_variable("KLOG_DEV_CLUSTER");
   const bool implied = name_ == (assumed.empty() ? "default" : assumed);
   return fmt::format("klog dev-cluster {}{}", verb, implied ? "" : " --name " + name_);
 }

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "devcluster/secrets.h"
+#include "runtime/posix/process.h"
 #include "runtime/posix_disk.h"
 
 namespace klog::devcluster {
@@ -74,6 +75,11 @@ class Attempt {
     Plan plan = KLOG_TRY(make_plan(home_, options_, directory, previous_));
     if (!previous_) directory_lock = KLOG_TRY(claim_directory(plan.layout));
 
+    if (directory != former_directory_ && load_layout(former_directory_).value_or(std::nullopt)) {
+      plan.warnings.push_back(fmt::format(
+          "the earlier data of this name stays in {}; `down --wipe` now leaves it alone", quote(former_directory_)));
+    }
+
     written_ = plan.layout;
     KLOG_TRY(home_.remember(directory));  // First, so that `down` finds whatever is written from here on.
     KLOG_TRY(save_layout(plan.layout));
@@ -129,7 +135,7 @@ Result<TemporaryLaunch> up_temporary(const Home& home, UpOptions options) {
                 "pass another --name, or none");
   }
   const bool own_directory = !options.directory;
-  const std::string parent = environment_variable("TMPDIR");
+  const std::string parent = posix::environment_variable("TMPDIR");
   const std::string directory = absolute_path(
       options.directory.value_or(fmt::format("{}/klog-{}", parent.empty() ? "/tmp" : parent, temporary_name())));
   options.directory = directory;

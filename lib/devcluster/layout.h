@@ -1,6 +1,8 @@
 // What a dev cluster is made of, and its directory:
 //
 //   dev-cluster.state      the Layout
+//   dev-cluster.lock       held while the cluster runs or is changed
+//   dev-cluster.remote/    the store of tiered topics, and with .restoring its next content
 //   dev-cluster.seeding    the topic that --seed is loading, while it does
 //   dev-cluster.snapshots/ see snapshots.h
 //   dev-cluster.secrets/   see secrets.h

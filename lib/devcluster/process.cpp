@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/strings.h"
+#include "runtime/posix/process.h"
 
 namespace klog::devcluster {
 namespace {
@@ -27,13 +28,6 @@ pid_t fork_dependent(int last_signal) {
   ::sigemptyset(&none);
   ::pthread_sigmask(SIG_SETMASK, &none, nullptr);
   return 0;
-}
-
-std::vector<char*> pointers_to(std::vector<std::string>& words) {
-  std::vector<char*> pointers;
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  return pointers;
 }
 
 [[noreturn]] void exit_after_failed_exec(std::string_view program) {
@@ -66,7 +60,7 @@ Result<pid_t> spawn_klog(std::vector<std::string> arguments, const Descriptor& l
   ::fcntl(inherited.get(), F_SETFD, 0);
   // By its path the process is called "klog" in `top`. A build may have replaced that file, and then the path ends in
   // " (deleted)" and fails, while `self` still is the program that we are.
-  const std::vector<char*> words = pointers_to(arguments);
+  const std::vector<char*> words = posix::c_strings_of(arguments);
   ::execv(words.front(), words.data());
   ::execv(self, words.data());
   exit_after_failed_exec(self);
@@ -78,7 +72,7 @@ Result<int> run_to_end(std::vector<std::string> command, const Variables& variab
   if (child < 0) return system_failure("start a process");
   if (child == 0) {
     for (const auto& [name, value] : variables) ::setenv(name.c_str(), value.c_str(), 1);
-    ::execvp(command.front().c_str(), pointers_to(command).data());
+    ::execvp(command.front().c_str(), posix::c_strings_of(command).data());
     exit_after_failed_exec(command.front());
   }
 

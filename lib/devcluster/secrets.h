@@ -14,7 +14,7 @@
 
 namespace klog::devcluster {
 
-// Makes what is missing. It does nothing for a cluster that is not secured, and neither do the others.
+// Makes what is missing. It does nothing for a cluster that is not secured.
 Status make_secrets(const Layout& layout);
 
 // To a broker's settings. The dev cluster's own client is always a super user, or it could not tell when all is ready.

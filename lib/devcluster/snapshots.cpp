@@ -11,6 +11,7 @@
 #include "devcluster/sealed_file.h"
 #include "devcluster/unsynced.h"
 #include "protocol/codec.h"
+#include "runtime/posix/process.h"
 #include "runtime/posix_disk.h"
 
 namespace klog::devcluster {
@@ -213,7 +214,7 @@ Result<Saved> save_snapshot(const Home& home, const std::string& name) {
   Saved saved;
   saved.snapshot = {
       .name = name,
-      .saved = Timestamp{to_millis(std::chrono::system_clock::now().time_since_epoch())},
+      .saved = posix::wall_time(),
       .path = fmt::format("{}/{}", cluster.layout.snapshots(), folders.empty() ? 1 : folders.rbegin()->first + 1)};
   const Status written = write_snapshot(home, cluster, saved);
   // One that looks whole but is not known to be on disk must not replace its namesake.

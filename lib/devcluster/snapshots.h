@@ -2,6 +2,7 @@
 // name, since a snapshot's own name is any text:
 //
 //   ID/        a copy of that broker's log.dirs
+//   remote/    a copy of the store of tiered topics, if there is one
 //   snapshot   the Snapshot, written last
 //
 // The cluster may be running or down.

@@ -22,6 +22,7 @@
 #include "devcluster/roll_back.h"
 #include "devcluster/sockets.h"
 #include "protocol/codec.h"
+#include "runtime/posix/process.h"
 #include "runtime/posix_disk.h"
 
 namespace klog::devcluster {
@@ -97,9 +98,7 @@ class Supervisor {
     for (const NodeId id : status_.layout.ids()) std::ignore = PosixDisk{}.remove(status_.layout.unsynced_of(id));
   }
 
-  void tell(const Event& event) {
-    events_.write(Timestamp{std::chrono::system_clock::now().time_since_epoch() / 1ms}, last_told_of_, event);
-  }
+  void tell(const Event& event) { events_.write(posix::wall_time(), last_told_of_, event); }
   void tell(NodeId id, std::string_view words) {
     last_told_of_ = id;
     tell({EventType::process, fmt::format("broker {} {}", id, words)});

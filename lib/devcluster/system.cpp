@@ -20,11 +20,6 @@ std::unexpected<Error> system_failure(std::string_view action) {
               fmt::format("cannot {}: {}", action, posix::describe_errno(number)));
 }
 
-std::string environment_variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 std::string absolute_path(const std::string& path) {
   std::error_code error;
   std::filesystem::path resolved = std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);

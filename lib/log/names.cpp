@@ -39,12 +39,8 @@ std::optional<StagedFile> parse_staged_file_name(std::string_view name) {
 
 bool is_safe(const TopicPartition& name) {
   constexpr std::size_t max_length = 249;
-  const auto allowed = [](char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '.' || c == '_' ||
-           c == '-';
-  };
   return !name.topic.empty() && name.topic.size() <= max_length && name.topic != "." && name.topic != ".." &&
-         std::ranges::all_of(name.topic, allowed) && raw(name.partition) >= 0;
+         is_made_of(name.topic, "._-") && raw(name.partition) >= 0;
 }
 
 std::optional<TopicPartition> parse_directory_name(std::string_view name) {

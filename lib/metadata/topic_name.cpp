@@ -5,13 +5,6 @@
 #include "base/strings.h"
 
 namespace klog::metadata {
-namespace {
-
-bool allowed_in_name(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '.' || c == '_' || c == '-';
-}
-
-}  // namespace
 
 Status validate_topic_name(std::string_view name) {
   const auto refuse = [&](std::string_view fault) {
@@ -21,7 +14,7 @@ Status validate_topic_name(std::string_view name) {
   if (name.empty()) return refuse("is empty");
   if (name == "." || name == "..") return refuse("would name a directory");
   if (name.size() > max_topic_name_length) return refuse(fmt::format("has {} characters", name.size()));
-  if (!std::ranges::all_of(name, allowed_in_name)) return refuse("has a character that is not allowed");
+  if (!is_made_of(name, "._-")) return refuse("has a character that is not allowed");
   return {};
 }
 

@@ -194,8 +194,7 @@ Status Journal::make_directories() {
   std::string parent = directory_.substr(0, directory_.rfind('/'));
   KLOG_TRY(disk_.sync_directory(parent));
   while (parent != "/" && parent != ".") {
-    const std::size_t slash = parent.rfind('/');
-    parent = slash == std::string::npos ? "." : parent.substr(0, std::max<std::size_t>(slash, 1));
+    parent = parent_directory(parent);
     // One that we cannot even open is not one that we made.
     if (!disk_.sync_directory(parent)) break;
   }

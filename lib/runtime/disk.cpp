@@ -21,8 +21,12 @@ Status Disk::replace_file(const std::string& path, std::string_view content) {
   KLOG_TRY(file->append(content));
   KLOG_TRY(file->sync());
   KLOG_TRY(rename(staged, path));
+  return sync_directory(parent_directory(path));
+}
+
+std::string parent_directory(const std::string& path) {
   const std::size_t slash = path.rfind('/');
-  return sync_directory(slash == std::string::npos ? "." : path.substr(0, std::max<std::size_t>(slash, 1)));
+  return slash == std::string::npos ? "." : path.substr(0, std::max<std::size_t>(slash, 1));
 }
 
 }  // namespace klog

@@ -85,4 +85,7 @@ class Disk {
   Status replace_file(const std::string& path, std::string_view content);
 };
 
+// "." for a bare name, and "/" for "/".
+std::string parent_directory(const std::string& path);
+
 }  // namespace klog

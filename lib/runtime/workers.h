@@ -20,7 +20,7 @@ class Workers {
     disk,     // Other syncs, checkpoints and deletions.
     compute,  // Large decompressions, and searches that read files.
     read,     // Records that have been at rest, on their way into the page cache.
-    cleaner,  // Compaction, which can take minutes.
+    cleaner,  // Compaction, which can take minutes, and scrubbing.
     login,    // Checks of passwords, which strangers can ask for.
     remote,   // Calls to an object store, `remote_width` at a time.
   };

@@ -10,16 +10,10 @@
 
 #include "base/units.h"
 #include "runtime/posix/descriptor.h"
+#include "runtime/posix/process.h"
 
 namespace klog::tools {
 namespace {
-
-std::vector<char*> c_strings_of(std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  for (std::string& text : strings) pointers.push_back(text.data());
-  pointers.push_back(nullptr);
-  return pointers;
-}
 
 std::unexpected<Error> not_started(int error) {
   return fail(ErrorCode::io_error, fmt::format("could not be started ({})", posix::describe_errno(error)));
@@ -75,8 +69,8 @@ Result<std::string> run_child(ChildProcess child) {
   if (theirs) ::posix_spawn_file_actions_adddup2(&actions, theirs.get(), STDOUT_FILENO);
   pid_t id = 0;
   const int error =
-      ::posix_spawnp(&id, child.words.front().c_str(), &actions, nullptr, c_strings_of(child.words).data(),
-                     child.variables ? c_strings_of(*child.variables).data() : environ);
+      ::posix_spawnp(&id, child.words.front().c_str(), &actions, nullptr, posix::c_strings_of(child.words).data(),
+                     child.variables ? posix::c_strings_of(*child.variables).data() : environ);
   ::posix_spawn_file_actions_destroy(&actions);
   theirs = posix::Descriptor{};
   if (error != 0) return not_started(error);

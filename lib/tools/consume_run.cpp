@@ -99,8 +99,8 @@ class ConsumeRun {
 
   // One may be allowed to read a topic but not its settings, so a failure means Kafka's default.
   bool takes_append_time(const std::string& topic) {
-    const auto configs = admin_.describe_configs(topic);
-    return configs && std::ranges::any_of(*configs, [](const client::ConfigEntry& entry) {
+    const auto configs = admin_.describe_settings(topic);
+    return configs && std::ranges::any_of(*configs, [](const client::SettingInfo& entry) {
              return entry.name == "message.timestamp.type" && entry.value == "LogAppendTime";
            });
   }

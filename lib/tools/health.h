@@ -22,7 +22,8 @@ struct HealthLimits {
 };
 
 // Looks until there is no problem or `patience` has passed, and at least once. A limit that cannot be checked is a
-// problem, since an alert must not fall silent. It fails only if no broker answers the last look.
+// problem, since an alert must not fall silent. It fails only if no broker answers the last look, or the
+// client may describe nothing.
 Result<std::vector<Problem>> check_health(AdminSession& session, const HealthLimits& limits, Duration patience);
 
 }  // namespace klog::tools

@@ -1,4 +1,5 @@
-// Internal records that only Apache Kafka writes, as of its release 4.4. Each gives nothing for what it cannot read.
+// Internal records in the formats of Apache Kafka 4.4. klog writes that of a transaction's state too.
+// Each gives nothing for what it cannot read.
 #pragma once
 
 #include "tools/internal_records.h"

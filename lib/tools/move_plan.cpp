@@ -129,9 +129,8 @@ class MovePlanner {
 
 }  // namespace
 
-std::vector<NodeId> Move::added() const {
-  std::vector<NodeId> nodes = to;
-  std::erase_if(nodes, [&](NodeId node) { return std::ranges::count(from, node) > 0; });
+std::vector<NodeId> without(std::vector<NodeId> nodes, const std::vector<NodeId>& others) {
+  std::erase_if(nodes, [&](NodeId node) { return std::ranges::count(others, node) > 0; });
   return nodes;
 }
 

@@ -8,11 +8,13 @@
 
 namespace klog::tools {
 
+std::vector<NodeId> without(std::vector<NodeId> nodes, const std::vector<NodeId>& others);
+
 struct Move {
   TopicPartition partition;
   std::vector<NodeId> from, to;
 
-  std::vector<NodeId> added() const;
+  std::vector<NodeId> added() const { return without(to, from); }
 };
 using MovePlan = std::vector<Move>;
 

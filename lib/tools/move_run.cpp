@@ -20,11 +20,6 @@ using metadata::follower_throttle, metadata::leader_throttle;
 
 constexpr Duration arrival_patience = 5s;  // For the broker that is asked to hear what the controller has done.
 
-std::vector<NodeId> without(std::vector<NodeId> nodes, const std::vector<NodeId>& others) {
-  std::erase_if(nodes, [&](NodeId node) { return std::ranges::count(others, node) > 0; });
-  return nodes;
-}
-
 Status send_targets(client::BlockingAdmin& admin, const MovePlan& plan, bool cancels) {
   client::MoveTargets targets;
   for (const Move& move : plan) {
@@ -45,10 +40,10 @@ Status throttle_moves(client::BlockingAdmin& admin, const MovePlan& plan, std::i
     }
   }
   for (auto& [topic, settings] : lists) {
-    const std::vector<client::ConfigEntry> present = KLOG_TRY(admin.describe_configs(topic));
+    const std::vector<client::SettingInfo> present = KLOG_TRY(admin.describe_settings(topic));
     std::vector<client::SettingChange> changes;
     for (auto& [name, items] : settings) {
-      const auto old = std::ranges::find(present, name, &client::ConfigEntry::name);
+      const auto old = std::ranges::find(present, name, &client::SettingInfo::name);
       const std::string text = old != present.end() ? old->value.value_or("") : "";
       for (const std::string_view item : split_list(text)) items.emplace(item);
       const std::string list = fmt::format("{}", fmt::join(items, ","));

@@ -5,8 +5,8 @@
 
 #include "base/strings.h"
 #include "base/units.h"
+#include "runtime/posix/process.h"
 #include "tools/transaction_report.h"
-#include "tools/wall_time.h"
 
 namespace klog::tools {
 namespace {
@@ -159,7 +159,7 @@ Status ProduceRun::pump(InputFile& file, text::InputParser& parser) {
 }
 
 Status ProduceRun::send_records(std::span<client::OutgoingRecord> records) {
-  const Timestamp now = wall_time();
+  const Timestamp now = posix::wall_time();
   Status status;
   std::size_t good = 0;
   for (client::OutgoingRecord& record : records) {
@@ -200,14 +200,14 @@ Status ProduceRun::print_acks(bool all) {
 // Retention goes by the records' own timestamps, so a copy of old records can vanish as soon as it is made.
 void ProduceRun::warn_of_expiry() {
   if (!oldest_ || raw(*oldest_) < 0 || !settings_.on_warning) return;
-  const auto entries = client::BlockingAdmin{thread_, settings_}.describe_configs(job_.topic);
+  const auto entries = client::BlockingAdmin{thread_, settings_}.describe_settings(job_.topic);
   if (!entries) return;  // A writer need not be allowed to see them.
   const auto setting = [&](std::string_view name) {
-    const auto entry = std::ranges::find(*entries, name, &client::ConfigEntry::name);
+    const auto entry = std::ranges::find(*entries, name, &client::SettingInfo::name);
     return entry == entries->end() ? "" : entry->value.value_or("");
   };
   const std::int64_t retention = parse_integer<std::int64_t>(setting("retention.ms")).value_or(-1);
-  if (retention < 0 || raw(wall_time()) - raw(*oldest_) <= retention) return;
+  if (retention < 0 || raw(posix::wall_time()) - raw(*oldest_) <= retention) return;
   if (!setting("cleanup.policy").contains("delete") || setting("message.timestamp.type") != "CreateTime") return;
   settings_.on_warning(
       fmt::format("some records are older than the {} for which topic {} keeps them, so the brokers "

@@ -10,20 +10,31 @@
 namespace klog::tools {
 namespace {
 
+// Calls `visit(piece, in_brackets)` with each escape, named class and other byte.
+void for_each_piece(std::string_view expression, auto visit) {
+  std::optional<std::size_t> first_member;  // Of the brackets that are open. A ] there does not close them.
+  for (std::size_t at = 0; at < expression.size();) {
+    const std::string_view rest = expression.substr(at);
+    const bool is_escape = first_member ? rest.starts_with("\\d") || rest.starts_with("\\\\") : rest.starts_with('\\');
+    const bool is_class = first_member && rest.starts_with("[:") && rest.contains(":]");
+    const std::string_view piece = rest.substr(0, is_class ? rest.find(":]") + 2 : is_escape ? 2 : 1);
+    visit(piece, first_member.has_value());
+    if (!first_member && piece == "[") first_member = at + (rest.starts_with("[^") ? 2 : 1);
+    if (first_member && piece == "]" && at > *first_member) first_member.reset();
+    at += piece.size();
+  }
+}
+
 // POSIX would read \d as a plain d, and so quietly match the wrong records.
 std::string expand_digit_classes(std::string_view expression) {
   std::string expanded;
-  bool in_brackets = false;
-  while (!expression.empty()) {
-    const std::string_view piece = expression.substr(0, expression.starts_with('\\') ? 2 : 1);
-    expression.remove_prefix(piece.size());
-    if (piece == "[" || piece == "]") in_brackets = piece == "[";
+  for_each_piece(expression, [&](std::string_view piece, bool in_brackets) {
     if (piece == "\\d") {
       expanded += in_brackets ? "0-9" : "[0-9]";
     } else {
-      expanded += piece == "\\D" && !in_brackets ? "[^0-9]" : piece;
+      expanded += piece == "\\D" ? "[^0-9]" : piece;
     }
-  }
+  });
   return expanded;
 }
 
@@ -61,6 +72,14 @@ Result<Pattern> Pattern::compile(std::string_view expression) {
   return fail(ErrorCode::invalid_usage,
               fmt::format("{} is not a regular expression: {}", quote(expression), to_lower(reason.data())),
               "write it as for grep -E");
+}
+
+bool Pattern::brackets_non_ascii(std::string_view expression) {
+  bool found = false;
+  for_each_piece(expression, [&](std::string_view piece, bool in_brackets) {
+    found |= in_brackets && static_cast<unsigned char>(piece.front()) > 0x7f;
+  });
+  return found;
 }
 
 bool Pattern::occurs_in(std::string_view bytes) const { return find(bytes).has_value(); }

@@ -17,6 +17,8 @@ namespace klog::tools {
 class Pattern {
  public:
   static Result<Pattern> compile(std::string_view expression);
+  // Such a character would count as its bytes, each by itself.
+  static bool brackets_non_ascii(std::string_view expression);
 
   bool occurs_in(std::string_view bytes) const;
   bool matches_all_of(std::string_view bytes) const;

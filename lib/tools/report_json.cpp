@@ -20,7 +20,7 @@ JsonWriter& write_report(JsonWriter& json, const client::TopicInfo& topic, const
       .field("id", topic.id ? std::optional{topic.id} : std::nullopt)
       .field("internal", topic.internal);
   json.key("configs").begin_object();
-  for (const client::ConfigEntry& entry : report.configs) json.field(entry.name, entry.value);
+  for (const client::SettingInfo& entry : report.configs) json.field(entry.name, entry.value);
   json.end_object().key("partitions").begin_array();
   for (const auto& [info, start, end, tier] : report.partitions) {
     json.begin_object()

@@ -46,17 +46,18 @@ Result<TopicStep> plan_topic(client::BlockingAdmin& admin, const DeclaredTopic& 
                              const client::TopicInfo* present) {
   const client::NewTopic& wanted = declared.topic;
   TopicStep step{.declared = declared, .exists = present != nullptr};
-  std::vector<client::ConfigEntry> entries;
+  std::vector<client::SettingInfo> entries;
   if (present != nullptr) {
     KLOG_TRY(check_reachable(*present, wanted));
     const auto count = static_cast<std::int32_t>(present->partitions.size());
     if (wanted.partitions > count) step.partitions_before = count;
-    if (!wanted.configs.empty()) entries = KLOG_TRY(admin.describe_configs(wanted.name));
+    if (!wanted.configs.empty()) entries = KLOG_TRY(admin.describe_settings(wanted.name));
   }
   for (const auto& [name, value] : wanted.configs) {
     // A default that happens to be equal does not count, as it can change.
-    const auto entry = std::ranges::find(entries, name, &client::ConfigEntry::name);
-    const std::optional<std::string> own = entry != entries.end() && entry->set_on_topic ? entry->value : std::nullopt;
+    const auto entry = std::ranges::find(entries, name, &client::SettingInfo::name);
+    const std::optional<std::string> own =
+        entry != entries.end() && entry->set_on_topic() ? entry->value : std::nullopt;
     if (!own || !is_same_value(*own, value)) step.settings.push_back({name, own, value});
   }
   return step;

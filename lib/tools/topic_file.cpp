@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <limits>
+#include <map>
 #include <set>
 
 #include <fmt/ranges.h>
@@ -49,11 +50,15 @@ class TopicFileParser {
 
   Result<std::vector<DeclaredTopic>> parse_topics(std::string_view list) const {
     std::vector<DeclaredTopic> topics;
-    std::set<std::string> names;
+    std::map<std::string, std::string> names;  // By their folded form.
     for (text::JsonItems items{list}; items.next();) {
       DeclaredTopic declared = KLOG_TRY(parse_topic(items.value()));
-      if (!names.insert(declared.topic.name).second) {
-        return fault(items.value(), fmt::format("topic {} comes twice", quote(declared.topic.name)));
+      const std::string& name = declared.topic.name;
+      if (const auto [other, is_new] = names.emplace(metadata::fold_topic_name(name), name); !is_new) {
+        if (other->second == name) return fault(items.value(), fmt::format("topic {} comes twice", quote(name)));
+        return fault(items.value(),
+                     fmt::format("topic {} differs from {} only in '.' and '_'", quote(name), quote(other->second)),
+                     "no cluster takes both, so rename one");
       }
       topics.push_back(std::move(declared));
     }

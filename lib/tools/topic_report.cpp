@@ -10,8 +10,8 @@ namespace klog::tools {
 
 Result<TopicReport> report_topic(client::BlockingAdmin& admin, const client::TopicInfo& topic) {
   TopicReport report;
-  report.configs = KLOG_TRY(admin.describe_configs(topic.name));
-  std::erase_if(report.configs, [](const client::ConfigEntry& entry) { return !entry.set_on_topic; });
+  report.configs = KLOG_TRY(admin.describe_settings(topic.name));
+  std::erase_if(report.configs, [](const client::SettingInfo& entry) { return !entry.set_on_topic(); });
 
   std::vector<TopicPartition> led;
   for (const client::PartitionInfo& partition : topic.partitions) {
@@ -32,7 +32,7 @@ Result<TopicReport> report_topic(client::BlockingAdmin& admin, const client::Top
     partition.end = log->end;
     ++log;
   }
-  const auto turns_tiering_on = [](const client::ConfigEntry& entry) {
+  const auto turns_tiering_on = [](const client::SettingInfo& entry) {
     return entry.name == "remote.storage.enable" && to_lower(trim(entry.value.value_or(""))) == "true";
   };
   if (std::ranges::none_of(report.configs, turns_tiering_on)) return report;
@@ -48,8 +48,8 @@ Status keep_partitions(client::BlockingAdmin& admin, client::TopicInfo& topic, P
   if (!filter.narrows()) return {};
   std::size_t min_isr = 1;
   if (filter.under_min_isr || filter.at_min_isr) {
-    const std::vector<client::ConfigEntry> configs = KLOG_TRY(admin.describe_configs(topic.name));
-    const auto found = std::ranges::find(configs, "min.insync.replicas", &client::ConfigEntry::name);
+    const std::vector<client::SettingInfo> configs = KLOG_TRY(admin.describe_settings(topic.name));
+    const auto found = std::ranges::find(configs, "min.insync.replicas", &client::SettingInfo::name);
     if (found != configs.end()) min_isr = parse_integer<std::size_t>(found->value.value_or("")).value_or(1);
   }
   std::erase_if(topic.partitions, [&](const client::PartitionInfo& partition) {
@@ -67,10 +67,10 @@ std::size_t replication_factor(const client::TopicInfo& topic) {
 }
 
 Result<std::vector<std::string>> settings_without_effect(client::BlockingAdmin& admin, const std::string& topic) {
-  const std::vector<client::ConfigEntry> configs = KLOG_TRY(admin.describe_configs(topic));
+  const std::vector<client::SettingInfo> configs = KLOG_TRY(admin.describe_settings(topic));
   std::vector<std::string> names;
-  for (const client::ConfigEntry& entry : configs) {
-    if (entry.set_on_topic && entry.documentation.starts_with(config::no_effect_notice)) names.push_back(entry.name);
+  for (const client::SettingInfo& entry : configs) {
+    if (entry.set_on_topic() && entry.documentation.starts_with(config::no_effect_notice)) names.push_back(entry.name);
   }
   return names;
 }

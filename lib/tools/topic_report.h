@@ -17,7 +17,7 @@ struct PartitionReport {
 };
 
 struct TopicReport {
-  std::vector<client::ConfigEntry> configs;  // Only those set on the topic itself.
+  std::vector<client::SettingInfo> configs;  // Only those set on the topic itself.
   std::vector<PartitionReport> partitions;
   std::optional<Error> offsets_error;  // Why even partitions that have a leader have no offsets.
 };

@@ -1,11 +1,12 @@
 """klog topics apply, and the same file as the seed of a dev cluster."""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
 
-from harness import unique
+from harness import PATIENCE, unique
 
 
 def topic_file(folder, *topics):
@@ -154,3 +155,20 @@ def test_a_topic_whose_seed_was_cut_short_is_not_taken_for_loaded(dev_cluster, t
     cluster.control("up", "-d", "--seed", file)
     assert cluster.values("orders") == ["paid"]
     assert not note.exists()
+
+
+def test_two_names_that_would_collide_are_found_before_any_change(klog, tmp_path):
+    file = topic_file(tmp_path, {"name": "a.b"}, {"name": "a_b"})
+    assert "differs from 'a.b' only in" in klog("topics", "apply", file, status=None).stderr
+
+
+def test_all_is_applied_though_nobody_reads_the_output(shared_cluster, tmp_path):
+    wanted = [unique() for _ in range(3)]
+    reader, writer = os.pipe()
+    os.close(reader)
+    process = shared_cluster.klog.spawn(
+        "topics", "apply", topic_file(tmp_path, *({"name": name} for name in wanted)), stdout=writer
+    )
+    os.close(writer)
+    assert process.wait(PATIENCE) == 0
+    assert set(wanted) <= set(names(shared_cluster))

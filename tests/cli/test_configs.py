@@ -124,3 +124,14 @@ def test_a_lower_min_insync_replicas_lets_the_high_watermark_move_at_once(dev_cl
     assert partition()["end_offset"] == 0
     cluster.klog("topics", "alter", topic, "-c", "min.insync.replicas=2")
     assert cluster.values(topic) == ["held"]
+
+
+def test_the_smallest_of_numbers_is_a_ratio_like_any_other(shared_cluster):
+    topic = shared_cluster.create_topic(1, "-c", "min.cleanable.dirty.ratio=1e-320")
+    assert shared_cluster.describe(topic)["configs"] == {"min.cleanable.dirty.ratio": "1e-320"}
+
+
+def test_a_value_that_no_request_can_carry_is_refused_and_not_cut(shared_cluster):
+    setting = "follower.replication.throttled.replicas=" + ",".join(["0:1"] * 10_000)
+    for words in (["create", unique()], ["alter", shared_cluster.create_topic()]):
+        assert "32767 bytes" in shared_cluster.klog("topics", *words, "-c", setting, status=1).stderr

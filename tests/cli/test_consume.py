@@ -246,3 +246,18 @@ def test_aborted_records_and_markers_are_passed_over(kafka, klog):
     assert klog("consume", topic, "-e").lines == ["kept"]
     assert klog("consume", topic, "--tail", 1).lines == ["kept"]
     assert klog("consume", topic, "-e", "--read-uncommitted").lines == ["kept", "aborted"]
+
+
+def test_brackets_end_where_grep_ends_them(shared_cluster):
+    topic = shared_cluster.create_topic()
+    shared_cluster.klog("produce", topic, input="abc1\n7\na]\n]2\nd\n")
+    assert shared_cluster.values(topic, "--grep", r"^[[:alpha:]\d]+$") == ["abc1", "7", "d"]
+    assert shared_cluster.values(topic, "--grep", r"^[]\d]+$") == ["7", "]2"]
+
+
+def test_an_empty_value_and_a_backslash_are_taken_as_given(shared_cluster, tmp_path):
+    topic = shared_cluster.create_topic()
+    (file := tmp_path / "input").write_text("one\n")
+    shared_cluster.klog("produce", topic, "--key=", file, input="not this\n")
+    shared_cluster.klog("produce", topic, "--key", "--key=", file)
+    assert shared_cluster.klog("consume", topic, "-e", "-K", "\\").lines == ["\\one", "--key=\\one"]

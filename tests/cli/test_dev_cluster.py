@@ -392,3 +392,9 @@ def test_list_shows_clusters_until_they_are_wiped(klog, dev_cluster):
     assert (second["state"], second["bootstrap"], second["pid"]) == ("down", down.bootstrap, None)
     down.control("down", "--wipe")
     assert [line.split()[:3] for line in klog("dev-cluster", "list").lines[1:]] == [["a", "running", "1/1"]]
+
+
+def test_a_new_directory_names_the_data_that_it_leaves_behind(dev_cluster, tmp_path):
+    cluster = dev_cluster(1)
+    cluster.control("down")
+    assert "the earlier data" in cluster.control("up", "-d", "-n", 1, "--port", 0, "--dir", tmp_path / "new").stderr

@@ -586,3 +586,9 @@ def test_the_junit_example_of_the_manual_passes(klog, tmp_path):
     command = ["dev-cluster", "run", "--topic", "orders", "--", "mvn", "--batch-mode", "test"]
     ran = klog(*command, cwd=tmp_path, env=ours, timeout=10 * PATIENCE, status=None)
     assert "Tests run: 2, Failures: 0, Errors: 0" in ran.text, ran.text[-4000:] + ran.stderr[-2000:]
+
+
+def test_a_slow_broker_is_described_in_the_end(dev_cluster):
+    cluster = dev_cluster(1, "--topic", "orders")
+    cluster.control("slow", 1, "--by", "1600ms")
+    assert cluster.klog("topics", "describe", "orders", "--json", "--timeout", "1m").object["name"] == "orders"

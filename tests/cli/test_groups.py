@@ -218,3 +218,18 @@ def test_the_state_comes_without_tables(cluster):
 
 def test_a_timeout_shorter_than_a_linger_is_no_wrong_usage(cluster):
     assert "linger" not in cluster.klog("groups", "list", "--timeout", "1ms", status=None).stderr
+
+
+def test_a_commit_past_an_open_transaction_is_restored_as_it_was(shared_cluster, tmp_path):
+    topic = shared_cluster.create_topic()
+    producer = Producer({"bootstrap.servers": shared_cluster.bootstrap, "transactional.id": unique()})
+    producer.init_transactions(PATIENCE)
+    producer.begin_transaction()
+    for _ in range(3):
+        producer.produce(topic, "open")
+    producer.flush(PATIENCE)
+    (file := tmp_path / "undo.csv").write_text(f"{topic},0,3\n")
+    shared_cluster.klog("groups", "reset", group := unique(), "--from-file", file, "--execute")
+    assert shared_cluster.klog("groups", "reset", group, "--export").text == file.read_text()
+    assert shared_cluster.klog("groups", "reset", group, "--to", "end", "--export").text == f"{topic},0,0\n"
+    producer.abort_transaction(PATIENCE)

@@ -279,3 +279,7 @@ def test_a_stranger_gets_little_room_and_little_time(klog, tmp_path, sent, logge
         assert connection.recv(1) == b""
     process.terminate()
     assert logged in process.communicate(timeout=PATIENCE)[1].decode()
+
+
+def test_an_empty_operation_does_not_stand_for_all(klog):
+    assert "is no operation" in klog("acls", "remove", "--topic", "orders", "--operation", "", status=2).stderr

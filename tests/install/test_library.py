@@ -47,7 +47,8 @@ def test_the_manuals_project_round_trips_a_record(installed, dev_cluster, tmp_pa
 
 
 @pytest.mark.parametrize(
-    "scenario", ["records", "threads", "failures", "admin", "group", "rebalance", "transactions", "transform"]
+    "scenario",
+    ["records", "partitioner", "threads", "failures", "admin", "group", "rebalance", "transactions", "transform"],
 )
 def test_scenario(scenarios, cluster, scenario):
     assert run(scenarios / "shared", scenario, cluster.bootstrap, unique(), timeout=PATIENCE) == "passed\n"

@@ -16,8 +16,8 @@ struct Endpoint {
   sockaddr* data() { return reinterpret_cast<sockaddr*>(&storage); }
   const sockaddr* data() const { return reinterpret_cast<const sockaddr*>(&storage); }
   int family() const { return storage.ss_family; }
-  // With a numeric host. An IPv4 peer of an IPv6 socket gets its IPv4 form.
   bool is_loopback() const;
+  // With a numeric host. An IPv4 peer of an IPv6 socket gets its IPv4 form.
   Address address() const;
 
   sockaddr_storage storage{};

@@ -1,5 +1,7 @@
 #include "runtime/posix/scheduler.h"
 
+#include "runtime/posix/process.h"
+
 namespace klog::posix {
 namespace {
 
@@ -8,7 +10,7 @@ constexpr int task_rounds_per_turn = 4;
 
 }  // namespace
 
-Timestamp Scheduler::wall_time() { return Timestamp{to_millis(std::chrono::system_clock::now().time_since_epoch())}; }
+Timestamp Scheduler::wall_time() { return posix::wall_time(); }
 
 Clock::Alarm Scheduler::set_alarm(Instant when, Callback<> task) {
   const Alarm alarm{.when = when, .sequence = next_sequence_++};

@@ -44,11 +44,7 @@ class FileStore final : public ObjectStore {
 
   Result<std::unique_ptr<Upload>> upload(const std::string& key) override {
     KLOG_TRY(admit(key));
-    // It may be on a file system that is not mounted, and objects that went under the mount point would be lost.
-    if (::access(root_.c_str(), F_OK) != 0) {
-      return fail(ErrorCode::store_unavailable, fmt::format("there is no directory {}", printable(root_)),
-                  "create or mount it, or correct remote.storage.url");
-    }
+    KLOG_TRY(check_root());
     Entry entry{.key = key, .upload = fmt::format("{:0{}x}", random_bits(), token_length)};
     auto file = KLOG_TRY(or_unavailable(create(root_ + file_of(entry))));
     return std::make_unique<PartialFile>(*this, std::move(entry), std::move(file));
@@ -58,6 +54,7 @@ class FileStore final : public ObjectStore {
     KLOG_TRY(admit(key));
     const std::string path = root_ + key;
     auto opened = disk_.open(path, Disk::Open::read_only);
+    if (!opened) KLOG_TRY(check_root());
     if (!opened && opened.error().code == ErrorCode::not_found) return fail(opened.error());
     const auto file = KLOG_TRY(or_unavailable(std::move(opened)));
     const std::uint64_t size = file->size();
@@ -82,6 +79,13 @@ class FileStore final : public ObjectStore {
   void cancel() override { cancelled_ = true; }
 
  private:
+  // Its file system may not be mounted. Objects written then would be lost, and those that it has are not gone.
+  Status check_root() const {
+    if (::access(root_.c_str(), F_OK) == 0) return {};
+    return fail(ErrorCode::store_unavailable, fmt::format("there is no directory {}", printable(root_)),
+                "create or mount it, or correct remote.storage.url");
+  }
+
   class PartialFile final : public Upload {
    public:
     PartialFile(FileStore& store, Entry entry, std::shared_ptr<File> file)

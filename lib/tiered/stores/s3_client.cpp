@@ -1,5 +1,6 @@
 #include "tiered/stores/s3_client.h"
 
+#include "base/strings.h"
 #include "tiered/stores/diagnosis.h"
 #include "tiered/stores/stores.h"
 #include "tiered/stores/xml.h"

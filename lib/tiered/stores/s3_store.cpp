@@ -1,3 +1,4 @@
+#include "runtime/posix/process.h"
 #include "runtime/posix_disk.h"
 #include "tiered/stores/s3_client.h"
 #include "tiered/stores/s3_writer.h"
@@ -145,9 +146,9 @@ Status check_ca_file(const std::string& path) {
 }  // namespace
 
 Result<std::shared_ptr<ObjectStore>> open_s3_store(const config::TieringConfig& config, std::size_t page_size) {
-  Bucket bucket = KLOG_TRY(Bucket::resolve(config, process_environment));
+  Bucket bucket = KLOG_TRY(Bucket::resolve(config, posix::environment_variable));
   KLOG_TRY(check_ca_file(config.s3_ca_file));
-  auto credentials = KLOG_TRY(CredentialSource::find(process_environment));
+  auto credentials = KLOG_TRY(CredentialSource::find(posix::environment_variable));
   const Result<Libcurl>& curl = Libcurl::load();
   if (!curl) return fail(curl.error());
   auto client = std::make_unique<S3Client>(*curl, std::move(bucket), std::move(credentials), config.s3_ca_file);

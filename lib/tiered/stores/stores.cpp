@@ -17,12 +17,6 @@ Result<std::shared_ptr<ObjectStore>> open_store(const config::TieringConfig& con
 
 namespace stores {
 
-bool is_made_of(std::string_view text, std::string_view others) {
-  return std::ranges::all_of(text, [others](char c) {
-    return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || others.contains(c);
-  });
-}
-
 bool is_key(std::string_view text) {
   const std::string path = fmt::format("/{}/", text);
   return is_made_of(text, "-_./") && !path.contains("//") && !path.contains("/./") && !path.contains("/../");

@@ -11,8 +11,6 @@ inline constexpr std::size_t full_page = 1000;
 Result<std::shared_ptr<ObjectStore>> open_file_store(const config::TieringConfig& config, std::size_t page_size);
 Result<std::shared_ptr<ObjectStore>> open_s3_store(const config::TieringConfig& config, std::size_t page_size);
 
-// Whether all of `text` is ASCII letters, digits and characters of `others`.
-bool is_made_of(std::string_view text, std::string_view others);
 // A key means the same as a path and in a URL: it needs no escapes, and has no empty, "." or ".." step.
 bool is_key(std::string_view text);
 Status check_key(std::string_view key);

@@ -74,6 +74,22 @@ void records(const std::string& brokers, const std::string& topic) {
   EXPECT(read(consumer, 1)[0].value == "new");
 }
 
+void partitioner(const std::string& brokers, const std::string& topic) {
+  klog::Admin{brokers}.create_topic({topic, 3});
+  const auto by_value = [](auto /*topic*/, auto /*key*/, auto value, std::int32_t count) {
+    return count - std::stoi(std::string{*value});
+  };
+  klog::Producer producer{brokers, {}, {}, by_value};
+  std::map<std::string, std::int32_t> written;
+  for (const char* value : {"1", "3", "0", "throws"}) {
+    producer.send(topic, {"key", value}, [&written, value](const klog::Delivery& delivery) {
+      if (!delivery.error) written[value] = delivery.partition.value();
+    });
+  }
+  producer.flush();
+  EXPECT(written == std::map<std::string, std::int32_t>{{"1", 2}, {"3", 0}});
+}
+
 void threads(const std::string& brokers, const std::string& topic) {
   klog::Admin{brokers}.create_topic({topic, 3});
   klog::Producer producer{brokers};
@@ -317,10 +333,17 @@ void guest(const std::string& brokers, const std::string& topic) {
 
 int main(int argc, char** argv) try {
   const std::map<std::string, void (*)(const std::string&, const std::string&)> scenarios{
-      {"records", records},         {"threads", threads}, {"failures", failures},
-      {"unreachable", unreachable}, {"admin", admin},     {"group", group},
-      {"rebalance", rebalance},     {"guest", guest},     {"transactions", transactions},
-      {"transform", transform}};
+      {"records", records},
+      {"threads", threads},
+      {"failures", failures},
+      {"unreachable", unreachable},
+      {"admin", admin},
+      {"group", group},
+      {"rebalance", rebalance},
+      {"guest", guest},
+      {"transactions", transactions},
+      {"transform", transform},
+      {"partitioner", partitioner}};
   EXPECT(argc == 4);
   scenarios.at(argv[1])(argv[2], argv[3]);
   std::cout << "passed\n";

@@ -307,6 +307,41 @@ TEST_CASE_METHOD(Producing, "a topic that was deleted and created again is writt
   CHECK(second.values() == numbers(1, 4));
 }
 
+TEST_CASE_METHOD(Producing, "a deleted topic comes back only for a record of its own") {
+  warm_up();
+  cluster.topics.clear();
+  cluster.world.run_for(settings.metadata_max_age + 1s);
+  producer().send("other", {.value = "x", .token = static_cast<std::uint64_t>(sent++)});
+  flush();
+  CHECK(!cluster.topics.contains("orders"));
+  send();
+  flush();
+  CHECK(cluster.partition("orders", 0).values() == numbers(2, 3));
+}
+
+TEST_CASE_METHOD(Producing, "a record for a new partition waits out an outage") {
+  warm_up();
+  cluster.topics["orders"].partitions.push_back({.leader = NodeId{1}});
+  for (const int node : {1, 2, 3}) cluster.crash(node);
+  cluster.world.after(10s, [&] { cluster.start(1); });
+  send(1, {.partition = PartitionId{1}});
+  flush();
+  CHECK(sizes().at(1) == 1);
+}
+
+TEST_CASE_METHOD(Producing, "a batch that is too large, and may have been written, fails at once") {
+  settings.idempotence = GENERATE(true, false);
+  settings.max_in_flight = 1;
+  cluster.add_topic("orders");
+  send();
+  flush();
+  cluster.max_batch_size = 1000;
+  cluster.answers_to_lose = 1;
+  send(500);
+  CHECK(flush() < 1s);
+  CHECK(fates[1].unknown);
+}
+
 TEST_CASE("through crashes, resets and refusals, at any versions, every record is written once and in order") {
   const auto seed = static_cast<std::uint64_t>(GENERATE(range(1, 21)));
   CAPTURE(seed);

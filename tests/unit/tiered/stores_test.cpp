@@ -11,6 +11,7 @@
 
 #include "base/random.h"
 #include "base/strings.h"
+#include "runtime/posix/process.h"
 #include "support/test.h"
 #include "tiered/stores/bucket.h"
 #include "tiered/stores/credentials.h"
@@ -34,10 +35,10 @@ struct Scratch {
 };
 
 TieringConfig server_under_test() {
-  return {.url = process_environment("KLOG_TEST_S3_URL"),
-          .s3_endpoint = process_environment("KLOG_TEST_S3_ENDPOINT"),
-          .s3_region = process_environment("KLOG_TEST_S3_REGION"),
-          .s3_ca_file = process_environment("KLOG_TEST_S3_CA_FILE")};
+  return {.url = posix::environment_variable("KLOG_TEST_S3_URL"),
+          .s3_endpoint = posix::environment_variable("KLOG_TEST_S3_ENDPOINT"),
+          .s3_region = posix::environment_variable("KLOG_TEST_S3_REGION"),
+          .s3_ca_file = posix::environment_variable("KLOG_TEST_S3_CA_FILE")};
 }
 
 // An empty store with pages of three, of each kind in turn.
@@ -206,6 +207,7 @@ TEST_CASE("the file store never makes its root, and removes only directories tha
   const std::string root = scratch.path + "/deep/root";
   const auto store = must(open_store({.url = "file://" + root + "/"}));
   CHECK(code_of(store->upload("a/b")) == ErrorCode::store_unavailable);
+  CHECK(code_of(store->read("a/b", {})) == ErrorCode::store_unavailable);
   CHECK(fs::is_empty(scratch.path));
   fs::create_directories(root);
   must(put_object(*store, "a/b/c", "x"));
@@ -331,7 +333,7 @@ Result<std::string> make_call(ObjectStore& store, std::string_view call) {
 TEST_CASE("one call to a server", "[.call]") {
   const auto store = must(open_store(server_under_test()));
   const std::jthread caller{[&] {
-    const auto said = make_call(*store, process_environment("KLOG_TEST_S3_CALL"));
+    const auto said = make_call(*store, posix::environment_variable("KLOG_TEST_S3_CALL"));
     std::cerr << fmt::format("{}: {}\n", code_of(said), said ? printable(*said) : said.error().message());
   }};
   CHECK(std::cin.get() == EOF);
