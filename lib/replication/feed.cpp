@@ -129,7 +129,7 @@ void Feed::push() {
 
 bool Feed::push_stream(StreamId id, Stream& stream) {
   log::Log& log = stream.partition->log();
-  const Directions directions = stream.partition->upkeep().directions();
+  const Directions directions = stream.partition->directions();
   const auto send = [&](log::Read read) {
     stream.sent_high_watermark = log.high_watermark();
     stream.sent_directions = directions;

@@ -29,6 +29,7 @@ struct Directions {
   std::int64_t order = 0;       // Counts the requests, in this leader epoch, to compact now.
   Offset order_end{};
   std::int64_t roll_call = 0;  // Counts the times, in this leader epoch, that it has asked who still follows.
+  bool syncs = false;          // It counts only what is on disk, whatever a follower's own settings say.
 
   bool operator==(const Directions&) const = default;
   static void fields(auto& self, auto& visit) {
@@ -38,6 +39,7 @@ struct Directions {
     visit("order", self.order);
     visit("order_end", self.order_end);
     visit("roll_call", self.roll_call, protocol::Tag{0});
+    visit("syncs", self.syncs, protocol::Tag{1});
   }
 };
 

@@ -22,6 +22,7 @@ void Partition::update(const metadata::Partition& state, const metadata::Tier& t
   leader_epoch_ = state.leader_epoch;
   if (new_epoch) {
     step_down();
+    leader_needs_sync_ = false;
     upkeep_.emplace(*log_, changed_, context_.self);
   }
   sync_if_due();
@@ -129,6 +130,12 @@ std::optional<Push::Divergence> Partition::find_divergence(const Pull::Open& fol
   return std::nullopt;
 }
 
+Directions Partition::directions() const {
+  Directions directions = upkeep_->directions();
+  directions.syncs = needs_sync();
+  return directions;
+}
+
 // The start offset may lie inside a batch, so the follower begins with the first segment and learns the start later.
 Push::Divergence Partition::fresh_start(StreamId stream) const {
   const Offset first = log_->first_held_offset();
@@ -160,6 +167,14 @@ Status Partition::replicate(const Bytes& batches, std::span<const log::Seal> sea
   }
   log_->set_high_watermark(leader_high_watermark);
   return {};
+}
+
+// Brokers may differ in flush.messages, and each hears of a change in its own time.
+void Partition::follow(const Directions& directions) {
+  upkeep_->follow(directions);
+  if (std::exchange(leader_needs_sync_, directions.syncs) == directions.syncs) return;
+  sync_if_due();
+  changed_.notify();  // The leader took the last report by its former rule.
 }
 
 // The cut may leave the log ending in an epoch that the leader never had. The next stream then finds that out.
@@ -195,7 +210,8 @@ Status Partition::cut_back(const Push::Divergence& divergence) {
 }
 
 void Partition::sync_if_due() {
-  if (!log_->wants_sync()) return;
+  const bool is_awaited = leader_needs_sync_ && log_->synced_offset() < log_->end_offset();
+  if (!is_awaited && !log_->wants_sync()) return;
   log_->sync(lifetime_.guard([this] {
     changed_.notify();
     if (!leads()) return;

@@ -89,6 +89,7 @@ class Partition {
 
   // Where a follower whose log ends like this must cut it, unless it lies on this log.
   std::optional<Push::Divergence> find_divergence(const Pull::Open& follower) const;
+  Directions directions() const;
   // For one that needs what this log no longer has.
   Push::Divergence fresh_start(StreamId stream) const;
   void follower_reached(NodeId node, BrokerEpoch run, Offset end, Offset synced);
@@ -99,6 +100,7 @@ class Partition {
   // As follower.
 
   Status replicate(const Bytes& batches, std::span<const log::Seal> seals, Offset leader_high_watermark);
+  void follow(const Directions& directions);
   Status cut_back(const Push::Divergence& divergence);
   // Not while a power cut could bring back the batches of a dead epoch: they would make this log look the latest.
   bool may_follow() const {
@@ -118,6 +120,7 @@ class Partition {
   std::optional<NodeId> leader_;
   Epoch leader_epoch_ = none_of<Epoch>;
   std::optional<Leadership> leadership_;
+  bool leader_needs_sync_ = false;
   int unsynced_dead_epochs_ = 0;
   std::optional<Epoch> last_followed_;
   Waiters commit_waiters_, sync_waiters_;

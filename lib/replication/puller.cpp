@@ -68,7 +68,7 @@ void Puller::receive(const Bytes& message) {
     Partition& partition = *stream->second.partition;
     const Status done = partition.replicate(data.batches.flatten().value(), data.seals, data.high_watermark);
     if (done) {
-      partition.upkeep().follow(data.directions);
+      partition.follow(data.directions);
     } else {
       give_up(partition, done.error());
     }

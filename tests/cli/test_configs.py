@@ -135,3 +135,11 @@ def test_a_value_that_no_request_can_carry_is_refused_and_not_cut(shared_cluster
     setting = "follower.replication.throttled.replicas=" + ",".join(["0:1"] * 10_000)
     for words in (["create", unique()], ["alter", shared_cluster.create_topic()]):
         assert "32767 bytes" in shared_cluster.klog("topics", *words, "-c", setting, status=1).stderr
+
+
+def test_followers_sync_for_a_leader_that_alone_has_flush_messages(dev_cluster):
+    cluster = dev_cluster(3)
+    topic = cluster.create_topic(1, "-r", 3, "-c", "min.insync.replicas=3")
+    cluster.klog("cluster", "config", cluster.partition(topic)["leader"], "-c", "log.flush.interval.messages=1")
+    cluster.klog("produce", topic, input="one\n")
+    assert cluster.events("--type", "isr_shrunk") == []
