@@ -12,6 +12,13 @@ namespace klog::log {
 namespace {
 
 constexpr Duration rest_after_failure = 30s;
+constexpr Duration checkpoint_patience = 5s;
+
+// Retention takes whole segments, so a record that was merged with the newest in each pass would never expire.
+std::int64_t era_of(Timestamp time, const config::TopicConfig& config) {
+  if (!config.expires || config.retention_time >= forever) return 0;
+  return raw(time) / std::max<std::int64_t>(to_millis(config.retention_time) / 4, 1);
+}
 
 }  // namespace
 
@@ -30,11 +37,12 @@ struct Cleaner::Pass {
   SegmentSummary summary;
   std::string path;
   int source_count = 0;
+  std::int64_t era = 0;  // Of its records.
 
   Lifetime lifetime;
 };
 
-Cleaner::Cleaner(Context& context) : context_{context} {}
+Cleaner::Cleaner(Context& context) : context_{context}, watchdog_{context.runtime.clock} {}
 
 Cleaner::~Cleaner() {
   if (pass_ && pass_->compaction) pass_->compaction->cancel();
@@ -68,7 +76,17 @@ void Cleaner::work(std::move_only_function<Status(Compaction&)> job, Status (Cle
 }
 
 void Cleaner::await_checkpoint(Status (Cleaner::*next)()) {
-  pass_->log.after_checkpoint(pass_->lifetime.guard([this, next] { proceed(next); }));
+  watch_checkpoint();
+  pass_->log.after_checkpoint(pass_->lifetime.guard([this, next] {
+    watchdog_.cancel();
+    proceed(next);
+  }));
+}
+
+// A replica that is down can put a checkpoint off for any time, and the other logs must not wait for that.
+void Cleaner::watch_checkpoint() {
+  watchdog_.after(checkpoint_patience,
+                  [this] { pass_->log.may_checkpoint() ? watch_checkpoint() : end(fail(ErrorCode::cancelled)); });
 }
 
 Result<Compaction::Source> Cleaner::take_source() {
@@ -127,14 +145,17 @@ Status Cleaner::extend_output() {
   const auto next_fits = [&] {
     const std::size_t number = log.segment_number(pass.next);
     const auto size = static_cast<std::uint64_t>(pass.output->index.indexer.size);
-    return (size == 0 || std::cmp_less_equal(size + log.segments_[number]->size(), log.config().segment_bytes)) &&
+    const Segment& next = *log.segments_[number];
+    const bool has_room = std::cmp_less_equal(size + next.size(), log.config().segment_bytes);
+    return (size == 0 || (has_room && era_of(log.latest_in(next), log.config()) == pass.era)) &&
            log.segment_end(number) - pass.output->base <= std::numeric_limits<std::int32_t>::max();
   };
   if (pass.source_count == 0 || (pass.next < pass.end && next_fits())) {
     ++pass.source_count;
     // Retention dates a segment without timestamps by this, so a merged one must count as its youngest part.
-    const SegmentSummary& part = log.segments_[log.segment_number(pass.next)]->index().summary();
-    pass.summary.first_timestamp = std::max(pass.summary.first_timestamp, part.first_timestamp);
+    const Segment& part = *log.segments_[log.segment_number(pass.next)];
+    pass.summary.first_timestamp = std::max(pass.summary.first_timestamp, part.index().summary().first_timestamp);
+    pass.era = era_of(log.latest_in(part), log.config());
     auto source = KLOG_TRY(take_source());
     work([source = std::move(source),
           output = pass.output](Compaction& compaction) { return compaction.rewrite(source, *output); },
@@ -181,6 +202,7 @@ void Cleaner::discard_output() {
 
 // A failure harms nothing that the log holds, so it stops neither the broker nor the cleaning of other logs.
 void Cleaner::end(const Status& outcome) {
+  watchdog_.cancel();
   discard_output();
   const std::unique_ptr<Pass> pass = std::move(pass_);
   if (pass->compaction) {

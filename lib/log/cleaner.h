@@ -40,6 +40,7 @@ class Cleaner {
   void proceed(Status (Cleaner::*step)());
   void work(std::move_only_function<Status(Compaction&)> job, Status (Cleaner::*next)());
   void await_checkpoint(Status (Cleaner::*next)());
+  void watch_checkpoint();
   Result<Compaction::Source> take_source();
   Status open_scratch();
   Status scan();
@@ -52,6 +53,7 @@ class Cleaner {
 
   Context& context_;
   std::unique_ptr<Pass> pass_;
+  Timer watchdog_;
 };
 
 }  // namespace klog::log

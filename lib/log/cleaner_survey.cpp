@@ -22,14 +22,15 @@ void Cleaner::survey(const std::vector<Log*>& logs) {
   for (Log* log : logs) {
     Cleaning& cleaning = log->cleaning();
     const bool compacted = log->configured_ && log->config().compacted;
-    if (cleaning.order && compacted && !close_off(*log, cleaning.order->end)) {
+    const bool is_stuck = !log->may_checkpoint() || !log->checkpoint_waiters_.empty();  // A pass could not finish.
+    if (cleaning.order && compacted && (is_stuck || !close_off(*log, cleaning.order->end))) {
       rest = shortest_rest;
     } else if (cleaning.order) {
       const auto prospect = compacted ? assess(*log, true) : std::nullopt;
       return begin(*log, prospect.value_or(Prospect{}).end, std::exchange(cleaning.order, std::nullopt));
     } else if (compacted) {
       rest = rest.value_or(std::max(context_.options.cleaner_backoff, shortest_rest));
-      const auto prospect = now < cleaning.rest_until ? std::nullopt : assess(*log, false);
+      const auto prospect = is_stuck || now < cleaning.rest_until ? std::nullopt : assess(*log, false);
       if (!prospect || (neediest && prospect->urgency <= best.urgency)) continue;
       neediest = log;
       best = *prospect;

@@ -231,6 +231,8 @@ class Log {
   void queue_flush(Workers::Lane lane);
   bool start_flush(Workers::Lane lane);
   Status plan_sync(Flush& flush, Offset& covers);
+  // The recovery point never passes the high watermark, so an ordinary truncation leaves the checkpoint true.
+  bool may_checkpoint() const { return tail_.settled_end() <= high_watermark_; }
   Status plan_checkpoint(Flush& flush);
   Status plan_index_writes(Flush& flush, const Segment& segment);
   void finish_flush(Workers::Lane lane, const Flush& flush);

@@ -125,10 +125,9 @@ Status Log::plan_sync(Flush& flush, Offset& covers) {
   return {};
 }
 
-// The recovery point never passes the high watermark, so an ordinary truncation leaves the checkpoint true.
 Status Log::plan_checkpoint(Flush& flush) {
   const Offset point = tail_.settled_end();
-  checkpoint_due_ = point > high_watermark_;
+  checkpoint_due_ = !may_checkpoint();
   if (checkpoint_due_ || flush.partial || (point == recovery_point_ && !checkpoint_stale_)) return {};
 
   Checkpoint checkpoint{.topic = topic_id_, .start_offset = start_, .recovery_point = point};

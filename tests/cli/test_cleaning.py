@@ -86,6 +86,34 @@ def test_retention_goes_on_after_a_restart_though_every_setting_is_the_default(k
     wait_until(lambda: cluster.partition(topic)["start_offset"] == 1, "the record to expire")
 
 
+def test_a_partition_that_cannot_commit_does_not_hold_up_the_compaction_of_others(dev_cluster):
+    cluster = dev_cluster(3, *PROMPT)
+    stuck = cluster.create_topic(
+        1,
+        *COMPACTED,
+        "-c",
+        "min.insync.replicas=3",
+        "-c",
+        "segment.ms=1",
+        "-c",
+        "min.cleanable.dirty.ratio=0",
+        "-c",
+        "min.compaction.lag.ms=3600000",
+    )
+    for _ in range(3):
+        put(cluster, stuck, "a:1", "a:2")
+    leader = cluster.partition(stuck)["leader"]
+    cluster.control("stop", leader % 3 + 1)
+    cluster.klog("topics", "alter", stuck, "-c", "segment.ms=3600000")
+    cluster.klog("produce", stuck, "--key", "a", "--acks", 1, "--batch-size", 1, input=numbers(5000))
+    cluster.klog("topics", "alter", stuck, "-c", "min.compaction.lag.ms=0")
+
+    other = cluster.create_topic(1, "-r", 2, "-c", "cleanup.policy=compact")
+    put(cluster, other, "b:1", "b:2")
+    cluster.klog("topics", "compact", other)
+    assert pairs(cluster, other) == [("b", "2")]
+
+
 def test_a_trim_survives_a_crash_and_reaches_a_replica_built_from_nothing(dev_cluster):
     cluster = dev_cluster(3)
     topic = cluster.create_topic(1, "-r", 3)

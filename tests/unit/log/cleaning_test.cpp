@@ -385,6 +385,43 @@ TEST_CASE("a pass deletes nothing more once its topic is no longer compacted") {
   }
 }
 
+TEST_CASE("a key expires though compaction keeps merging segments") {
+  Cleanable f{true};
+  f.config.expires = true;
+  f.config.retention_time = 1h;
+  f.log->configure(f.config);
+  f.put({{"old", "x"}});
+  for (int minutes = 0; minutes < 80; minutes += 5) {
+    if (minutes < 60) CHECK(table_of(f.consume(f.log->start_offset())).contains("old"));
+    f.put({{"new", "x"}});
+    f.compact();
+    f.host.shift_wall_clock(5min);
+    f.world.run_for(2s);
+  }
+  CHECK(table_of(f.consume(f.log->start_offset())) == KeyTable{{"new", "x"}});
+}
+
+TEST_CASE("a pass that cannot get its checkpoint gives way to other logs, and is made up for") {
+  for (int delay = 0; delay < 40; delay += 4) {
+    Cleanable f{true};
+    for (int i = 0; i < 30; ++i) f.put({{"a", "x"}});
+    int finished = 0;
+    const auto count = [&](const Status& outcome) { finished += outcome.has_value(); };
+    f.log->order_compaction({.end = Offset{30}, .done = count});
+    f.world.run_for(delay * 1ms);
+    f.config.segment_bytes = 1 << 20;
+    f.log->configure(f.config);
+    for (int i = 0; i < 4100; ++i) f.replicate(f.keyed({{"b", "x"}}));
+    const int before = finished;
+    must(f.store->create(TopicId{2, 2}, {"other", PartitionId{0}}, f.config))->order_compaction({.done = count});
+    REQUIRE(f.world.run_until([&] { return finished > before; }, 10s));
+    f.commit();
+    REQUIRE(f.world.run_until([&] { return finished == 2; }, 5min));
+    f.restart();
+    CHECK(f.offsets().front() == 29);
+  }
+}
+
 TEST_CASE("a reader keeps the bytes of a segment that is replaced") {
   Cleanable f{true};
   f.append(10);
