@@ -109,6 +109,7 @@ Result<int> dev_logs(const Arguments& args) {
 
   const bool as_json = args.json();
   std::string text;
+  end_on_closed_pipe();
   devcluster::read_logs(layout, ids, [&](NodeId id, std::string_view line) {
     if (as_json) {
       JsonWriter{text}.begin_object().field("broker", id).field("line", line).end_object();

@@ -15,7 +15,8 @@ Result<int> dump_segment(const Arguments& args) {
   if (content && !args.has("--records")) return usage_error("--decode applies only to --records", "add --records");
 
   PosixDisk disk;
-  tools::DumpPrinter printer{args.json(), args.has("--verify") ? print : print_while_read};
+  if (!args.has("--verify")) end_on_closed_pipe();
+  tools::DumpPrinter printer{args.json(), print};
   tools::SegmentDump dump{
       disk, printer, {.records = args.has("--records"), .verify = args.has("--verify"), .content = content}};
   for (const std::string& path : args.all("PATH")) {

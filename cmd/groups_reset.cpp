@@ -107,7 +107,8 @@ Result<int> reset_group(const Arguments& args) {
   // An offset that is named may lie past an open transaction. The end, and a time, are looked for before it.
   const auto* place = target ? std::get_if<text::Bound>(&*target) : nullptr;
   const bool is_looked_for = place != nullptr && place->kind != text::Bound::Kind::offset;
-  const client::Settings settings = KLOG_TRY(client_settings(args, {.read_committed = is_looked_for}));
+  client::Settings settings = KLOG_TRY(client_settings(args));
+  settings.read_committed &= is_looked_for;
   tools::AdminSession session{settings};
   const std::vector<TopicPartition> partitions = KLOG_TRY(tools::find_partitions(session.admin, args.all("--topic")));
   if (!target) {

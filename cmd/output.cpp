@@ -20,7 +20,7 @@
 namespace klog::cmd {
 namespace {
 
-std::atomic<bool> stderr_is_json = false;
+std::atomic<bool> stderr_is_json = false, ends_on_closed_pipe = false;
 std::mutex stderr_mutex;
 bool status_is_shown = false;  // Under the mutex.
 
@@ -68,14 +68,13 @@ Status write_stdout(std::string_view bytes) {
 
 void print(std::string_view bytes) {
   const Status written = write_stdout(bytes);
+  if (written) return;
   // Not exit(): other threads may still be running.
-  if (!written && written.error().code != ErrorCode::cancelled) ::_exit(report(written.error()));
+  if (written.error().code != ErrorCode::cancelled) ::_exit(report(written.error()));
+  if (ends_on_closed_pipe) ::_exit(exit_done);
 }
 
-void print_while_read(std::string_view bytes) {
-  const Status written = write_stdout(bytes);
-  if (!written) ::_exit(written.error().code == ErrorCode::cancelled ? exit_done : report(written.error()));
-}
+void end_on_closed_pipe() { ends_on_closed_pipe = true; }
 
 void print_line(std::string_view line) { print(fmt::format("{}\n", line)); }
 

@@ -27,8 +27,8 @@ Status write_stdout(std::string_view bytes);
 // The same, but a closed pipe is ignored, since changes or a verdict may be still to come. Other failures end the
 // process.
 void print(std::string_view bytes);
-// For a command that does nothing but print. A closed pipe ends the process, quietly.
-void print_while_read(std::string_view bytes);
+// For a command that does nothing but print. From now on a closed pipe ends the process, quietly.
+void end_on_closed_pipe();
 // One line; for JSON Lines, what a JsonWriter wrote.
 void print_line(std::string_view line);
 

@@ -46,7 +46,10 @@ controller::CreateTopics::Topic plan_internal_topic(const Broker& broker, const 
                                                    {"compression.type", "producer"},
                                                    {"segment.bytes", std::to_string(topic.segment_bytes)}}};
   if (topic.name != metadata::transactions_topic) return plan;
-  const std::int32_t wanted = broker.config().transactions.topic_min_insync_replicas;
+  // Two brokers that were told nothing go on with one.
+  const bool makes_do =
+      plan.replication_factor < topic.replicas && !broker.config().given.contains("transaction.state.log.min.isr");
+  const std::int32_t wanted = makes_do ? 1 : broker.config().transactions.topic_min_insync_replicas;
   plan.configs["min.insync.replicas"] = std::to_string(std::min<std::int32_t>(wanted, replicas_of(broker, topic)));
   plan.configs["unclean.leader.election.enable"] = "false";
   return plan;

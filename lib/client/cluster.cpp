@@ -17,7 +17,7 @@ const TopicState& Cluster::watch(std::string_view topic) {
   if (added) {
     earliest_refresh_ = {};
     wanted_ = false;
-    refresh_for(entry->second);
+    refresh();
   }
   return entry->second;
 }
@@ -30,7 +30,7 @@ void Cluster::refresh() {
 }
 
 void Cluster::refresh_for(const TopicState& topic) {
-  if (create_topics_ && (!topic.known() || topic.denied())) to_create_.insert(&topic);
+  if (create_topics_ && topic.denied()) to_create_.insert(&topic);
   refresh();
 }
 

@@ -20,7 +20,7 @@ class Cluster {
   const TopicState& watch(std::string_view topic);
   // Asks for newer metadata. Call it freely: refreshes that bring no news are spaced ever further apart.
   void refresh();
-  // The same, for work that waits on that topic. Only this creates it.
+  // The same, for work that waits on that topic. Only this creates it, once a broker has denied it.
   void refresh_for(const TopicState& topic);
   // Whether the last refresh was answered.
   bool is_reachable() const { return !unreachable_; }

@@ -50,8 +50,8 @@ constexpr Setting transaction_table[] = {
      .default_value = "2",
      .min = 1,
      .target = into<&TransactionConfig::topic_min_insync_replicas>,
-     .description =
-         "The min.insync.replicas of __transaction_state when it is created, or its replicas if they are fewer."},
+     .description = "The min.insync.replicas of __transaction_state when it is created, or its replicas if they are "
+                    "fewer. Unless it is set, it is 1 where a lack of brokers has lowered the replication factor."},
     {.name = "transaction.state.log.segment.bytes",
      .type = int32,
      .default_value = "104857600",

@@ -139,12 +139,14 @@ Status alter_broker_settings(const View& view, const AlterSettings::Resource& re
 }
 
 // Adds what the new settings mean for partitions, to the same entry. Under a lower min.insync.replicas the high
-// watermark may move again, and leave the eligible replicas behind; and an unclean election may now be allowed.
+// watermark may move again, and leave the eligible replicas behind, or a move may end; and an unclean election may now
+// be allowed.
 void revisit_partitions(const View& view, metadata::Records& records) {
   std::vector<metadata::PartitionKey> ailing;
   for (const auto& [id, topic] : view.image.topics()) {
     for (PartitionId index{}; const metadata::Partition* partition = topic.partition(index); index = successor(index)) {
-      if (!partition->leader || !partition->eligible.empty() || !partition->last_known.empty())
+      if (!partition->leader || partition->is_moving() || !partition->eligible.empty() ||
+          !partition->last_known.empty())
         ailing.push_back({id, index});
     }
   }

@@ -159,7 +159,7 @@ Status erase_offsets_of_deleted_topics(const Turn& turn) {
 
 Status erase_expired_offsets(const Turn& turn, const Names& subscribed, Timestamp idle_since) {
   return erase_offsets_if(turn, [&](const TopicPartition& partition, const CommittedOffset& offset) {
-    if (subscribed.contains(partition.topic)) return false;
+    if (subscribed.contains(partition.topic) || turn.stored.pending.contains(partition)) return false;
     if (if_set(offset.expire_time)) return offset.expire_time <= turn.wall_time;
     return raw(std::max(offset.commit_time, idle_since)) <=
            raw(turn.wall_time) - to_millis(turn.config.offsets_retention);

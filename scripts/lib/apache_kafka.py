@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -196,6 +197,7 @@ class Cluster:
             command = java("kafka.tools.StorageTool", "format", "-t", _CLUSTER_ID, "-c", node.properties)
             result = subprocess.run(command, capture_output=True, text=True, check=False)
             if result.returncode != 0:
+                shutil.rmtree(node.properties.parent)  # Or the next start would take it for formatted.
                 raise Failure(f"Kafka cannot format {node.data}: {result.stdout}{result.stderr}")
 
     def launch(self) -> None:

@@ -117,3 +117,5 @@ def test_a_lone_voter_gives_the_groups_as_many_replicas_as_it_has_brokers(klog, 
     first = clusters[0]
     first.klog("groups", "reset", "g", "--topic", first.create_topic(), "--to", 0, "--execute")
     assert len(first.partition("__consumer_offsets")["replicas"]) == 2
+    first.klog("produce", "orders", "--transactional-id", "t", input="one\n")
+    assert first.describe("__transaction_state")["configs"]["min.insync.replicas"] == "1"

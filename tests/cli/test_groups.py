@@ -229,7 +229,9 @@ def test_a_commit_past_an_open_transaction_is_restored_as_it_was(shared_cluster,
         producer.produce(topic, "open")
     producer.flush(PATIENCE)
     (file := tmp_path / "undo.csv").write_text(f"{topic},0,3\n")
-    shared_cluster.klog("groups", "reset", group := unique(), "--from-file", file, "--execute")
+    shared_cluster.klog(
+        "groups", "reset", group := unique(), "--from-file", file, "--execute", "-Xisolation.level=read_committed"
+    )
     assert shared_cluster.klog("groups", "reset", group, "--export").text == file.read_text()
     assert shared_cluster.klog("groups", "reset", group, "--to", "end", "--export").text == f"{topic},0,0\n"
     producer.abort_transaction(PATIENCE)

@@ -310,7 +310,7 @@ TEST_CASE_METHOD(Producing, "a topic that was deleted and created again is writt
 TEST_CASE_METHOD(Producing, "a deleted topic comes back only for a record of its own") {
   warm_up();
   cluster.topics.clear();
-  cluster.world.run_for(settings.metadata_max_age + 1s);
+  cluster.world.run_for(GENERATE(0, 2) * settings.metadata_max_age);
   producer().send("other", {.value = "x", .token = static_cast<std::uint64_t>(sent++)});
   flush();
   CHECK(!cluster.topics.contains("orders"));

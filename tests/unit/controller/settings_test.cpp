@@ -38,6 +38,17 @@ TEST_CASE("a lower min.insync.replicas ends eligibility only where the high wate
   CHECK(rules.state() == "leader 1, isr [1]");
 }
 
+TEST_CASE("a lower min.insync.replicas ends a move that waits for a replica that is down") {
+  Rules rules{4};
+  rules.create_orders({1, 2, 3}, {{"min.insync.replicas", "3"}});
+  rules.fence({2});
+  rules.ask(MoveReplicas{.moves = {{{"orders", PartitionId{0}}, nodes({1, 2, 4})}}});
+  rules.set_isr({1, 3, 4});
+  REQUIRE(rules.orders().is_moving());
+  REQUIRE(reconfigure(rules, on_orders({setting("min.insync.replicas", "2")})) == ErrorCode::none);
+  CHECK(rules.orders().replicas == nodes({1, 2, 4}));
+}
+
 TEST_CASE("allowing unclean elections gives a waiting partition its leader") {
   Rules rules{2};
   rules.create_orders({1, 2});

@@ -48,6 +48,7 @@ TEST_CASE_METHOD(PendingBench, "an old offset does not expire while a transactio
   commit(1);
   pass(2min);
   commit_as(7, 2);
+  pass(GENERATE(0min, 2min));
   shard->expire();
   end(7, true);
   CHECK(fetch().committed_offset == Offset{2});
