@@ -104,9 +104,15 @@ void Quorum::resign(Instant now) {
   back_off(now);
 }
 
-// Until the first entry is committed, all voters could lose it and found another cluster. So no learner may hold it.
 bool Quorum::replicates_to(NodeId node, const Progress& progress) const {
-  return peers_.contains(node) && (commit_ > Index{} || log_.membership().has({node, progress.directory()}));
+  if (!peers_.contains(node)) return false;
+  if (log_.membership().has({node, progress.directory()})) return true;
+  // Until the first entry is committed, all voters could lose it and found another cluster. So no learner may hold it.
+  if (commit_ == Index{}) return false;
+  // Nor may a voter hold its removal before that is committed. Were it alone in that, it would neither stand nor vote
+  // for the others.
+  const std::optional<Amendments>& amended = log_.membership().amendments;
+  return log_.membership_index() <= commit_ || !amended || !amended->removed.contains(node);
 }
 
 const Progress* Quorum::progress_of(const Replica& replica) const {

@@ -197,6 +197,24 @@ TEST_CASE_METHOD(OneVoter, "an operator cannot take away a voter, or its link, t
   CHECK(code_of(quorum.remove_voter(replica(3))) == ErrorCode::none);
 }
 
+TEST_CASE_METHOD(OneVoter, "a voter hears of its removal only once that is committed") {
+  const auto tells_of_removal = [&] {
+    return std::ranges::any_of(sent, [](const Outgoing& each) {
+      const auto* append = std::get_if<Append>(&each.message.body);
+      return each.to == NodeId{3} && append != nullptr && !append->entries.empty() && append->entries.back().membership;
+    });
+  };
+  win();
+  for (const int id : {2, 3}) hear_ack(replica(id), 4);
+  must(quorum.remove_voter(replica(3)));
+  step();
+  CHECK_FALSE(tells_of_removal());
+  sync();
+  CHECK_FALSE(tells_of_removal());
+  hear_ack(replica(2), 5);
+  CHECK(tells_of_removal());
+}
+
 TEST_CASE_METHOD(OneVoter, "a message from another cluster changes nothing") {
   quorum.receive(now, replica(2), {Uuid{5, 5}, Term{9}, Append{.previous = at(1, 1), .entries = {entry_of(9)}}});
   CHECK(quorum.term() == Term{2});
