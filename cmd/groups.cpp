@@ -59,7 +59,7 @@ Result<int> describe_groups(const Arguments& args) {
   const bool chosen = args.has("--members") || args.has("--offsets") || args.has("--state");
   const GroupSections sections{.members = !chosen || args.has("--members") || args.has("--verbose"),
                                .offsets = !chosen || args.has("--offsets")};
-  end_on_closed_pipe();
+  if (all) end_on_closed_pipe();
   bool first = true;
   return for_each_name(names, [&](const std::string& name) -> Status {
     const Result<tools::GroupReport> found = tools::report_group(session, name);

@@ -132,7 +132,7 @@ Result<int> describe_topics(const Arguments& args) {
   });
 
   bool first = true;
-  end_on_closed_pipe();
+  if (status == exit_done) end_on_closed_pipe();
   for (const client::TopicInfo& topic : topics) {
     const auto found = filtered_report(session.admin, topic, args);
     if (!found && !named && found.error().code == ErrorCode::unknown_topic_or_partition) continue;  // Just deleted.

@@ -23,7 +23,9 @@ void Cleaner::survey(const std::vector<Log*>& logs) {
     Cleaning& cleaning = log->cleaning();
     const bool compacted = log->configured_ && log->config().compacted;
     const bool is_stuck = !log->may_checkpoint() || !log->checkpoint_waiters_.empty();  // A pass could not finish.
-    if (cleaning.order && compacted && (is_stuck || !close_off(*log, cleaning.order->end))) {
+    if (cleaning.order && compacted && is_stuck) {
+      rest = std::min<Duration>(rest.value_or(forever), 1s);
+    } else if (cleaning.order && compacted && !close_off(*log, cleaning.order->end)) {
       rest = shortest_rest;
     } else if (cleaning.order) {
       const auto prospect = compacted ? assess(*log, true) : std::nullopt;

@@ -223,7 +223,7 @@ void Log::set_high_watermark(Offset offset) {
   settle_committed(wall_time());
   context_.agenda.within(Agenda::Chore::save_high_watermarks, context_.options.high_watermark_interval);
   context_.agenda.within(Agenda::Chore::retain, context_.options.retention_interval);
-  schedule_checkpoint();
+  checkpoint_waiters_.empty() ? schedule_checkpoint() : retry_checkpoint();
 }
 
 void Log::settle_committed(Timestamp now) {

@@ -197,7 +197,8 @@ class Cluster:
             command = java("kafka.tools.StorageTool", "format", "-t", _CLUSTER_ID, "-c", node.properties)
             result = subprocess.run(command, capture_output=True, text=True, check=False)
             if result.returncode != 0:
-                shutil.rmtree(node.properties.parent)  # Or the next start would take it for formatted.
+                for made in self.nodes:  # Or the next start would take the cluster for formatted.
+                    shutil.rmtree(made.properties.parent)
                 raise Failure(f"Kafka cannot format {node.data}: {result.stdout}{result.stderr}")
 
     def launch(self) -> None:

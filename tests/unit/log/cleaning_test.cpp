@@ -416,7 +416,7 @@ TEST_CASE("a pass that cannot get its checkpoint gives way to other logs, and is
     must(f.store->create(TopicId{2, 2}, {"other", PartitionId{0}}, f.config))->order_compaction({.done = count});
     REQUIRE(f.world.run_until([&] { return finished > before; }, 10s));
     f.commit();
-    REQUIRE(f.world.run_until([&] { return finished == 2; }, 5min));
+    REQUIRE(f.world.run_until([&] { return finished == 2; }, 5s));
     f.restart();
     CHECK(f.offsets().front() == 29);
   }
