@@ -39,18 +39,18 @@ std::int16_t replicas_of(const Broker& broker, const InternalTopic& topic) {
 }
 
 controller::CreateTopics::Topic plan_internal_topic(const Broker& broker, const InternalTopic& topic) {
+  const std::int16_t replicas = replicas_of(broker, topic);
   controller::CreateTopics::Topic plan{.name = std::string{topic.name},
                                        .partitions = topic.partitions,
-                                       .replication_factor = replicas_of(broker, topic),
+                                       .replication_factor = replicas,
                                        .configs = {{"cleanup.policy", "compact"},
                                                    {"compression.type", "producer"},
                                                    {"segment.bytes", std::to_string(topic.segment_bytes)}}};
   if (topic.name != metadata::transactions_topic) return plan;
   // Two brokers that were told nothing go on with one.
-  const bool makes_do =
-      plan.replication_factor < topic.replicas && !broker.config().given.contains("transaction.state.log.min.isr");
+  const bool makes_do = replicas < topic.replicas && !broker.config().given.contains("transaction.state.log.min.isr");
   const std::int32_t wanted = makes_do ? 1 : broker.config().transactions.topic_min_insync_replicas;
-  plan.configs["min.insync.replicas"] = std::to_string(std::min<std::int32_t>(wanted, replicas_of(broker, topic)));
+  plan.configs["min.insync.replicas"] = std::to_string(std::min<std::int32_t>(wanted, replicas));
   plan.configs["unclean.leader.election.enable"] = "false";
   return plan;
 }

@@ -166,10 +166,11 @@ void PartitionQueue::start_over() {
   auto written_ahead = std::ranges::count(batches_, Batch::State::written, &Batch::state);
   for (Batch& batch : batches_) {
     const bool is_too_large = batch.size > size_limit_ && batch.tokens.size() > 1;
+    const bool may_repeat = batch.outcome.maybe_written && (batch.numbered || is_too_large);
     if (batch.state == Batch::State::written) {
       --written_ahead;
       kept.push_back(std::move(batch));
-    } else if (batch.outcome.maybe_written ? batch.numbered || is_too_large : batch.numbered && written_ahead > 0) {
+    } else if (may_repeat || (batch.numbered && written_ahead > 0)) {
       report(batch, cause);
     } else if (is_too_large) {
       split_into(kept, std::move(batch));

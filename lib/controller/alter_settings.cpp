@@ -1,6 +1,7 @@
 // The settings of topics and brokers change while they run.
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <set>
 #include <tuple>
 
@@ -191,15 +192,16 @@ Decision<AlterSettings::Response> decide(const View& view, const AlterSettings& 
   Decision<AlterSettings::Response> decision;
   decision.reply.resources.resize(request.resources.size());
   // Topics go first, so that the cluster's new defaults are checked against their new settings.
-  for (const auto alter : {alter_topic_settings, alter_broker_settings}) {
-    for (std::size_t i = 0; i < request.resources.size(); ++i) {
-      const AlterSettings::Resource& resource = request.resources[i];
-      if ((resource.scope == Scope::topic) != (alter == alter_topic_settings)) continue;
-      Status status = mentions[key_of(resource)] == 1
-                          ? alter(view, resource, request.replace, decision.records)
-                          : fail(ErrorCode::invalid_request, "the request names this topic or broker more than once");
-      if (!status) decision.reply.resources[i].error = std::move(status).error();
-    }
+  std::vector<std::size_t> order(request.resources.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_partition(order, [&](std::size_t i) { return request.resources[i].scope == Scope::topic; });
+  for (const std::size_t i : order) {
+    const AlterSettings::Resource& resource = request.resources[i];
+    const auto alter = resource.scope == Scope::topic ? alter_topic_settings : alter_broker_settings;
+    Status status = mentions[key_of(resource)] == 1
+                        ? alter(view, resource, request.replace, decision.records)
+                        : fail(ErrorCode::invalid_request, "the request names this topic or broker more than once");
+    if (!status) decision.reply.resources[i].error = std::move(status).error();
   }
   if (request.validate_only) decision.records.clear();
   if (!decision.records.empty()) revisit_partitions(view, decision.records);
